@@ -1,0 +1,27 @@
+from snakemake.utils import min_version
+
+from mergelab.plan import Plan
+
+min_version("9.27")
+
+# There is no `configfile:` line, because Snakemake would merge that file into a user's own study.
+# Plan reads --configfile if it is given, and config.yaml in the working directory otherwise.
+study = Plan(config, workflow.config_settings, str(workflow.current_basedir))
+
+
+rule all:
+    default_target: True
+    input:
+        study.path("findings.json"),
+
+
+include: "workflow/rules/corpus.smk"
+include: "workflow/rules/tokenizers.smk"
+
+
+for section in study.config.studies:
+
+    include: f"workflow/rules/{section}.smk"
+
+
+include: "workflow/rules/findings.smk"

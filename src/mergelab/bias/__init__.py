@@ -1,0 +1,1 @@
+"""The regression-discontinuity estimate of tokenisation bias."""

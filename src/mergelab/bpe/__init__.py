@@ -1,0 +1,1 @@
+"""The BPE trainer, and its tokenizers."""

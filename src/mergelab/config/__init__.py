@@ -1,0 +1,1 @@
+"""The study's config: its schema, and how it is read and checked."""

@@ -1,0 +1,1 @@
+"""Sources, the parquet corpus that they stream into, and its splits."""

@@ -1,0 +1,26 @@
+"""Readers for the two formats of the default study's multilingual text."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from mergelab.corpus.text import read_text
+
+SAMPLE_TEXT = re.compile(r"^sample_text \{$(.*?)^\}", re.MULTILINE | re.DOTALL)
+PASSAGE = re.compile(r'^\s*(?:styles|tester|specimen_\d+): "(.*)"$', re.MULTILINE)
+
+
+def kolibri_messages(paths: list[Path]) -> Iterator[tuple[str, str]]:
+    """Each interface message of one language with its component. Several files repeat a message: it comes once."""
+    messages: dict[str, str] = {}
+    for path in paths:
+        messages |= json.loads(read_text(path))
+    for key in sorted(messages):
+        yield key.partition(".")[0], messages[key]
+
+
+def gflanguages_passages(path: Path) -> str:
+    """The passages of running text in a language's `sample_text`."""
+    passages = (passage for block in SAMPLE_TEXT.findall(read_text(path)) for passage in PASSAGE.findall(block))
+    return re.sub(r"\\(.)", lambda escape: "\n" if escape[1] == "n" else escape[1], "\n".join(passages))

@@ -1,0 +1,82 @@
+"""The `corpora` section of the config."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
+
+from mergelab.config.base import InputFile, InputPath, Language, Section
+from mergelab.corpus.patterns import find_files
+
+
+class Download(Section):
+    """A file to fetch. Its addresses are tried in order, and then its package."""
+
+    sha256: Annotated[str, Field(pattern=r"^[0-9a-fA-F]{64}$"), AfterValidator(str.lower)]
+    """The checksum that the file must have."""
+    url: Annotated[list[str], BeforeValidator(lambda url: [url] if isinstance(url, str) else url)] = []
+    """An address, or a list of addresses that hold the same file."""
+    package: Annotated[str, Field(pattern=r"^\w[\w.-]*==\w[\w.]*$")] | None = None
+    """A wheel on your package index, as `name==version`. It is read, never installed."""
+    member: str | None = None
+    """The file's path inside that wheel, where the checksum is that of one member and not of the wheel."""
+
+    @model_validator(mode="after")
+    def _has_a_place(self) -> Self:
+        if not (self.url or self.package):
+            raise ValueError("give a url or a package")
+        return self
+
+
+class Columns(Section):
+    """Which columns of a table to read. `lang` and `topic` default to columns of those names, where they exist."""
+
+    text: str = "text"
+    """The column of text."""
+    lang: str | None = None
+    """The column of language codes."""
+    topic: Annotated[list[str], BeforeValidator(lambda name: name if isinstance(name, list) else [name])] = []
+    """The column of topics, or several that name a topic together."""
+
+
+class TopicsFile(Section):
+    """The topic of each line of parallel text. A bare path stands for a file with one topic on each line."""
+
+    path: InputFile
+    """The file."""
+    column: str | None = None
+    """Where the file is a table with a header, the column of topics."""
+
+
+def _as_mapping(languages: Any) -> Any:
+    return {code: code for code in languages} if isinstance(languages, list) else languages
+
+
+class Source(Section):
+    """Files that a corpus is read from."""
+
+    path: InputPath
+    """A file, or a pattern with `*`, `**`, `{lang}` and `{topic}`. With `download`, a pattern over the archive's
+    members, or else the name to read the download under."""
+    format: Literal["text", "csv", "tsv", "jsonl", "parquet", "kolibri", "gflanguages"] | None = None
+    """By default the file's suffix decides, and an unknown suffix means text."""
+    lang: Language | None = None
+    """The language of all of this source."""
+    topic: str | None = None
+    """The topic of all of this source."""
+    languages: Annotated[dict[Language, Language], BeforeValidator(_as_mapping)] = {}
+    """The languages to keep: a list, or a mapping from the source's codes to yours."""
+    columns: Columns = Columns()
+    quoted: bool | None = None
+    """Whether quotation marks in a tab-separated file enclose cells (true) or are text (false)."""
+    documents: Literal["file", "lines"] = "file"
+    """Whether a text file is one document, or one for each line."""
+    topics: Annotated[
+        TopicsFile | None, BeforeValidator(lambda topics: {"path": topics} if isinstance(topics, str) else topics)
+    ] = None
+    download: Download | None = None
+
+    @model_validator(mode="after")
+    def _matches_files(self, info: ValidationInfo) -> Self:
+        if info.context and not self.download:
+            find_files(self.path, self.languages)
+        return self

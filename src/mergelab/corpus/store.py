@@ -1,0 +1,94 @@
+"""Reading a prepared corpus, a row group at a time.
+
+Its columns are `lang`, `topic`, `text` and `continues`. A long document takes several rows, cut between pre-tokens;
+all but the first are marked `continues`.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from mergelab.corpus.text import split_lines
+from mergelab.files import PathLike
+
+PARTS = ("train", "validation", "test")
+
+
+class Document(NamedTuple):
+    lang: str
+    topic: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """A corpus, or the rows of it that are in one `part` of a `split` and in some `languages`."""
+
+    path: PathLike
+    split: PathLike | None = None
+    part: str | None = None
+    languages: Sequence[str] | None = None
+
+    def select(self, part: str | None = None, languages: Sequence[str] | None = None) -> Self:
+        return replace(self, part=part or self.part, languages=languages or self.languages)
+
+    def tables(self, columns: Sequence[str] = ("text",), shard: int = 0, shards: int = 1) -> Iterator[pa.Table]:
+        """The selected rows in corpus order. With a split, `rank` is a column too. Shards share out the row groups."""
+        split = None
+        if self.split:
+            with pq.ParquetFile(self.split) as file:
+                split = file.read(use_threads=False)
+        stored = [name for name in columns if name != "rank"]
+        with pq.ParquetFile(self.path, read_dictionary=["lang"]) as file:
+            end = 0
+            for group in range(file.num_row_groups):
+                rows = file.metadata.row_group(group).num_rows
+                start, end = end, end + rows
+                if group % shards != shard:
+                    continue
+                keep = np.ones(rows, bool)
+                if split is not None and self.part:
+                    keep &= split["part"][start:end].to_numpy() == PARTS.index(self.part)
+                if self.languages is not None:
+                    langs = file.read_row_group(group, ["lang"], use_threads=False)["lang"].combine_chunks()
+                    keep &= np.isin(langs.dictionary.to_pylist(), self.languages)[langs.indices.to_numpy()]
+                if keep.any():
+                    table = file.read_row_group(group, stored, use_threads=False)
+                    if split is not None and "rank" in columns:
+                        table = table.append_column("rank", split["rank"][start:end])
+                    yield (table if keep.all() else table.filter(keep)).select(columns)
+
+    def _pieces_by_document(self) -> Iterator[tuple[str, str, Iterator[bytes]]]:
+        def numbered() -> Iterator[tuple[tuple[int, str, str], bytes]]:
+            number = 0
+            for table in self.tables(["lang", "topic", "continues", "text"]):
+                *labels, text = table.columns
+                columns = [column.to_pylist() for column in (*labels, text.cast(pa.large_binary()))]
+                for lang, topic, continues, piece in zip(*columns, strict=True):
+                    number += not continues
+                    yield (number, lang, topic), piece
+
+        for (_, lang, topic), rows in groupby(numbered(), lambda row: row[0]):
+            yield lang, topic, (piece for _, piece in rows)
+
+    def documents(self) -> Iterator[Document]:
+        """Whole documents, one in memory at a time."""
+        for lang, topic, pieces in self._pieces_by_document():
+            yield Document(lang, topic, b"".join(pieces).decode())
+
+    def lines(self) -> Iterator[Document]:
+        """Each line that is not empty, without its line end."""
+        for lang, topic, pieces in self._pieces_by_document():
+            yield from (Document(lang, topic, line.decode()) for line in split_lines(pieces, topic) if line)
+
+    def topics(self) -> list[str]:
+        """The selected topics, in split order."""
+        names: dict[int, str] = {}
+        for table in self.tables(["rank", "topic"]):
+            names.update(zip(table["rank"].to_pylist(), table["topic"].to_pylist(), strict=True))
+        return [names[rank] for rank in sorted(names)]

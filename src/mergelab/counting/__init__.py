@@ -1,0 +1,1 @@
+"""Pre-tokenisation, and dictionaries of pre-token counts."""

@@ -1,0 +1,1 @@
+"""Measurements of any tokenizer on any text."""

@@ -1,0 +1,1 @@
+"""The fairness study: tokenizers that cost several languages evenly."""

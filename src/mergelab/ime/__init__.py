@@ -1,0 +1,1 @@
+"""Reranking of kana-kanji conversions by a language model."""

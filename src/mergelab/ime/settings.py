@@ -1,0 +1,5 @@
+from mergelab.config.base import CorpusStudy
+
+
+class ImeSettings(CorpusStudy):
+    pass

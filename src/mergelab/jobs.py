@@ -1,0 +1,32 @@
+"""What every job of the pipeline does around its work."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from mergelab.errors import InputError
+
+
+@contextmanager
+def job(snakemake: Any) -> Iterator[None]:
+    """Keep libraries to the job's threads, log to its log file, and end on bad input with a plain message."""
+    for variable in ("RAYON_NUM_THREADS", "NUMBA_NUM_THREADS", "OMP_NUM_THREADS", "ARROW_IO_THREADS"):
+        os.environ[variable] = str(snakemake.threads)
+    log = logging.getLogger("mergelab")
+    handler = logging.FileHandler(snakemake.log[0], mode="w", encoding="utf-8")
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    log.info("started %s", snakemake.rule)
+    try:
+        yield
+    except (InputError, OSError) as error:
+        log.error("%s", error)
+        sys.exit(f"mergelab: error in {snakemake.rule}: {error}")
+    except Exception:
+        log.exception("failed")
+        raise
+    log.info("finished")

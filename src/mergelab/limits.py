@@ -1,0 +1,8 @@
+"""The largest inputs that mergelab takes. docs/limits.md gives the reasons."""
+
+MAX_PRETOKEN_BYTES = 32 << 20
+MAX_LINE_BYTES = 256 << 20
+MAX_TYPES = 200_000_000
+MAX_SYMBOLS = 700_000_000  # in all types together: the trainer's indexes are 32-bit, and it lists three for each symbol
+MAX_WEIGHTED_SYMBOLS = 1 << 62  # every pair's weight must fit in 64 bits
+MAX_VOCAB_SIZE = 16_000_000

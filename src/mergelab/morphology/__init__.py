@@ -1,0 +1,1 @@
+"""Morpheme boundaries, from a lexicon or from Morfessor."""

@@ -1,0 +1,105 @@
+"""What the Snakefile needs to lay out a study: its config, paths, fingerprints and resources."""
+
+import math
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from mergelab.config.base import SplitSettings
+from mergelab.config.loading import load_config
+from mergelab.config.study import Config
+from mergelab.corpus.patterns import find_files
+from mergelab.corpus.settings import Download
+from mergelab.errors import InputError
+from mergelab.fingerprint import code_fingerprint
+
+SHARD_BYTES = 1 << 30
+
+
+def _config_of(given: Mapping[str, Any], command_line: Any) -> Config:
+    """Read the config files afresh, as Snakemake reads `no` as false. A host workflow's config is taken as given."""
+    try:
+        if given != command_line.overwrite_config:
+            return load_config(overrides=given)
+        return load_config(command_line.configfiles or ["config.yaml"], command_line.config)
+    except InputError as error:
+        sys.exit(f"mergelab: {error}")
+
+
+class Plan:
+    """One study, as rules see it. `root` is the folder of the Snakefile."""
+
+    def __init__(self, given: Mapping[str, Any], command_line: Any, root: str) -> None:
+        self.config = _config_of(given, command_line)
+        self.root = Path(root)
+        self.environment = str(self.root / "envs" / "pipeline.yaml")
+        self.downloads: dict[str, Download] = {}
+        self.splits: dict[str, SplitSettings | None] = {}
+        self.source_files = cache(self._source_files)
+
+    def path(self, relative: str) -> str:
+        return f"{Path(self.config.results).expanduser()}/{relative}"
+
+    def log(self, name: str) -> str:
+        return self.path(f"logs/{name}.log")
+
+    def benchmark(self, name: str) -> str:
+        return self.path(f"benchmarks/{name}.tsv")
+
+    def code(self, script: str) -> str:
+        """For `params`: changes with the script and with all the code that it runs."""
+        return code_fingerprint(self.root / "scripts" / script)
+
+    def stamps(self, files: Iterable[str]) -> dict[str, tuple[int, int]]:
+        """For `params`: changes when a user's file does, even to an older one, which Snakemake would overlook."""
+        return {file: ((status := Path(file).stat()).st_size, status.st_mtime_ns) for file in files}
+
+    def resources(self, mem_mb: int = 500, mem_per_mb: float = 4, minutes: int = 5, minutes_per_gb: float = 10) -> Any:
+        """For `resources`: memory and time that follow the size of the inputs, and double with each retry."""
+
+        def scaled(base: int, per_mb: float) -> Callable[..., int]:
+            return lambda wildcards, input, attempt: math.ceil(base + per_mb * input.size_mb) * 2 ** (attempt - 1)
+
+        return {"mem_mb": scaled(mem_mb, mem_per_mb), "runtime": scaled(minutes, minutes_per_gb / 1024)}
+
+    def download(self, download: Download) -> str:
+        """The file that the `download` rule fetches."""
+        self.downloads[download.sha256] = download
+        return self.path(f"downloads/{download.sha256}")
+
+    def _source_files(self, corpus: str) -> list[str]:
+        sources = self.config.corpora[corpus]
+        files = [match.path for s in sources if not s.download for match in find_files(s.path, s.languages)]
+        return files + [source.topics.path for source in sources if source.topics]
+
+    def corpus(self, name: str) -> str:
+        return self.path(f"corpora/{name}/corpus.parquet")
+
+    def corpus_summary(self, name: str) -> str:
+        return self.path(f"corpora/{name}/summary.json")
+
+    def _split_folder(self, corpus: str, split: SplitSettings | None) -> str:
+        """Named after its settings, so that studies with the same split share what follows from it."""
+        name = f"seed{split.seed}-train{split.train}-validation{split.validation}" if split else "whole"
+        self.splits[name] = split
+        return self.path(f"corpora/{corpus}/{name}")
+
+    def split(self, corpus: str, split: SplitSettings | None) -> str:
+        return f"{self._split_folder(corpus, split)}/split.parquet"
+
+    def overlap(self, corpus: str, split: SplitSettings | None) -> str:
+        """JSON: how much held-out text the training text repeats."""
+        return f"{self._split_folder(corpus, split)}/overlap.json"
+
+    def dictionary(self, corpus: str, split: SplitSettings | None, part: str, design: str) -> str:
+        """The dictionary of one part of a split, each document pre-tokenised apart."""
+        return f"{self._split_folder(corpus, split)}/{part}-{design}.npz"
+
+    def shards(self, corpus: str) -> int:
+        """How many jobs count a corpus."""
+        return (
+            self.config.shards
+            or 1 + sum(size for size, _ in self.stamps(self.source_files(corpus)).values()) // SHARD_BYTES
+        )

@@ -1,0 +1,1 @@
+"""Counterfactual tokenizers, and the tokens around their cutoff."""

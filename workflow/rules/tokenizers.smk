@@ -1,0 +1,1 @@
+"""Tokenizers from elsewhere, fetched as local files."""
