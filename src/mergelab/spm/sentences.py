@@ -1,0 +1,61 @@
+"""The sentences that SentencePiece is given: none that it would skip, and no more than it is asked to take."""
+
+import random
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from mergelab.corpus.store import Document
+from mergelab.errors import InputError, listing
+from mergelab.spm.settings import TrainingSettings
+
+RESERVED = "▅"  # SentencePiece skips a line that holds this character
+
+
+def split_long_line(line: bytes, limit: int, keep_space: bool) -> Iterator[bytes]:
+    """Parts of at most `limit` bytes, cut at a space or else between characters.
+
+    Without `keep_space` the space at a cut is dropped, for the dummy prefix to put back.
+    """
+    start = 0
+    while len(line) - start > limit:
+        end = line.rfind(b" ", start + 1, start + limit + 1)
+        if end < 0:
+            end = next(end for end in range(start + limit, start, -1) if line[end] & 0xC0 != 0x80)
+        yield line[start:end]
+        start = end + (line[end] == ord(" ") and not keep_space)
+    if start < len(line):
+        yield line[start:]
+
+
+def sample_sentences(lines: Iterable[Document], settings: TrainingSettings) -> tuple[list[bytes], dict[str, Any]]:
+    """Rows of `sentence<TAB>weight`, and how many sentences were read, split and sampled."""
+    rows: list[bytes] = []
+    read: Counter[str] = Counter()
+    limit, most = settings.max_sentence_length, settings.input_sentence_size
+    split = sentences = size = 0
+    choose = random.Random(settings.seed)
+    for lang, _, text in lines:
+        line = text.replace("\t", " ").replace(RESERVED, " ").encode()
+        read[lang] += 1
+        size += len(line)
+        parts: Iterable[bytes] = (line,)
+        if len(line) > limit:
+            split += 1
+            parts = split_long_line(line, limit, not settings.add_dummy_prefix)
+        for part in parts:
+            row = b"%b\t%d" % (part, settings.weights.get(lang, 1))
+            sentences += 1
+            if sentences <= most:
+                rows.append(row)
+            elif (place := choose.randrange(sentences)) < most:  # reservoir sampling
+                rows[place] = row
+    if not rows:
+        raise InputError("there is no training text for SentencePiece. Check 'languages' and 'split'.")
+    if missing := [lang for lang in [*settings.weights] if lang not in read]:
+        raise InputError(
+            f"'weights' names {listing(missing)}, but the training text is in {listing(sorted(read), 30)}. "
+            "Correct the code, or leave it out."
+        )
+    counts = {"read": read.total(), "split": split, "after_splitting": sentences, "sampled": len(rows)}
+    return rows, {**counts, "bytes_read": size, "read_by_language": dict(sorted(read.items()))}

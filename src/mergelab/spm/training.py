@@ -1,0 +1,67 @@
+"""Training a SentencePiece model whose bytes depend on its text and settings alone."""
+
+import io
+import logging
+import re
+import time
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import sentencepiece
+
+from mergelab.corpus.store import Corpus, Document
+from mergelab.errors import InputError
+from mergelab.spm.sentences import sample_sentences
+from mergelab.spm.settings import TrainingSettings
+
+log = logging.getLogger(__name__)
+
+PASSED_ON = TrainingSettings.model_fields.keys() - {"weights", "input_sentence_size", "seed"}
+
+
+class TrainedModel(NamedTuple):
+    model: bytes  # the contents of tokenizer.model
+    sentences: dict[str, Any]  # how many were read, split and sampled
+
+
+def _drained(rows: list[bytes]) -> Iterator[bytes]:
+    """Let go of each row as SentencePiece copies it, so that the text is in memory once."""
+    rows.reverse()
+    while rows:
+        yield rows.pop()
+
+
+def _refusal(message: str, size: int) -> InputError:
+    if most := re.search(r"value <= (\d+)", message):
+        return InputError(f"vocab_size is {size}, but this text supports at most {most[1]}. Lower it, or add text.")
+    if least := re.search(r"required_chars\. \d+ vs (\d+)", message):
+        return InputError(
+            f"vocab_size is {size}, but the characters, bytes and special tokens alone need {least[1]}. "
+            "Raise it, or lower character_coverage."
+        )
+    return InputError(f"SentencePiece cannot train on this text with these settings: {message}")
+
+
+def train_on_lines(lines: Iterable[Document], settings: TrainingSettings) -> TrainedModel:
+    started = time.perf_counter()
+    rows, sentences = sample_sentences(lines, settings)
+    log.info("sentences: %s", sentences)
+    model = io.BytesIO()
+    try:
+        # Given files, SentencePiece would record their paths in the model.
+        sentencepiece.SentencePieceTrainer.Train(
+            sentence_iterator=_drained(rows),
+            model_writer=model,
+            input_format="tsv",
+            minloglevel=2,
+            **{name: value for name, value in settings.model_dump(include=PASSED_ON).items() if value != []},
+        )
+    except RuntimeError as error:
+        raise _refusal(str(error), settings.vocab_size) from None
+    log.info("trained %d pieces in %.1f s", settings.vocab_size, time.perf_counter() - started)
+    return TrainedModel(model.getvalue(), sentences)
+
+
+def train_model(corpus: Corpus, settings: TrainingSettings) -> TrainedModel:
+    """Train on every line of a corpus selection, such as `corpus.select("train")`."""
+    return train_on_lines(corpus.lines(), settings)
