@@ -16,6 +16,7 @@ rule all:
 
 
 include: "workflow/rules/corpus.smk"
+include: "workflow/rules/counting.smk"
 include: "workflow/rules/tokenizers.smk"
 
 

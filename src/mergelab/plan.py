@@ -97,9 +97,19 @@ class Plan:
         """The dictionary of one part of a split, each document pre-tokenised apart."""
         return f"{self._split_folder(corpus, split)}/{part}-{design}.npz"
 
-    def shards(self, corpus: str) -> int:
-        """How many jobs count a corpus."""
-        return (
-            self.config.shards
-            or 1 + sum(size for size, _ in self.stamps(self.source_files(corpus)).values()) // SHARD_BYTES
-        )
+    def units(self, corpus: str, split: SplitSettings | None, part: str) -> str:
+        """JSON: the number of units in one part of a split."""
+        return f"{self._split_folder(corpus, split)}/{part}-units.json"
+
+    def window_dictionary(self, part: str) -> str:
+        """The window study's counts on one part: the user's dict.txt, or its corpus's."""
+        window: Any = self.config.window
+        if window.dictionary:
+            return self.path("window/imported-dictionary.npz")
+        return self.dictionary(window.corpus, window.split, part, "gpt2")
+
+    def shard_files(self, corpus: str, split: str, part: str, design: str) -> list[str]:
+        """The dictionaries that add up to one part's."""
+        size = sum(size for size, _ in self.stamps(self.source_files(corpus)).values())
+        shards = self.config.shards or 1 + size // SHARD_BYTES
+        return [self.path(f"corpora/{corpus}/{split}/{part}-{design}.shard{i}of{shards}.npz") for i in range(shards)]

@@ -17,7 +17,7 @@ from mergelab.files import PathLike
 class _Loader(yaml.SafeLoader):
     """YAML in which `no`, `on`, `007` and `2020-01-01` are the text they read, and a repeated key is an error."""
 
-    yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012
+    yaml_implicit_resolvers: dict[Any, Any] = {}
 
     def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
         node = super().compose_mapping_node(anchor)

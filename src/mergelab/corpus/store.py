@@ -63,6 +63,11 @@ class Corpus:
                         table = table.append_column("rank", split["rank"][start:end])
                     yield (table if keep.all() else table.filter(keep)).select(columns)
 
+    def pieces(self, shard: int = 0, shards: int = 1) -> Iterator[bytes]:
+        """Each row's text, for work that does not care where documents end as long as no pre-token is cut."""
+        for table in self.tables(["text"], shard, shards):
+            yield from table["text"].cast(pa.large_binary()).to_pylist()
+
     def _pieces_by_document(self) -> Iterator[tuple[str, str, Iterator[bytes]]]:
         def numbered() -> Iterator[tuple[tuple[int, str, str], bytes]]:
             number = 0

@@ -1,0 +1,59 @@
+"""The symbols from which merging starts."""
+
+from collections.abc import Sequence
+from string import hexdigits
+from typing import NamedTuple
+
+import numpy as np
+
+from mergelab.bpe.state import NONE
+from mergelab.counting.classes import CODE_POINTS, character_at
+from mergelab.counting.dictionary import Dictionary
+from mergelab.counting.pretokens import BLANK, METASPACE
+from mergelab.counting.spelling import BYTE_CHARACTERS
+from mergelab.kernels import kernel
+
+
+class Alphabet(NamedTuple):
+    symbols: list[str]  # in id order
+    ids: np.ndarray  # by byte, or under metaspace by code point; NONE for what is left out
+    forbidden: np.ndarray  # sorted spellings that would be decoded as a byte token
+
+    def spellings(self) -> list[int]:
+        return [min(ord(symbol[0]), 0xFF) for symbol in self.symbols]
+
+
+def byte_alphabet(symbols: Sequence[str] = sorted(BYTE_CHARACTERS)) -> Alphabet:
+    ids = {symbol: number for number, symbol in enumerate(symbols)}
+    by_byte = np.array([ids.get(character, NONE) for character in BYTE_CHARACTERS], np.int32)
+    return Alphabet(list(symbols), by_byte, np.empty(0, np.int64))
+
+
+@kernel
+def _count_characters(data: np.ndarray, offsets: np.ndarray, counts: np.ndarray, totals: np.ndarray) -> None:
+    for word in range(len(counts)):
+        position = offsets[word]
+        while position < offsets[word + 1]:
+            code, size = character_at(data, position)
+            totals[code] += counts[word]
+            position += size
+
+
+def character_alphabet(dictionaries: Sequence[Dictionary], limit: int | None) -> Alphabet:
+    """The `limit` most frequent characters, with ties going to the lower code point."""
+    totals = np.zeros(CODE_POINTS, np.int64)
+    for dictionary in dictionaries:
+        _count_characters(dictionary.data, dictionary.offsets, dictionary.counts, totals)
+    totals[ord(METASPACE)], totals[BLANK] = totals[BLANK], 0
+    present = np.flatnonzero(totals)
+    codes = np.sort(present[np.argsort(-totals[present], kind="stable")[:limit]])
+    ids = np.full(CODE_POINTS, NONE, np.int32)
+    ids[codes] = np.arange(len(codes))
+    ids[BLANK] = ids[ord(METASPACE)]
+    # tokenizers reads lower-case digits and a plus sign as hexadecimal too.
+    forbidden = [int.from_bytes(f"<0x{high}{low}>".encode()) for high in hexdigits + "+" for low in hexdigits]
+    return Alphabet(list(map(chr, codes)), ids, np.sort(forbidden))
+
+
+def alphabet_of(training: Sequence[Dictionary], limit: int | None) -> Alphabet:
+    return character_alphabet(training, limit) if training[0].design == "metaspace" else byte_alphabet()
