@@ -9,7 +9,7 @@ from mergelab.corpus.patterns import find_files
 
 
 class Download(Section):
-    """A file to fetch. Its addresses are tried in order, and then its package."""
+    """A file to fetch. Its package is tried first, and then its addresses in order."""
 
     sha256: Annotated[str, Field(pattern=r"^[0-9a-fA-F]{64}$"), AfterValidator(str.lower)]
     """The checksum that the file must have."""
