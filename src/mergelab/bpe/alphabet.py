@@ -23,10 +23,17 @@ class Alphabet(NamedTuple):
         return [min(ord(symbol[0]), 0xFF) for symbol in self.symbols]
 
 
-def byte_alphabet(symbols: Sequence[str] = sorted(BYTE_CHARACTERS)) -> Alphabet:
-    ids = {symbol: number for number, symbol in enumerate(symbols)}
-    by_byte = np.array([ids.get(character, NONE) for character in BYTE_CHARACTERS], np.int32)
-    return Alphabet(list(symbols), by_byte, np.empty(0, np.int64))
+def alphabet_of(symbols: Sequence[str], design: str) -> Alphabet:
+    if design != "metaspace":
+        by_symbol = {symbol: number for number, symbol in enumerate(symbols)}
+        by_byte = np.array([by_symbol.get(character, NONE) for character in BYTE_CHARACTERS], np.int32)
+        return Alphabet(list(symbols), by_byte, np.empty(0, np.int64))
+    ids = np.full(CODE_POINTS, NONE, np.int32)
+    ids[list(map(ord, symbols))] = np.arange(len(symbols))
+    ids[BLANK] = ids[ord(METASPACE)]
+    # tokenizers reads lower-case digits and a plus sign as hexadecimal too.
+    forbidden = [int.from_bytes(f"<0x{high}{low}>".encode()) for high in hexdigits + "+" for low in hexdigits]
+    return Alphabet(list(symbols), ids, np.sort(forbidden))
 
 
 @kernel
@@ -39,21 +46,15 @@ def _count_characters(data: np.ndarray, offsets: np.ndarray, counts: np.ndarray,
             position += size
 
 
-def character_alphabet(dictionaries: Sequence[Dictionary], limit: int | None) -> Alphabet:
-    """The `limit` most frequent characters, with ties going to the lower code point."""
+def choose_alphabet(training: Sequence[Dictionary], limit: int | None) -> Alphabet:
+    """All bytes, or under metaspace the `limit` most frequent characters, with ties going to the lower code point."""
+    design = training[0].design
+    if design != "metaspace":
+        return alphabet_of(sorted(BYTE_CHARACTERS), design)
     totals = np.zeros(CODE_POINTS, np.int64)
-    for dictionary in dictionaries:
+    for dictionary in training:
         _count_characters(dictionary.data, dictionary.offsets, dictionary.counts, totals)
     totals[ord(METASPACE)], totals[BLANK] = totals[BLANK], 0
-    present = np.flatnonzero(totals)
-    codes = np.sort(present[np.argsort(-totals[present], kind="stable")[:limit]])
-    ids = np.full(CODE_POINTS, NONE, np.int32)
-    ids[codes] = np.arange(len(codes))
-    ids[BLANK] = ids[ord(METASPACE)]
-    # tokenizers reads lower-case digits and a plus sign as hexadecimal too.
-    forbidden = [int.from_bytes(f"<0x{high}{low}>".encode()) for high in hexdigits + "+" for low in hexdigits]
-    return Alphabet(list(map(chr, codes)), ids, np.sort(forbidden))
-
-
-def alphabet_of(training: Sequence[Dictionary], limit: int | None) -> Alphabet:
-    return character_alphabet(training, limit) if training[0].design == "metaspace" else byte_alphabet()
+    present = np.flatnonzero(totals > 0)
+    kept = present[np.argsort(-totals[present], kind="stable")[:limit]]
+    return alphabet_of(sorted(map(chr, kept)), design)

@@ -1,4 +1,4 @@
-"""Reading a byte-level vocabulary from a folder with vocab.json and merges.txt."""
+"""Reading vocabularies back: our own tokenizer.json, and anyone's vocab.json and merges.txt."""
 
 import json
 from itertools import zip_longest
@@ -6,10 +6,18 @@ from pathlib import Path
 
 import numpy as np
 
-from mergelab.bpe.vocabulary import Vocabulary
+from mergelab.bpe.vocabulary import Vocabulary, fallback_tokens
 from mergelab.corpus.text import read_lines, read_text
 from mergelab.errors import InputError
-from mergelab.files import PathLike
+from mergelab.files import PathLike, read_json
+
+
+def read_trained(path: PathLike, design: str) -> Vocabulary:
+    """The vocabulary in a tokenizer.json that `Vocabulary.save` wrote."""
+    model = read_json(path)["model"]
+    ids = model["vocab"]
+    merges = np.array([(ids[left], ids[right]) for left, right in model["merges"]], np.int32).reshape(-1, 2)
+    return Vocabulary(design, list(ids)[: len(ids) - len(merges) - len(fallback_tokens(design))], merges)
 
 
 def _read_ids(path: Path) -> dict[str, int]:

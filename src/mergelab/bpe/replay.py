@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mergelab.bpe.alphabet import byte_alphabet
+from mergelab.bpe.alphabet import alphabet_of
 from mergelab.bpe.layout import lay_out
 from mergelab.bpe.merging import has_room, merge
 from mergelab.bpe.state import NONE, State, with_room
@@ -34,12 +34,12 @@ def _replay(
 
 
 class Replay:
-    """A dictionary under ever longer prefixes of a byte-level vocabulary."""
+    """A dictionary under ever longer prefixes of a vocabulary. Sizes leave out byte-fallback tokens."""
 
     def __init__(self, dictionary: Dictionary, vocabulary: Vocabulary) -> None:
         self.dictionary, self.vocabulary = dictionary, vocabulary
         base, size = len(vocabulary.alphabet), len(vocabulary.parts)
-        alphabet = byte_alphabet(vocabulary.alphabet)
+        alphabet = alphabet_of(vocabulary.alphabet, vocabulary.design)
         self.state = lay_out([dictionary], alphabet, size)
         first = self.state.pairs[: self.state.tallies[0]["pairs"]]
         newer = vocabulary.parts.max(axis=1)
@@ -52,8 +52,14 @@ class Replay:
 
     def advance(self, size: int) -> None:
         """Encode with the first `size` tokens, which are no fewer than before."""
+        size = min(size, len(self.pairs))
         while not _replay(self.state, size, self.vocabulary.parts, self.users, self.starts, self.pairs):
             self.state = with_room(self.state)
+
+    @property
+    def tokens(self) -> int:
+        """How many tokens the dictionary's text takes now."""
+        return int(self.state.lane_tokens[0])
 
     def token_counts(self) -> np.ndarray:
         """How often each merged token occurs now: as often as it was made, less as often as it was used up."""
@@ -75,3 +81,11 @@ class Replay:
         is_start = np.zeros(len(cells), bool)
         is_start[firsts + self.state.tokens.span[cells["token"][firsts]]] = True
         return np.delete(is_start, self.dictionary.offsets + np.arange(len(self.dictionary) + 1))
+
+
+def tokens_by_size(dictionary: Dictionary, vocabulary: Vocabulary) -> np.ndarray:
+    """From one encoding: element `m` is how many tokens the text takes under the first `m` merges."""
+    replay = Replay(dictionary, vocabulary)
+    unmerged = replay.tokens
+    replay.advance(len(vocabulary))
+    return unmerged - np.cumsum([0, *replay.state.tokens.made[len(vocabulary.alphabet) :].tolist()])

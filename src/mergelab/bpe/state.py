@@ -63,7 +63,7 @@ class State(NamedTuple):
     places: np.ndarray
     born: np.ndarray  # scratch: the pair and cell of each occurrence that the merge in hand has made
     word: np.ndarray  # scratch for reweighing one word
-    lane_tokens: np.ndarray  # by lane: the number of tokens that its text now takes
+    lane_tokens: np.ndarray  # by lane: the number of tokens that its text now takes (meaningless under alignment)
     tokens: Tokens
     queue: Queue
     alignment: Alignment

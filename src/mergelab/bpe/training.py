@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mergelab.bpe.alphabet import alphabet_of
+from mergelab.bpe.alphabet import choose_alphabet
 from mergelab.bpe.layout import PLAIN, lay_out
 from mergelab.bpe.merging import has_room, merge
 from mergelab.bpe.queue import FLOOR_STEP, heaviest, refill
@@ -31,7 +31,7 @@ CLAIM = np.dtype([("source", "i8"), ("judged", "i8"), ("units", "f8"), ("is_spen
 @inline
 def _worst_off(state: State, claims: np.ndarray) -> int:
     """The claimant of highest cost that still has a pair to ask for, the first on a tie, or NONE."""
-    worst, worst_cost = NONE, -1.0
+    worst, worst_cost = NONE, -np.inf
     for number in range(len(claims)):
         cost = state.lane_tokens[claims[number].judged] / claims[number].units
         if not claims[number].is_spent and cost > worst_cost:
@@ -76,7 +76,7 @@ class Trainer:
         alignment: Alignment = PLAIN,
     ) -> None:
         self.design = lanes[0].design
-        self.alphabet = alphabet_of(lanes[:training], limit_alphabet)
+        self.alphabet = choose_alphabet(lanes[:training], limit_alphabet)
         self.reserved = len(fallback_tokens(self.design))
         least = len(self.alphabet.symbols) + self.reserved
         if not least <= vocab_size <= MAX_VOCAB_SIZE:

@@ -81,7 +81,7 @@ def measure_tokenizer(
         "frequencies": {side: frequency_summary(frequencies[window.kept & chosen]) for side, chosen in sides.items()},
         "dropped": {reason: int((window.dropped == reason).sum()) for reason in sorted(set(window.dropped)) if reason},
         "verdict": judge_window(counterfactual, unseen.dictionary, cutoff, half_width, impossible),
-        "tokens": int(unseen.state.lane_tokens[0]),
-        "tokens_per_pretoken": round(unseen.state.lane_tokens[0] / unseen.dictionary.counts.sum(), 4),
+        "tokens": unseen.tokens,
+        "tokens_per_pretoken": round(unseen.tokens / unseen.dictionary.counts.sum(), 4),
         "boundaries": boundary_scores(model, Gold.load(gold)) if gold else None,
     }

@@ -49,7 +49,7 @@ def unproducible(vocabulary: Vocabulary, ids: range) -> np.ndarray:
             if raw in CUT_CONTRACTIONS or len(pretoken_offsets(whole_characters, vocabulary.design)) <= 2:
                 candidates[raw] = token
     replay = Replay(Dictionary.from_counts(dict.fromkeys(candidates, 1), vocabulary.design), vocabulary)
-    replay.advance(min(ids.stop, len(vocabulary)))
+    replay.advance(ids.stop)
     made = replay.state.tokens.made
     return np.setdiff1d(ids, [token for token in candidates.values() if made[token]])
 

@@ -1,0 +1,8 @@
+from mergelab.fairness.measuring import measure_entry
+from mergelab.files import write_json
+from mergelab.jobs import job
+
+with job(snakemake):
+    given, settings = snakemake.input, snakemake.params.settings
+    folders = {text: given[text] for text in settings["texts"]}
+    write_json(snakemake.output.entry, measure_entry(given.tokenizer, given.fit, folders, settings))
