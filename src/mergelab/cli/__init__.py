@@ -4,11 +4,12 @@ import sys
 
 import click
 
+from mergelab.cli.evaluate import evaluate
 from mergelab.cli.train import train
 from mergelab.errors import InputError
 
 
-@click.group(commands=[train])
+@click.group(commands=[evaluate, train])
 @click.version_option(package_name="mergelab")
 def commands() -> None:
     """Build and study tokenizers. For whole studies, run `snakemake --cores N`."""

@@ -52,10 +52,12 @@ def sample_sentences(lines: Iterable[Document], settings: TrainingSettings) -> t
                 rows[place] = row
     if not rows:
         raise InputError("there is no training text for SentencePiece. Check 'languages' and 'split'.")
-    if missing := [lang for lang in [*settings.weights] if lang not in read]:
+    if missing := [lang for lang in settings.weights if lang not in read]:
         raise InputError(
             f"'weights' names {listing(missing)}, but the training text is in {listing(sorted(read), 30)}. "
             "Correct the code, or leave it out."
         )
     counts = {"read": read.total(), "split": split, "after_splitting": sentences, "sampled": len(rows)}
+    if not settings.add_dummy_prefix:
+        rows.append(b" \t1")  # text without a space must still give the space a piece
     return rows, {**counts, "bytes_read": size, "read_by_language": dict(sorted(read.items()))}

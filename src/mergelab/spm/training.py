@@ -11,12 +11,14 @@ import sentencepiece
 
 from mergelab.corpus.store import Corpus, Document
 from mergelab.errors import InputError
+from mergelab.spm.export import SPACE, ModelProto
 from mergelab.spm.sentences import sample_sentences
 from mergelab.spm.settings import TrainingSettings
 
 log = logging.getLogger(__name__)
 
 PASSED_ON = TrainingSettings.model_fields.keys() - {"weights", "input_sentence_size", "seed"}
+SCORE_STEP = 1 / 256
 
 
 class TrainedModel(NamedTuple):
@@ -42,6 +44,18 @@ def _refusal(message: str, size: int) -> InputError:
     return InputError(f"SentencePiece cannot train on this text with these settings: {message}")
 
 
+def _with_rounded_scores(model: bytes) -> bytes:
+    """Sums of such scores are exact in SentencePiece's 32-bit floats, as they are in the 64 bits of tokenizers.
+
+    Otherwise rounding errors would choose between equal segmentations (`.|...` and `...|.`), differently in each.
+    """
+    proto = ModelProto.FromString(model)
+    for piece in proto.pieces:
+        if piece.score:
+            piece.score = round(piece.score / SCORE_STEP) * SCORE_STEP
+    return proto.SerializeToString()
+
+
 def train_on_lines(lines: Iterable[Document], settings: TrainingSettings) -> TrainedModel:
     started = time.perf_counter()
     rows, sentences = sample_sentences(lines, settings)
@@ -53,13 +67,15 @@ def train_on_lines(lines: Iterable[Document], settings: TrainingSettings) -> Tra
             sentence_iterator=_drained(rows),
             model_writer=model,
             input_format="tsv",
+            required_chars=SPACE,  # spelled in bytes, it would not decode to a space
             minloglevel=2,
             **{name: value for name, value in settings.model_dump(include=PASSED_ON).items() if value != []},
         )
     except RuntimeError as error:
         raise _refusal(str(error), settings.vocab_size) from None
     log.info("trained %d pieces in %.1f s", settings.vocab_size, time.perf_counter() - started)
-    return TrainedModel(model.getvalue(), sentences)
+    is_unigram = settings.model_type == "unigram"
+    return TrainedModel(_with_rounded_scores(model.getvalue()) if is_unigram else model.getvalue(), sentences)
 
 
 def train_model(corpus: Corpus, settings: TrainingSettings) -> TrainedModel:

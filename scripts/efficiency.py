@@ -1,0 +1,18 @@
+from mergelab.corpus.store import Corpus
+from mergelab.evaluation.efficiency import efficiency_findings
+from mergelab.evaluation.loading import load_tokenizer
+from mergelab.evaluation.settings import WordSettings
+from mergelab.files import read_json, write_json
+from mergelab.jobs import job
+
+with job(snakemake):
+    given, settings = snakemake.input, snakemake.params.settings
+    words, text = WordSettings(**settings["words"]), settings["text"]
+    corpus = Corpus(given.corpus, given.split or None, text["part"] if given.split else None, words.languages)
+    tables = corpus.tables(["lang", "text"])
+    rows = (row for table in tables for row in zip(*table.to_pydict().values(), strict=True))
+    tokenizers = zip(settings["names"], map(load_tokenizer, given.tokenizers), strict=True)
+    findings = {**text, **efficiency_findings(tokenizers, rows, words, settings["on_training_text"])}
+    if given.overlap:
+        findings["heldout_overlap"] = read_json(given.overlap)
+    write_json(snakemake.output.findings, findings)

@@ -1,0 +1,34 @@
+"""Vocabulary by script and tokens a word, for any tokenizers."""
+
+from mergelab.evaluation.specs import named, tokenizer_file, tokenizer_stamps
+
+efficiency = study.config.efficiency
+
+
+rule efficiency:
+    input:
+        corpus=study.corpus(efficiency.corpus),
+        split=study.split(efficiency.corpus, efficiency.split) if efficiency.split else [],
+        overlap=study.overlap(efficiency.corpus, efficiency.split) if efficiency.split else [],
+        tokenizers=lambda wildcards: [tokenizer_file(study, spec) for spec in efficiency.tokenizers],
+    output:
+        findings=study.path("efficiency/findings.json"),
+    log:
+        study.log("efficiency"),
+    benchmark:
+        study.benchmark("efficiency")
+    conda:
+        study.environment
+    resources:
+        **study.resources(mem_mb=1500, mem_per_mb=2),
+    params:
+        settings={
+            "text": efficiency.model_dump(include={"corpus", "split", "part"}),
+            "words": efficiency.model_dump(exclude={"corpus", "split", "part", "tokenizers"}),
+            "names": list(named(efficiency.tokenizers)),
+            "on_training_text": efficiency.on_training_text(study.config),
+        },
+        files=lambda wildcards: [tokenizer_stamps(study, spec) for spec in efficiency.tokenizers],
+        code=study.code("efficiency.py"),
+    script:
+        "../../scripts/efficiency.py"
