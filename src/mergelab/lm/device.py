@@ -1,0 +1,57 @@
+"""Where a model runs.
+
+XLA's CPU threads change the order of sums, and so the result. Here XLA computes on the calling thread alone, and work
+is cut into pieces of a fixed size that a pool of our own shares out. That keeps a job to its threads as well.
+"""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import jax
+
+from mergelab.errors import InputError
+
+Piece = TypeVar("Piece")
+Result = TypeVar("Result")
+
+
+class Device:
+    """The CPU or one GPU. JAX reads its options once, so make a Device before anything else computes with JAX."""
+
+    def __init__(self, kind: str = "auto", threads: int = 1) -> None:
+        os.environ["PJRT_NPROC"] = "1"
+        os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # jobs may share a GPU
+        jax.config.update("jax_cpu_enable_async_dispatch", False)
+        try:
+            self._device = jax.devices(None if kind == "auto" else kind)[0]
+        except RuntimeError as error:
+            raise InputError(
+                f"model.device is {kind}, but JAX cannot use one ({error}). Install jax[cuda13], or set 'device: cpu'."
+            ) from None
+        self.platform = self._device.platform
+        self.is_cpu = self.platform == "cpu"
+        self._threads = threads if self.is_cpu else 1
+        self._pool = ThreadPoolExecutor(self._threads)
+
+    def put(self, arrays: Any) -> Any:
+        return jax.device_put(arrays, self._device)
+
+    def compile(self, function: Callable[..., Any], **options: Any) -> Any:
+        flags = {"xla_gpu_deterministic_ops": True} if self.platform == "gpu" else None
+        return jax.jit(function, compiler_options=flags, **options)
+
+    def map(self, function: Callable[[Piece], Result], pieces: Iterable[Piece]) -> Iterator[Result]:
+        """The results in order. Only a few wait in memory at a time."""
+        if self._threads == 1:
+            yield from map(function, pieces)
+            return
+        pending: deque[Future[Result]] = deque()
+        for piece in pieces:
+            pending.append(self._pool.submit(function, piece))
+            if len(pending) == 2 * self._threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()

@@ -1,0 +1,64 @@
+"""The `model` block of the `bias` and `ime` sections."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from mergelab.config.base import Positive, Section
+
+SHARD_TOKENS = 512
+
+
+class ModelSettings(Section):
+    """A decoder-only transformer and how it is trained."""
+
+    layers: Positive = 2
+    """The number of transformer blocks."""
+    width: Positive = 128
+    """The size of embeddings. Feed-forward layers are four times as wide."""
+    heads: Positive = 2
+    """The number of attention heads."""
+    context: Annotated[int, Field(ge=2)] = 128
+    """The most tokens that a prediction can depend on."""
+    batch_size: Positive = 16
+    """Rows of `context` tokens in one training step."""
+    learning_rate: Annotated[float, Field(gt=0)] = 0.004
+    """AdamW's peak rate. It rises over `warmup`, and then falls in a line to zero."""
+    warmup: Annotated[float, Field(ge=0, lt=1)] = 0.05
+    """The share of all steps over which the rate rises."""
+    weight_decay: Annotated[float, Field(ge=0)] = 0.1
+    """AdamW's decay of matrices."""
+    seed: Annotated[int, Field(ge=0)] = 0
+    """Seed of the first weights and of the order of the text."""
+    device: Literal["auto", "cpu", "gpu"] = "auto"
+    """`auto` takes a GPU where JAX finds one, and otherwise the CPU."""
+    checkpoint_seconds: Annotated[int, Field(ge=0)] = 60
+    """How often training saves a checkpoint to resume from."""
+
+    @property
+    def shard_rows(self) -> int:
+        """On the CPU a batch is cut into shards of this many rows, however many threads there are."""
+        most = max(SHARD_TOKENS // self.context, 1)
+        return max(rows for rows in range(1, most + 1) if self.batch_size % rows == 0)
+
+    @property
+    def threads(self) -> int:
+        """The most threads that training can use."""
+        return self.batch_size // self.shard_rows
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """The settings on which the trained weights depend."""
+        return self.model_dump(exclude={"checkpoint_seconds"})
+
+    def memory_mb(self, vocab_size: int) -> int:
+        """A generous guess at what training needs: copies of the weights, and each thread's activations."""
+        weights = self.width * (vocab_size + 12 * self.layers * self.width)
+        per_token = 3 * vocab_size + self.layers * (40 * self.width + 4 * self.heads * self.context)
+        return 1000 + 4 * ((6 + self.threads) * weights + self.batch_size * self.context * per_token) // 2**20
+
+    @model_validator(mode="after")
+    def _heads_fit(self) -> Self:
+        if self.width % (2 * self.heads):
+            raise ValueError(f"width ({self.width}) must be a multiple of twice the number of heads ({self.heads})")
+        return self
