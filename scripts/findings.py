@@ -1,5 +1,13 @@
+from mergelab.files import write_json
 from mergelab.findings import gather_findings
 from mergelab.jobs import job
 
 with job(snakemake):
-    gather_findings(snakemake.input.blocks, snakemake.output.findings, **snakemake.params.settings)
+    given, settings = snakemake.input, snakemake.params.settings
+    findings = gather_findings(
+        dict(zip(settings["studies"], given.blocks, strict=True)),
+        dict(zip(settings["corpora"], given.summaries, strict=True)),
+        list(zip(settings["inputs"], given.others, strict=True)),
+        settings["config"],
+    )
+    write_json(snakemake.output.findings, findings)

@@ -1,13 +1,38 @@
-"""Gathering each study's block into findings.json."""
+"""Gathering each study's block, and their provenance, into findings.json."""
 
-from collections.abc import Sequence
+import platform
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from mergelab.files import PathLike, read_json, write_json
+from mergelab.corpus.downloads import sha256_of
+from mergelab.files import PathLike, read_json
+from mergelab.fingerprint import LIBRARIES, library_version
 
 FORMAT = 1
 
 
-def gather_findings(blocks: Sequence[PathLike], findings: PathLike, studies: Sequence[str]) -> None:
-    write_json(
-        findings, {"format": FORMAT, **{name: read_json(path) for name, path in zip(studies, blocks, strict=True)}}
-    )
+def versions() -> dict[str, str]:
+    return {"python": platform.python_version(), **{name: library_version(name) for name in ("mergelab", *LIBRARIES)}}
+
+
+def gather_findings(
+    blocks: Mapping[str, PathLike],
+    summaries: Mapping[str, PathLike],
+    inputs: Sequence[tuple[str, PathLike]],
+    config: Mapping[str, Any],
+) -> dict[str, Any]:
+    """`blocks` are by study and `summaries` by corpus. `inputs` are the other input files, each after its name."""
+    corpora = {}
+    for name, summary in summaries.items():
+        credits = dict.fromkeys(source["credit"] for source in config["corpora"][name] if source.get("credit"))
+        corpora[name] = {**read_json(summary), "credits": list(credits)}
+    return {
+        "format": FORMAT,
+        **{name: read_json(block) for name, block in blocks.items()},
+        "provenance": {
+            "config": config,
+            "corpora": corpora,
+            "inputs": [{"file": name, "sha256": sha256_of(file)} for name, file in inputs],
+            "versions": versions(),
+        },
+    }

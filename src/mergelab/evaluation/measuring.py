@@ -29,7 +29,7 @@ def _costs(tokenizer: Tokenizer, counted: Tally) -> dict[str, Any]:
         "units": int(counted.topic_units.sum()),
         "bytes_per_token": _share(counted.size, tokens),
         "characters_per_token": _share(counted.characters, tokens),
-        "vocabulary_use": _share(np.count_nonzero(counted.counts), tokenizer.vocab_size),
+        "vocabulary_use": _share(int(np.count_nonzero(counted.counts)), tokenizer.vocab_size),
         "renyi_efficiency": renyi_efficiency(counted.counts, tokenizer.vocab_size),
         "byte_fallback_share": _share(counted.counts[tokenizer.ids_of_kind[BYTE]].sum(), tokens),
         "inside_grapheme_share": _share(counted.inside_clusters, tokens - 1),

@@ -1,0 +1,13 @@
+from pathlib import Path
+
+from mergelab.bias.occurrences import Finder
+from mergelab.bias.supplied import read_supplied
+from mergelab.bpe.importing import read_vocabulary
+from mergelab.jobs import job
+
+with job(snakemake):
+    window, special_ids = snakemake.params.settings["window"], snakemake.params.settings["special_ids"]
+    counterfactual = read_vocabulary(Path(snakemake.input.vocab).parent)
+    finder = Finder(counterfactual, **window, size=window["cutoff"])
+    scores = read_supplied(snakemake.input.log_probs[0], finder, counterfactual.truncated(finder.size), special_ids)
+    scores.save(snakemake.output.scores)

@@ -1,0 +1,19 @@
+# The causal estimate of tokenisation bias on 24 MB of English, with the direct check.
+#   snakemake --cores 2 --configfile workflow/studies/bias.yaml --config data=FOLDER
+results: results/bias
+corpora:
+  english:
+    - {path: "{data}/wiki_en/articles.jsonl.gz", lang: en, columns: {topic: title}}
+    - {path: "{data}/books_en/sections.jsonl.gz", lang: en, columns: {topic: [book, section]}}
+window:
+  corpus: english
+  cutoff: 8192
+  half_width: 1000
+  alignments: [0]  # plain BPE alone
+  inverted: [false]
+bias:
+  tokenizers: [m000]
+  model: {layers: 2, width: 128, heads: 2, context: 128, batch_size: 16}
+  # Without `steps`, each model reads the training split once.
+  evaluations: 4
+  direct_check: true  # a second model, which doubles the time
