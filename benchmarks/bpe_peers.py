@@ -25,7 +25,7 @@ def gigabpe(file: str, vocab_size: int, threads: int, output: str | None = None)
 def rustbpe(file: str, vocab_size: int) -> Call:
     import rustbpe
 
-    return lambda: rustbpe.Tokenizer().train_from_iterator(Path(file).open(), vocab_size, pattern=GPT2_PATTERN)  # noqa: SIM115
+    return lambda: rustbpe.Tokenizer().train_from_iterator(Path(file).open(), vocab_size, pattern=GPT2_PATTERN)
 
 
 def tokenizers(file: str, vocab_size: int) -> Call:

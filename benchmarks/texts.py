@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from harness import DATA, SCRATCH
 
-from mergelab.corpus.sources import read_files
+from mergelab.corpus.sources import Reading, read_files
 from mergelab.files import atomic
 
 
@@ -19,7 +19,7 @@ def _made(name: str, blocks: Iterable[bytes]) -> Path:
 
 
 def _documents(*patterns: str) -> Iterator[bytes]:
-    for piece in read_files([path for pattern in patterns for path in sorted(DATA.glob(pattern))]):
+    for piece in read_files([path for pattern in patterns for path in sorted(DATA.glob(pattern))], Reading()):
         yield piece.text + b"\n" * (not piece.continues)
 
 

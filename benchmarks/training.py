@@ -14,7 +14,9 @@ VOCAB_SIZE = 55_296
 
 def _from_text(file: Path, peers: list[str], vocab_size: int = VOCAB_SIZE) -> None:
     contenders = {
-        "mergelab": lambda: in_process(lambda: mergelab.train(file, "gpt2", vocab_size, threads=THREADS).merge_strings()),
+        "mergelab": lambda: in_process(
+            lambda: mergelab.train(file, "gpt2", vocab_size, threads=THREADS).merge_strings()
+        ),
         "gigabpe": lambda: peer("gigabpe", file=file, vocab_size=vocab_size, threads=THREADS),
         **{name: partial(peer, name, file=file, vocab_size=vocab_size) for name in peers},
     }
@@ -50,8 +52,13 @@ def _train_command(file: Path) -> list[object]:
 
 def command_line() -> None:
     for file in (texts.english(), texts.grown_english(500)):
-        theirs = peer_command("gigabpe", file=file, vocab_size=VOCAB_SIZE, threads=THREADS, output=SCRATCH / "peer.json")
-        contenders = {"mergelab train": partial(whole_process, _train_command(file)), "gigabpe": partial(whole_process, theirs)}
+        theirs = peer_command(
+            "gigabpe", file=file, vocab_size=VOCAB_SIZE, threads=THREADS, output=SCRATCH / "peer.json"
+        )
+        contenders = {
+            "mergelab train": partial(whole_process, _train_command(file)),
+            "gigabpe": partial(whole_process, theirs),
+        }
         compare(f"Whole process: {file.name}", contenders)
 
 

@@ -11,6 +11,9 @@ _HOMES = {
     "Vocabulary": "bpe.vocabulary",
     "Dictionary": "counting.dictionary",
     "add_dictionaries": "counting.dictionary",
+    "Codec": "ime.codec",
+    "validation_subset": "ime.validation",
+    "evaluate_epoch": "ime.epochs",
     "InputError": "errors",
 }
 __all__ = list(_HOMES)

@@ -1,16 +1,18 @@
 """One-off work on files, with the same functions that the pipeline's rules call."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from mergelab.bpe.training import train_bpe
 from mergelab.bpe.vocabulary import Vocabulary
-from mergelab.corpus.sources import read_files
+from mergelab.corpus.sources import Reading, read_files
 from mergelab.counting.counter import count_documents
 from mergelab.counting.dictionary import Dictionary
 from mergelab.errors import InputError, suggestion
 from mergelab.files import PathLike
+from mergelab.progress import with_progress
 
 DESIGNS = ("gpt2", "marks", "metaspace")
 
@@ -36,13 +38,11 @@ def count_files(
     threads: int | None = None,
 ) -> Dictionary:
     """The dictionary of text files, or of one column of tables. They may be compressed, and of any size."""
-
-    def pieces() -> Iterator[bytes]:
-        paths = [Path(files)] if isinstance(files, str | os.PathLike) else list(map(Path, files))
-        for piece in read_files(paths, documents=documents, columns={"text": text_column}, quoted=quoted):
-            yield piece.text
-
-    return _count(pieces(), design, threads)
+    if documents not in ("file", "lines"):
+        raise InputError(f"documents is '{documents}', and must be 'file' or 'lines'.")
+    paths = [Path(files)] if isinstance(files, str | os.PathLike) else list(map(Path, files))
+    pieces = read_files(paths, Reading(documents=documents, text_column=text_column, quoted=quoted))
+    return _count(with_progress((piece.text for piece in pieces), "counting"), design, threads)
 
 
 def train(
@@ -51,7 +51,7 @@ def train(
     vocab_size: int = 32000,
     min_frequency: int = 1,
     limit_alphabet: int | None = None,
-    **reading: object,
+    **reading: Any,
 ) -> Vocabulary:
     """Train BPE on files. `reading` takes the keyword arguments of `count_files`."""
-    return train_bpe(count_files(files, design, **reading), vocab_size, min_frequency, limit_alphabet)  # type: ignore[arg-type]
+    return train_bpe(count_files(files, design, **reading), vocab_size, min_frequency, limit_alphabet)

@@ -4,8 +4,7 @@ import platform
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from mergelab.corpus.downloads import sha256_of
-from mergelab.files import PathLike, read_json
+from mergelab.files import PathLike, read_json, sha256_of
 from mergelab.fingerprint import LIBRARIES, library_version
 
 FORMAT = 1

@@ -9,7 +9,7 @@ from pathlib import Path
 PACKAGE = Path(__file__).parent
 # The libraries whose version can change a result.
 LIBRARIES = (
-    "jax", "morfessor", "numba", "numpy", "optax", "pyarrow", "regex", "sentencepiece", "statsmodels", "tiktoken",
+    "jax", "morfessor", "numba", "numpy", "optax", "pyarrow", "regex", "sentencepiece", "tiktoken",
     "tokenizers", "unicodedata2",
 )  # fmt: skip
 IMPORT = re.compile(r"^[ \t]*(?:from ([\w.]+) import (\([^)]*\)|.*)|import ([\w.]+))", re.MULTILINE)

@@ -1,20 +1,19 @@
 """What every job of the pipeline does around its work."""
 
 import logging
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from mergelab.errors import InputError
+from mergelab.process import tune_process
 
 
 @contextmanager
 def job(snakemake: Any) -> Iterator[None]:
     """Keep libraries to the job's threads, log to its log file, and end on bad input with a plain message."""
-    for variable in ("RAYON_NUM_THREADS", "NUMBA_NUM_THREADS", "OMP_NUM_THREADS", "ARROW_IO_THREADS"):
-        os.environ[variable] = str(snakemake.threads)
+    tune_process(snakemake.threads)
     log = logging.getLogger("mergelab")
     handler = logging.FileHandler(snakemake.log[0], mode="w", encoding="utf-8")
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))

@@ -101,6 +101,12 @@ class Plan:
         """JSON: the number of units in one part of a split."""
         return f"{self._split_folder(corpus, split)}/{part}-units.json"
 
+    def sentencepiece_files(self, folder: str) -> dict[str, str]:
+        """The outputs of training a SentencePiece model."""
+        files = {name: f"tokenizer.{name}" for name in ("model", "vocab", "json")}
+        files |= {"config": "tokenizer_config.json", "summary": "training.json"}
+        return {name: self.path(f"{folder}/{file}") for name, file in files.items()}
+
     def window_dictionary(self, part: str) -> str:
         """The window study's counts on one part: the user's dict.txt, or its corpus's."""
         window: Any = self.config.window

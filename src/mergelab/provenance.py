@@ -67,7 +67,9 @@ def other_inputs(study: Plan) -> dict[str, str]:
     if window := config.window:
         files += filter(None, [window.dictionary, window.gold])
         files += window.segmenter_files if window.is_segmented else []
-        files += [f for name in window.grid for role in ("counterfactual", "model") for f in window.imported(name, role)]
+        files += [
+            f for name in window.grid for role in ("counterfactual", "model") for f in window.imported(name, role)
+        ]
     if bias := config.bias:
         files += [file for name in bias.tokenizers for file in bias.supplied(name)]
     specs = [

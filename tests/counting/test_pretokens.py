@@ -15,7 +15,8 @@ from mergelab.counting.units import count_units
 
 DESIGNS = ["gpt2", "marks", "metaspace"]
 AWKWARD = [
-    *"'strevmld aZ09.!<>▁\n\r\t\x0b\x0c\x00\x1c\x85\xa0\u2028\u3000\u180e\u200b\u200c\u200d\ufeffहिन्दी।१๓ำ日の𝒜😀½é\u0301",
+    *"'strevmld aZ09.!<>▁\n\r\t\x0b\x0c\x00\x1c\x85\xa0\u2028",
+    *"\u3000\u180e\u200b\u200c\u200d\ufeffहिन्दी।१๓ำ日の𝒜😀½é\u0301",
     *["  ", " ", "'re", "'ll", "'S", "a" * 17, "తెలుగు" * 4],
 ]
 texts = st.lists(st.sampled_from(AWKWARD), max_size=60).map("".join)

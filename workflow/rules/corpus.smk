@@ -40,7 +40,9 @@ rule prepare_corpus:
     resources:
         **study.resources(mem_mb=1500, mem_per_mb=0),
     params:
-        settings=lambda wildcards: {"sources": [s.model_dump() for s in study.config.corpora[wildcards.corpus]]},
+        settings=lambda wildcards: {"sources": [
+            source.model_dump(exclude={"credit"}) for source in study.config.corpora[wildcards.corpus]
+        ]},
         files=lambda wildcards: study.stamps(study.source_files(wildcards.corpus)),
         code=study.code("prepare_corpus.py"),
     script:

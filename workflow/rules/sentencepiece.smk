@@ -8,11 +8,7 @@ rule train_sentencepiece:
         corpus=study.corpus(spm.corpus),
         split=study.split(spm.corpus, spm.split),
     output:
-        model=study.path("sentencepiece/tokenizer.model"),
-        vocab=study.path("sentencepiece/tokenizer.vocab"),
-        tokenizer=study.path("sentencepiece/tokenizer.json"),
-        tokenizer_config=study.path("sentencepiece/tokenizer_config.json"),
-        summary=study.path("sentencepiece/training.json"),
+        **study.sentencepiece_files("sentencepiece"),
     log:
         study.log("train_sentencepiece"),
     benchmark:
@@ -35,7 +31,7 @@ rule check_sentencepiece:
         split=study.split(spm.corpus, spm.split),
         overlap=study.overlap(spm.corpus, spm.split) if spm.split else [],
         model=rules.train_sentencepiece.output.model,
-        tokenizer=rules.train_sentencepiece.output.tokenizer,
+        tokenizer=rules.train_sentencepiece.output.json,
         summary=rules.train_sentencepiece.output.summary,
     output:
         findings=study.path("sentencepiece/findings.json"),

@@ -3,11 +3,19 @@
 results: results/sentencepiece-unigram
 corpora:
   twelve:  # a book, story or article is one topic in all languages
-    - {path: "{data}/bible_indic/{lang}.jsonl.gz", columns: {topic: book}}
-    - {path: "{data}/storyweaver/{lang}.jsonl.gz", columns: {topic: id}}
-    - {path: "{data}/wiki_en/articles.jsonl.gz", lang: en, columns: {topic: title}}
+    - path: "{data}/bible_indic/{lang}.jsonl.gz"
+      credit: Free Bibles India, Bridge Connectivity Solutions (CC BY-SA 4.0)
+      columns: {topic: book}
+    - path: "{data}/storyweaver/{lang}.jsonl.gz"
+      credit: StoryWeaver, Pratham Books (CC BY 4.0)
+      columns: {topic: id}
+    - path: "{data}/wiki_en/articles.jsonl.gz"
+      credit: Wikipedia contributors (CC BY-SA 3.0)
+      lang: en
+      columns: {topic: title}
   flores:
     - path: "{data}/flores200/devtest/{lang}.devtest"
+      credit: FLORES-200, NLLB Team et al. 2022 (CC BY-SA 4.0)
       topics: {path: "{data}/flores200/metadata_devtest.tsv", column: URL}
       languages:
         {hin_Deva: hi, ben_Beng: bn, tam_Taml: ta, tel_Telu: te, mar_Deva: mr, guj_Gujr: gu,

@@ -3,8 +3,14 @@
 results: results/window-50256
 corpora:
   english:
-    - {path: "{data}/wiki_en/articles.jsonl.gz", lang: en, columns: {topic: title}}
-    - {path: "{data}/books_en/sections.jsonl.gz", lang: en, columns: {topic: [book, section]}}
+    - path: "{data}/wiki_en/articles.jsonl.gz"
+      credit: Wikipedia contributors (CC BY-SA 3.0)
+      lang: en
+      columns: {topic: title}
+    - path: "{data}/books_en/sections.jsonl.gz"
+      credit: Standard Ebooks (public domain)
+      lang: en
+      columns: {topic: [book, section]}
 window:
   corpus: english
   cutoff: 50256

@@ -38,7 +38,9 @@ def _bins(ids: np.ndarray, values: np.ndarray, cutoff: int, half_width: int) -> 
     """Means over equal ranges of ids. None spans the cutoff."""
     number = (ids - cutoff) * BINS_A_SIDE // half_width
     members = (number == bin_ for bin_ in np.unique(number))
-    return [{"id": ids[inside].mean(), "value": values[inside].mean(), "tokens": int(inside.sum())} for inside in members]
+    return [
+        {"id": ids[inside].mean(), "value": values[inside].mean(), "tokens": int(inside.sum())} for inside in members
+    ]
 
 
 def _outcome_findings(ids: np.ndarray, values: np.ndarray, cutoff: int, half_width: int) -> dict[str, Any]:
@@ -115,7 +117,8 @@ def estimate_bias(
     ]
     covariates = {"log_occurrences": np.log1p(window["occurrences"]), "length": np.array(window["length"], float)}
     findings["balance"] = {
-        name: _without_lines(common_slope_jump(usable, values, cutoff, half_width)) for name, values in covariates.items()
+        name: _without_lines(common_slope_jump(usable, values, cutoff, half_width))
+        for name, values in covariates.items()
     }
     findings["direct"] = direct_effects(scores, direct, cutoff, min_occurrences) if direct else None
     return _rounded(findings), tables[-1]

@@ -14,7 +14,9 @@ class Scores(NamedTuple):
     """Every occurrence of a window token in the scored text, at each step. The lists have one array for each step."""
 
     steps: list[dict[str, Any]]  # `step`, and the held-out `loss` there
-    window: dict[str, Any]  # its verdict, the tokens that it leaves out, and `ids`, `length` and `occurrences` of the rest
+    window: dict[
+        str, Any
+    ]  # its verdict, the tokens that it leaves out, and `ids`, `length` and `occurrences` of the rest
     ids: list[np.ndarray]
     places: list[np.ndarray]  # the byte of the scored text at which each occurrence starts
     log_probs: list[np.ndarray]

@@ -31,7 +31,12 @@ def interval(estimate: float | None = None, variance: float = 0.0) -> dict[str, 
     if estimate is None:
         return dict.fromkeys(["estimate", "stderr", "lower", "upper"])
     estimate, stderr = float(estimate), float(variance) ** 0.5
-    return {"estimate": estimate, "stderr": stderr, "lower": estimate - Z_95 * stderr, "upper": estimate + Z_95 * stderr}
+    return {
+        "estimate": estimate,
+        "stderr": stderr,
+        "lower": estimate - Z_95 * stderr,
+        "upper": estimate + Z_95 * stderr,
+    }
 
 
 def _lines(below: Any, above: Any) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from mergelab.config.base import (
 )
 from mergelab.errors import InputError, suggestion
 from mergelab.lm.settings import ModelSettings
-from mergelab.window.settings import check_window
+from mergelab.window.bounds import check_window
 
 TRAINING_KEYS = {"corpus", "split", "model", "steps", "evaluations", "direct_check"}
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mergelab.bpe.state import NONE, ONE_OCCURRENCE, State
-from mergelab.kernels import inline
+from mergelab.kernels.calling import inline
 
 RISEN = np.iinfo(np.int64).max  # in `queued`: already listed among the risen
 

@@ -11,7 +11,7 @@ from mergelab.counting.classes import CODE_POINTS, character_at
 from mergelab.counting.dictionary import Dictionary
 from mergelab.counting.pretokens import BLANK, METASPACE
 from mergelab.counting.spelling import BYTE_CHARACTERS
-from mergelab.kernels import kernel
+from mergelab.kernels.calling import kernel
 
 
 class Alphabet(NamedTuple):

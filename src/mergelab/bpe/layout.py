@@ -8,12 +8,13 @@ import numpy as np
 from mergelab.bpe.alignment import reweigh_word
 from mergelab.bpe.alphabet import Alphabet
 from mergelab.bpe.merging import LOOK_AHEAD, list_place, new_pair, reserve_places
-from mergelab.bpe.state import CELL, NONE, ONE_OCCURRENCE, PAIR, TALLY, Alignment, Queue, State, Tokens
+from mergelab.bpe.state import CELL, NONE, ONE_OCCURRENCE, PAIR, SMALL_CELL, TALLY, Alignment, Queue, State, Tokens
 from mergelab.counting.classes import character_at
 from mergelab.counting.dictionary import Dictionary, check_weighted_size
 from mergelab.counting.pretokens import BLANK
 from mergelab.errors import InputError
-from mergelab.kernels import inline, kernel
+from mergelab.kernels.calling import inline, kernel
+from mergelab.kernels.memory import zeroed
 from mergelab.limits import MAX_SEGMENTED_BYTES, MAX_SYMBOLS
 
 PLAIN = Alignment(np.empty(0, np.uint8), 0, False)
@@ -66,7 +67,7 @@ def _lay_out_lane(state: State, index: np.ndarray, ids: np.ndarray, lane: int, w
 
 @kernel
 def _list_places(state: State, cells_used: int) -> None:
-    reserve_places(state, 0)
+    reserve_places(state, 0, 0, 0)
     for position in range(cells_used):
         if state.cells[position].pair != NONE:
             list_place(state, state.cells[position].pair, position)
@@ -95,21 +96,22 @@ def lay_out(lanes: Sequence[Dictionary], alphabet: Alphabet, most_tokens: int, a
     check_weighted_size(max(lane.weighted_size() for lane in lanes) * (2 * ONE_OCCURRENCE if aligned else 1))
     if aligned:
         alignment = alignment._replace(morphemes=np.insert(alignment.morphemes, lanes[0].offsets, 0))
+    heaviest_word = max(lane.counts.max(initial=0) for lane in lanes)
     first_pairs = min(len(alphabet.symbols) ** 2, symbols)
     pairs = min(first_pairs * len(lanes), symbols) + symbols // 2 + 1
     queue = Queue(
-        heaps=np.empty((len(lanes), 1024 + symbols // (8 * len(lanes)), 3), np.int64),
+        heaps=zeroed((len(lanes), 1024 + symbols // (8 * len(lanes)), 3), np.int64),
         sizes=np.zeros(len(lanes), np.int64),
         is_open=np.zeros(len(lanes), bool),
-        queued=np.empty(pairs, np.int64),
-        risen=np.empty(pairs, np.int32),
+        queued=zeroed(pairs, np.int64),
+        risen=zeroed(pairs, np.int32),
         forbidden=alphabet.forbidden,
     )
     state = State(
-        cells=np.empty(symbols, CELL),
-        pairs=np.empty(pairs, PAIR),
-        weights=np.empty(pairs, np.int64),
-        places=np.empty(3 * symbols + LOOK_AHEAD, np.int32),  # a merge uses up a symbol and lists two places at most
+        cells=zeroed(symbols, SMALL_CELL if heaviest_word < 1 << 31 and not aligned else CELL),
+        pairs=zeroed(pairs, PAIR),
+        weights=zeroed(pairs, np.int64),
+        places=zeroed(3 * symbols + LOOK_AHEAD, np.int32),  # a merge uses up a symbol and lists two places at most
         born=np.empty((0, 2), np.int32),
         word=np.empty((MAX_SEGMENTED_BYTES, 2), np.uint32),
         lane_tokens=np.zeros(len(lanes), np.int64),
@@ -125,4 +127,4 @@ def lay_out(lanes: Sequence[Dictionary], alphabet: Alphabet, most_tokens: int, a
         cursor = _lay_out_lane(state, index, alphabet.ids, number, (lane.data, lane.offsets, lane.counts), cursor)
     most_places = int(state.pairs["end"][: state.tallies[0]["pairs"]].max(initial=0))  # no later pair has more
     _list_places(state, cursor)
-    return state._replace(born=np.empty((2 * most_places, 2), np.int32))
+    return state._replace(born=zeroed((2 * most_places, 2), np.int32))

@@ -5,7 +5,8 @@ import numpy as np
 from mergelab.bpe.alignment import reweigh_word, word_separator
 from mergelab.bpe.queue import enqueue, joined_spelling
 from mergelab.bpe.state import NONE, State
-from mergelab.kernels import inline, prefetch
+from mergelab.kernels.calling import inline
+from mergelab.kernels.instructions import prefetch
 
 LOOK_AHEAD = 12  # places
 
@@ -25,13 +26,18 @@ def new_pair(state: State, left: int, right: int, lane: int, sibling: int) -> in
 
 
 @inline
-def reserve_places(state: State, first_pair: int) -> None:
-    """Give each pair from `first_pair` on an empty stretch of `places`, as long as the count held in its `end`."""
+def reserve_places(state: State, first_pair: int, free: int, free_end: int) -> None:
+    """Give each pair from `first_pair` on an empty stretch of `places`, as long as the count held in its `end`.
+
+    `places[free:free_end]` is no longer in use, and is given out first.
+    """
     tally = state.tallies[0]
     for pair in range(first_pair, tally.pairs):
         record = state.pairs[pair]
-        record.start = tally.places
-        tally.places += record.end
+        if free + record.end <= free_end:
+            record.start, free = free, free + record.end
+        else:
+            record.start, tally.places = tally.places, tally.places + record.end
         record.end = record.start
 
 
@@ -54,8 +60,39 @@ def _start_pair(state: State, pair: int, position: int, born: int) -> None:
 @inline
 def _end_pair(state: State, position: int) -> None:
     cell = state.cells[np.uint64(position)]
-    state.weights[np.uint64(cell.pair)] -= cell.weight
-    cell.pair = NONE
+    if cell.pair != NONE:
+        state.weights[np.uint64(cell.pair)] -= cell.weight
+        cell.pair = NONE
+
+
+@inline
+def _forget_light_pairs(state: State, first_pair: int, born: int) -> int:
+    """Drop the newborn pairs that are too light ever to be merged, and return how many places the rest have."""
+    tally, pairs, weights = state.tallies[0], state.pairs, state.weights
+    renamed = state.queue.queued  # free until these pairs are enqueued
+    kept = first_pair
+    for pair in range(first_pair, tally.pairs):
+        old, new = pairs[pair], pairs[kept]
+        state.tokens.followed[old.left] = state.tokens.preceded[old.right] = renamed[pair] = NONE
+        if weights[pair] >= tally.needed:
+            new.left, new.right, new.end, weights[kept], renamed[pair] = (
+                old.left,
+                old.right,
+                old.end,
+                weights[pair],
+                kept,
+            )
+            kept += 1
+    tally.pairs = kept
+    places = 0
+    for i in range(born):
+        pair, position = state.born[i, 0], state.born[i, 1]
+        cell, name = state.cells[np.uint64(position)], renamed[np.uint64(pair)]
+        if cell.pair == pair:
+            cell.pair = name
+            state.born[places, 0], state.born[places, 1] = name, position
+            places += name != NONE
+    return places
 
 
 @inline
@@ -103,7 +140,9 @@ def _merge_in_lane(state: State, pair: int, token: int, first_of_merge: int) -> 
             born += 1
         if len(morphemes) and morphemes[position]:
             reweigh_word(state, word_separator(state, position), first_of_merge)
-    reserve_places(state, first_of_lane)
+    if state.tallies[0].needed > 1:
+        born = _forget_light_pairs(state, first_of_lane, born)
+    reserve_places(state, first_of_lane, record.start, record.end)
     for i in range(born):
         list_place(state, state.born[i, 0], state.born[i, 1])
     state.lane_tokens[lane] -= made

@@ -7,7 +7,7 @@ A pair that loses weight keeps its entry until that reaches the top.
 import numpy as np
 
 from mergelab.bpe.state import NONE, State
-from mergelab.kernels import inline
+from mergelab.kernels.calling import inline
 
 FLOOR_STEP = 2
 FORBIDDEN_SPAN = 6  # as in <0x41>

@@ -8,7 +8,7 @@ from mergelab.bpe.merging import has_room, merge
 from mergelab.bpe.state import NONE, State, with_room
 from mergelab.bpe.vocabulary import Vocabulary
 from mergelab.counting.dictionary import Dictionary
-from mergelab.kernels import kernel
+from mergelab.kernels.calling import kernel
 
 
 @kernel

@@ -19,13 +19,15 @@ NONE = -1
 ONE_OCCURRENCE = 65536  # the unit of weight under morphological alignment
 
 # `token` is right in the first and last cell of each token, and NONE in a separator. In a token's first cell, `pair` is
-# the pair that starts there, or NONE, and `weight` is what this occurrence adds to it; in other cells `pair` is NONE.
+# the pair that starts there, or NONE if there is none or it was born lighter than `tally.needed`, and
+# `weight` is what this occurrence adds to it; in other cells `pair` is NONE.
 # The separator before a word holds the word's count as its weight.
 CELL = np.dtype([("pair", "i4"), ("token", "i4"), ("weight", "i8")])
+SMALL_CELL = np.dtype([("pair", "i4"), ("token", "i4"), ("weight", "i4")])  # where every weight fits
 # `places[start:end]` holds, in rising order, every cell where the pair has ever started. `sibling` leads round the
 # ring of the same two tokens' pairs in all lanes.
 PAIR = np.dtype([("left", "i4"), ("right", "i4"), ("start", "i4"), ("end", "i4"), ("lane", "i4"), ("sibling", "i4")])
-TALLY = np.dtype([(name, "i8") for name in ("tokens", "pairs", "places", "risen", "floor", "overflowed")])
+TALLY = np.dtype([(name, "i8") for name in ("tokens", "pairs", "places", "risen", "floor", "overflowed", "needed")])
 
 
 class Tokens(NamedTuple):

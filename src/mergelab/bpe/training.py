@@ -13,7 +13,7 @@ from mergelab.bpe.state import NONE, ONE_OCCURRENCE, Alignment, State, with_room
 from mergelab.bpe.vocabulary import Vocabulary, fallback_tokens
 from mergelab.counting.dictionary import Dictionary
 from mergelab.errors import InputError
-from mergelab.kernels import inline, kernel
+from mergelab.kernels.calling import inline, kernel
 from mergelab.limits import MAX_VOCAB_SIZE
 
 
@@ -113,7 +113,14 @@ def train_bpe(
 ) -> Vocabulary:
     """Plain BPE. It stops short of `vocab_size` where no pair occurs `min_frequency` times."""
     trainer = Trainer([dictionary], vocab_size, limit_alphabet)
-    trainer.run(min(min_frequency, np.iinfo(np.int64).max))
+    least_weight = min(min_frequency, np.iinfo(np.int64).max)
+    has_every_character = dictionary.design != "metaspace" or len(trainer.alphabet.symbols) != limit_alphabet
+    if has_every_character and len(dictionary) > vocab_size:
+        # One of the commonest `vocab_size` types is never a whole token, so some pair always weighs as much as it.
+        least_weight = max(least_weight, dictionary.count_at_rank(vocab_size))
+    del dictionary  # merging needs only the trainer's copy
+    trainer.state.tallies["needed"] = least_weight  # in one lane of plain BPE, no pair ever gains weight
+    trainer.run(least_weight)
     return trainer.vocabulary()
 
 

@@ -5,17 +5,20 @@ import sys
 import click
 
 from mergelab.cli.evaluate import evaluate
+from mergelab.cli.init import init
 from mergelab.cli.train import train
 from mergelab.errors import InputError
+from mergelab.process import tune_process
 
 
-@click.group(commands=[evaluate, train])
+@click.group(commands=[evaluate, init, train])
 @click.version_option(package_name="mergelab")
 def commands() -> None:
     """Build and study tokenizers. For whole studies, run `snakemake --cores N`."""
 
 
 def main() -> None:
+    tune_process(threads=None)
     try:
         commands()
     except (InputError, OSError) as error:

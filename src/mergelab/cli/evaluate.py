@@ -33,6 +33,7 @@ def evaluate(tokenizer: str, files: tuple[str, ...], languages: list[str], as_js
     o200k_base. Each of FILES is a language, named after the file, unless it has a column of languages or is a pattern
     such as 'pages/{lang}__{topic}.txt'.
     """
+    from mergelab.corpus.sources import Reading
     from mergelab.evaluation.efficiency import choose_words, efficiency_table
     from mergelab.evaluation.fetching import fetch_tokenizer
     from mergelab.evaluation.loading import load_tokenizer
@@ -43,17 +44,13 @@ def evaluate(tokenizer: str, files: tuple[str, ...], languages: list[str], as_js
     from mergelab.evaluation.texts import read_texts
 
     spec = checked_spec(tokenizer)
-    texts = read_texts(
-        files,
-        documents=options["documents"],
-        quoted=options["quoted"],
-        topics=options["topics"] and {"path": options["topics"], "column": options["topic_column"]},
-        columns={
-            "text": options["text_column"],
-            "lang": options["lang_column"],
-            "topic": options["topic_column"] or [],
-        },
+    reading = Reading(
+        **{key: options[key] for key in ("documents", "quoted", "text_column", "lang_column")},
+        topic_columns=[options["topic_column"]] if options["topic_column"] else [],
+        topics_file=options["topics"],
+        topics_column=options["topic_column"],
     )
+    texts = read_texts(files, reading)
     languages = languages or list(texts)
     if not (chosen := {lang: texts[lang] for lang in languages if lang in texts}):
         raise InputError(f"the files hold {listing(texts, 30)}, and none of {listing(languages)}. Correct --languages.")

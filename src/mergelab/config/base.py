@@ -54,6 +54,7 @@ CorpusName = Annotated[str, AfterValidator(_known_corpus)]
 InputPath = Annotated[str, AfterValidator(expand_path)]
 InputFile = Annotated[str, AfterValidator(existing_file)]
 Positive = Annotated[int, Field(gt=0)]
+Seed = Annotated[int, Field(ge=0)]
 VocabSize = Annotated[int, Field(gt=0, le=MAX_VOCAB_SIZE)]
 Part = Literal["train", "validation", "test"]
 Design = Literal["metaspace", "gpt2", "marks"]
@@ -82,7 +83,7 @@ class Section(BaseModel):
 class SplitSettings(Section):
     """How topics are divided. What `train` and `validation` leave is the test split."""
 
-    seed: Annotated[int, Field(ge=0)] = 0
+    seed: Seed = 0
     """Seed of the shuffle of topics."""
     train: int | float = 0.6
     """A whole number of topics, or a fraction of them."""

@@ -1,6 +1,5 @@
 """Downloads, checked against their checksums and kept in the user's cache."""
 
-import hashlib
 import shutil
 import subprocess
 import sys
@@ -12,12 +11,7 @@ from tempfile import TemporaryDirectory
 
 from mergelab.corpus.settings import Download
 from mergelab.errors import InputError
-from mergelab.files import PathLike, atomic, cache_folder
-
-
-def sha256_of(path: PathLike) -> str:
-    with Path(path).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+from mergelab.files import PathLike, atomic, cache_folder, sha256_of
 
 
 def _from_address(url: str, destination: Path) -> None:

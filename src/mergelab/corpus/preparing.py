@@ -13,12 +13,12 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from mergelab.corpus.downloads import sha256_of
 from mergelab.corpus.patterns import Match, find_files, match_paths, nothing_matches
 from mergelab.corpus.settings import Source
 from mergelab.corpus.sources import Piece, read_source
 from mergelab.errors import InputError
-from mergelab.files import PathLike, atomic, write_json
+from mergelab.files import PathLike, atomic, sha256_of, write_json
+from mergelab.progress import with_progress
 
 SCHEMA = pa.schema({"lang": pa.string(), "topic": pa.string(), "text": pa.large_string(), "continues": pa.bool_()})
 ROW_GROUP_BYTES = 4 << 20
@@ -86,11 +86,11 @@ def prepare_corpus(
                     inputs.extend({"file": match.name, "sha256": sha256_of(match.path)} for match in matches)
                 if source.topics:
                     inputs.append({"file": Path(source.topics.path).name, "sha256": sha256_of(source.topics.path)})
-                yield from read_source(source, matches, tally, f"{number + 1}/" if len(sources) > 1 else "")
+                yield from read_source(source.reading, matches, tally, f"{number + 1}/" if len(sources) > 1 else "")
 
     options = {"compression": "lz4", "use_dictionary": ["lang", "topic"], "write_statistics": False}
     with atomic(corpus) as partial, pq.ParquetWriter(partial, SCHEMA, **options) as writer:
-        for group in _row_groups(pieces()):
+        for group in _row_groups(with_progress(pieces(), f"reading {name}", lambda piece: len(piece.text))):
             writer.write_table(pa.table(list(map(list, zip(*group, strict=True))), schema=SCHEMA))
             for piece in group:
                 tally["documents"] += not piece.continues

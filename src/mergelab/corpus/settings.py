@@ -6,6 +6,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, mod
 
 from mergelab.config.base import InputFile, InputPath, Language, Section
 from mergelab.corpus.patterns import find_files
+from mergelab.corpus.sources import Reading
 
 
 class Download(Section):
@@ -74,6 +75,19 @@ class Source(Section):
         TopicsFile | None, BeforeValidator(lambda topics: {"path": topics} if isinstance(topics, str) else topics)
     ] = None
     download: Download | None = None
+    credit: str | None = None
+    """Who made the data, and its licence. The findings and the report repeat it."""
+
+    @property
+    def reading(self) -> Reading:
+        return Reading(
+            **self.model_dump(include={"format", "documents", "quoted", "lang", "topic", "languages"}),
+            text_column=self.columns.text,
+            lang_column=self.columns.lang,
+            topic_columns=self.columns.topic,
+            topics_file=self.topics.path if self.topics else None,
+            topics_column=self.topics.column if self.topics else None,
+        )
 
     @model_validator(mode="after")
     def _matches_files(self, info: ValidationInfo) -> Self:

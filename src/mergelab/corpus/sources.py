@@ -1,19 +1,34 @@
 """Turning a source's files into documents."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
 from mergelab.corpus.demonstration import gflanguages_passages, kolibri_messages
 from mergelab.corpus.patterns import Match, language_code
-from mergelab.corpus.settings import Source, TopicsFile
 from mergelab.corpus.tables import Column, format_of, read_table
 from mergelab.corpus.text import read_blocks, read_lines, split_lines, unix_line_ends
 from mergelab.errors import InputError
 
 UNKNOWN_LANGUAGE = "und"
+
+
+class Reading(NamedTuple):
+    """How to read some files. A source in the config explains each field."""
+
+    format: str | None = None
+    documents: str = "file"
+    quoted: bool | None = None
+    text_column: str = "text"
+    lang_column: str | None = None
+    topic_columns: Sequence[str] = ()
+    topics_file: str | None = None
+    topics_column: str | None = None
+    lang: str | None = None
+    topic: str | None = None
+    languages: Mapping[str, str] = {}
 
 
 class Piece(NamedTuple):
@@ -25,35 +40,34 @@ class Piece(NamedTuple):
     continues: bool = False
 
 
-def _line_topics(topics: TopicsFile) -> Iterator[str]:
-    path = Path(topics.path)
-    if topics.column:
-        return (cells[0] or "" for _, cells in read_table(path, [Column(topics.column)], format_of(path)))
+def _line_topics(source: Reading) -> Iterator[str]:
+    path = Path(str(source.topics_file))
+    if source.topics_column:
+        return (cells[0] or "" for _, cells in read_table(path, [Column(source.topics_column)], format_of(path)))
     return read_lines(path)
 
 
-def _parallel_pieces(path: Path, topics: TopicsFile) -> Iterator[Piece]:
+def _parallel_pieces(path: Path, source: Reading) -> Iterator[Piece]:
     lines = split_lines(read_blocks(path), path)
-    for number, (line, topic) in enumerate(zip_longest(lines, _line_topics(topics)), 1):
+    for number, (line, topic) in enumerate(zip_longest(lines, _line_topics(source)), 1):
         has_text, has_topic = bool(line and line.strip()), bool(topic and topic.strip())
         if (line is None and has_topic) or (topic is None and has_text):
-            line_count, topic_count = (sum(1 for _ in items) for items in (read_lines(path), _line_topics(topics)))
+            line_count, topic_count = (sum(1 for _ in items) for items in (read_lines(path), _line_topics(source)))
             raise InputError(
-                f"{path} has {line_count} lines but {topics.path} has {topic_count} topics. "
+                f"{path} has {line_count} lines but {source.topics_file} has {topic_count} topics. "
                 "Parallel files need one line for each topic line."
             )
         if has_text and not has_topic:
-            raise InputError(f"{topics.path} gives no topic for line {number} of {path}. Fill it in.")
+            raise InputError(f"{source.topics_file} gives no topic for line {number} of {path}. Fill it in.")
         if has_topic:
             yield Piece(None, topic.strip(), line)
 
 
-def _table_pieces(path: Path, kind: str, source: Source, match: Match) -> Iterator[Piece]:
-    named = source.columns
-    columns = [Column(named.text), Column(named.lang or "lang", bool(named.lang))]
-    columns += [Column(name) for name in named.topic] or [Column("topic", False)]
-    reads_lang = named.lang or not (source.lang or match.lang)
-    reads_topic = named.topic or not (source.topic or match.topic)
+def _table_pieces(path: Path, kind: str, source: Reading, match: Match) -> Iterator[Piece]:
+    columns = [Column(source.text_column), Column(source.lang_column or "lang", bool(source.lang_column))]
+    columns += [Column(name) for name in source.topic_columns] or [Column("topic", False)]
+    reads_lang = source.lang_column or not (source.lang or match.lang)
+    reads_topic = source.topic_columns or not (source.topic or match.topic)
     for number, (text, lang, *topic) in read_table(path, columns, kind, source.quoted):
         try:
             encoded = unix_line_ends((text or "").encode())
@@ -65,7 +79,18 @@ def _table_pieces(path: Path, kind: str, source: Source, match: Match) -> Iterat
         yield Piece(language_code(lang) if lang and reads_lang else None, name if reads_topic else None, encoded)
 
 
-def _file_pieces(source: Source, matches: Sequence[Match]) -> Iterator[Piece]:
+def _document_pieces(path: Path) -> Iterator[Piece]:
+    """One document, whose first piece is blank only if all of it is."""
+    blocks, first = read_blocks(path), []
+    for block in blocks:
+        first.append(block)
+        if not block.isspace():
+            break
+    yield Piece(None, None, b"".join(first))
+    yield from (Piece(None, None, block, True) for block in blocks)
+
+
+def _file_pieces(source: Reading, matches: Sequence[Match]) -> Iterator[Piece]:
     path = Path(matches[0].path)
     kind = source.format or format_of(path)
     if kind == "kolibri":
@@ -73,16 +98,16 @@ def _file_pieces(source: Source, matches: Sequence[Match]) -> Iterator[Piece]:
         return (Piece(None, topic, text.encode()) for topic, text in messages)
     if kind == "gflanguages":
         return iter([Piece(None, None, gflanguages_passages(path).encode())])
-    if source.topics:
-        return _parallel_pieces(path, source.topics)
+    if source.topics_file:
+        return _parallel_pieces(path, source)
     if kind != "text":
         return _table_pieces(path, kind, source, matches[0])
     if source.documents == "lines":
         return (Piece(None, None, line) for line in split_lines(read_blocks(path), path))
-    return (Piece(None, None, block, number > 0) for number, block in enumerate(read_blocks(path)))
+    return _document_pieces(path)
 
 
-def read_source(source: Source, matches: Sequence[Match], tally: Counter[str], prefix: str = "") -> Iterator[Piece]:
+def read_source(source: Reading, matches: Sequence[Match], tally: Counter[str], prefix: str = "") -> Iterator[Piece]:
     """Every piece of a source, with its language and topic. `tally` counts the blank documents that are skipped.
 
     A document without a topic gets one of its own: `prefix`, its file's name and its number in that file.
@@ -105,7 +130,6 @@ def read_source(source: Source, matches: Sequence[Match], tally: Counter[str], p
             raise InputError(f"{match.path} holds no text. Fill it or leave it out.")
 
 
-def read_files(paths: Sequence[Path], **settings: object) -> Iterator[Piece]:
-    """The pieces of files named one by one, as on a command line. `settings` are those of a source."""
-    matches = [Match(str(path), path.name, None, None) for path in paths]
-    return read_source(Source.model_validate({"path": "", **settings}), matches, Counter())
+def read_files(paths: Sequence[Path], source: Reading) -> Iterator[Piece]:
+    """The pieces of files named one by one, as on a command line."""
+    return read_source(source, [Match(str(path), path.name, None, None) for path in paths], Counter())

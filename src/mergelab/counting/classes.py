@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mergelab.files import atomic
-from mergelab.kernels import inline, kernel_cache
+from mergelab.kernels.calling import inline, kernel_cache
 
 OTHER, LETTER, NUMBER, SPACE, MARK = range(5)
 CODE_POINTS = 0x110000

@@ -15,13 +15,14 @@ from mergelab.counting.dictionary import Dictionary
 from mergelab.counting.pretokens import PADDING, as_metaspace, cut_at_spaces, cut_by_pattern, design_classes
 from mergelab.counting.table import Table
 from mergelab.errors import InputError
+from mergelab.kernels.memory import zeroed
 from mergelab.limits import MAX_LINE_BYTES, MAX_PRETOKEN_BYTES
 
 BATCH_BYTES = 1 << 19
 # A thread's chunks are cut into pre-tokens and forgotten at these sizes, so that memory follows the types alone.
-MOST_CHUNKS = 900_000
+MOST_CHUNKS = 350_000
 MOST_CHUNK_BYTES = 24 << 20
-CHUNKS_AT_ONCE = 1 << 14
+CHUNKS_AT_ONCE = 1 << 13
 
 
 def available_cores() -> int:
@@ -57,15 +58,14 @@ class _Counter:
         offsets = np.cumsum([0, *map(len, documents)], dtype=np.int64)
         text = np.frombuffer(b"".join([*documents, PADDING]), np.uint8)
         if len(self.cuts) < len(text):
-            self.cuts = np.empty(len(text) + BATCH_BYTES, np.int64)
+            self.cuts = zeroed(len(text) + BATCH_BYTES, np.int64)
         count = cut_at_spaces(text, offsets, self.classes, self.metaspace, self.cuts)
         self.chunks.add(text, self.cuts[: count + 1])
         if self.chunks.size > MOST_CHUNKS or self.chunks.key_bytes > MOST_CHUNK_BYTES:
-            self.hand_in()
-            self.chunks.clear()
+            self.hand_in(self.chunks.size)
 
-    def hand_in(self) -> None:
-        text, all_offsets, all_counts = self.chunks.contents()
+    def hand_in(self, room: int = 0) -> None:
+        text, all_offsets, all_counts = self.chunks.take(room)
         for first in range(0, len(all_counts), CHUNKS_AT_ONCE):
             offsets, counts = (
                 all_offsets[first : first + CHUNKS_AT_ONCE + 1],
@@ -113,4 +113,4 @@ def count_documents(documents: Iterable[bytes], design: str, threads: int | None
         work()
         for result in results:
             result.result()
-    return Dictionary(design, *types.contents())
+    return Dictionary(design, *types.take())

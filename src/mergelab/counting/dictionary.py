@@ -11,6 +11,7 @@ from mergelab.counting.pretokens import padded
 from mergelab.counting.table import Table
 from mergelab.errors import InputError
 from mergelab.files import PathLike, atomic
+from mergelab.kernels.memory import zeroed
 from mergelab.limits import MAX_WEIGHTED_SYMBOLS
 
 
@@ -45,7 +46,14 @@ class Dictionary:
 
     def weighted_size(self) -> float:
         """The bytes of the text that these counts stand for."""
-        return float((np.diff(self.offsets) * self.counts.astype(float)).sum())
+        lengths = np.subtract(self.offsets[1:], self.offsets[:-1], out=zeroed(len(self), float))
+        return float(np.multiply(lengths, self.counts, out=lengths).sum())
+
+    def count_at_rank(self, rank: int) -> int:
+        """The count of the commonest type at rank 1, and so on."""
+        counts = np.negative(self.counts, out=zeroed(len(self), np.int64))
+        counts.partition(rank - 1)
+        return -int(counts[rank - 1])
 
     def sorted(self) -> Self:
         """By falling count and then by bytes: the one order that does not depend on threads or shards."""
@@ -81,7 +89,7 @@ def add_dictionaries(dictionaries: Sequence[Dictionary], weights: Sequence[int] 
     table = Table(max(map(len, dictionaries)))
     for dictionary, weight in weighted:
         table.add(dictionary.data, dictionary.offsets, dictionary.counts * weight)
-    return Dictionary(dictionaries[0].design, *table.contents())
+    return Dictionary(dictionaries[0].design, *table.take())
 
 
 def add_saved(paths: Sequence[PathLike]) -> Dictionary:
@@ -89,4 +97,4 @@ def add_saved(paths: Sequence[PathLike]) -> Dictionary:
     table = Table()
     for dictionary in map(Dictionary.load, paths):
         table.add(dictionary.data, dictionary.offsets, dictionary.counts)
-    return Dictionary(dictionary.design, *table.contents())
+    return Dictionary(dictionary.design, *table.take())

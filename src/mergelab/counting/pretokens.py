@@ -9,7 +9,8 @@ from functools import cache
 import numpy as np
 
 from mergelab.counting.classes import JOINERS, LETTER, MARK, OTHER, SPACE, character_at, character_classes
-from mergelab.kernels import inline, kernel, lowest_bit, match_mask
+from mergelab.kernels.calling import inline, kernel
+from mergelab.kernels.instructions import lowest_bit, match_mask
 
 METASPACE = "▁"
 PADDING = bytes(64)  # kernels read this far past the end of a text

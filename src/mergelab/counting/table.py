@@ -6,11 +6,14 @@ import numpy as np
 
 from mergelab.counting.pretokens import PADDING
 from mergelab.errors import InputError
-from mergelab.kernels import inline, kernel, load_eight, prefetch
+from mergelab.kernels.calling import inline, kernel
+from mergelab.kernels.instructions import load_eight, prefetch
+from mergelab.kernels.memory import zeroed
 from mergelab.limits import MAX_TYPES
 
 # Half a cache line. `head` and `neck` are the key's first 16 bytes, so most look-ups never touch `keys`.
 ENTRY = np.dtype([("head", "u8"), ("neck", "u8"), ("count", "i8"), ("length", "i4"), ("number", "i4")])
+MOST_LOAD = 0.8  # common keys come first, and so lie at their home slot
 BATCH = 64  # keys whose entries are fetched from memory together
 MIX = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD93)
 FIRST_BYTES = np.array([(1 << 8 * min(max(length - 8, 0), 8)) - 1 for length in range(25)], np.uint64)
@@ -19,7 +22,7 @@ FIRST_BYTES = np.array([(1 << 8 * min(max(length - 8, 0), 8)) - 1 for length in 
 class Arrays(NamedTuple):
     """Key number `i` is `keys[offsets[i]:offsets[i + 1]]`, and its entry is `entries[slots[i]]`."""
 
-    entries: np.ndarray  # open addressing, a power of two long and at most half full; free where length is 0
+    entries: np.ndarray  # open addressing, a power of two long and never over MOST_LOAD full; free where length is 0
     keys: np.ndarray
     offsets: np.ndarray
     slots: np.ndarray
@@ -48,7 +51,9 @@ def _same_tail(text: np.ndarray, start: int, keys: np.ndarray, key_start: int, l
 
 
 @kernel
-def _add(table: Arrays, size: int, shift: Any, text: np.ndarray, cuts: np.ndarray, counts: np.ndarray) -> Any:
+def _add(
+    table: Arrays, size: int, shift: Any, text: np.ndarray, cuts: np.ndarray, counts: np.ndarray
+) -> tuple[int, int]:
     """Add spans until the table is full. Returns how many were added and the new size. No `counts` means 1 each."""
     entries, keys, offsets, slots, batch = table
     spans, last_slot = len(cuts) - 1, np.uint64(len(entries) - 1)
@@ -83,13 +88,18 @@ def _add(table: Arrays, size: int, shift: Any, text: np.ndarray, cuts: np.ndarra
     return spans, size
 
 
+@kernel
+def _gather_counts(entries: np.ndarray, slots: np.ndarray, counts: np.ndarray) -> None:
+    for number in range(len(counts)):
+        counts[number] = entries[np.uint64(slots[number])].count
+
+
 def _allocate(types: int, key_bytes: int) -> Arrays:
-    entries = 1 << max(2 * types - 1, 1023).bit_length()
-    memory = np.zeros((entries + 2) * ENTRY.itemsize, np.uint8)
-    aligned = memory[-memory.ctypes.data % 64 :][: entries * ENTRY.itemsize].view(ENTRY)
-    keys = np.empty(max(key_bytes, 16 * entries), np.uint8)
-    offsets, slots = np.zeros(entries // 2 + 1, np.int64), np.empty(entries // 2, np.int32)
-    return Arrays(aligned, keys, offsets, slots, np.empty((BATCH, 3), np.uint64))
+    entries = 1 << max(int(types / MOST_LOAD), 1023).bit_length()
+    room = int(entries * MOST_LOAD)
+    keys = zeroed(max(key_bytes, 16 * entries), np.uint8)
+    offsets, slots = zeroed(room + 1, np.int64), zeroed(room, np.int32)
+    return Arrays(zeroed(entries, ENTRY), keys, offsets, slots, np.empty((BATCH, 3), np.uint64))
 
 
 class Table:
@@ -106,8 +116,6 @@ class Table:
     def add(self, text: np.ndarray, cuts: np.ndarray, counts: np.ndarray | None = None) -> None:
         """Count the spans `text[cuts[i]:cuts[i + 1]]`, which are not empty, of padded text."""
         counts = np.empty(0, np.int64) if counts is None else counts
-        text = text.view()
-        text.flags.writeable = False  # one compiled kernel then serves arrays and bytes alike
         while True:
             shift = np.uint64(65 - len(self.arrays.entries).bit_length())
             added, self.size = _add(self.arrays, self.size, shift, text, cuts, counts)
@@ -119,16 +127,12 @@ class Table:
     def _grow(self, incoming_bytes: int) -> None:
         if self.size > MAX_TYPES:
             raise InputError(f"the text has over {MAX_TYPES:,} distinct pre-tokens. Train on a sample of it.")
-        contents = self.contents()
-        self.arrays = _allocate(self.size + BATCH, 2 * (self.key_bytes + incoming_bytes + len(PADDING)))
-        self.size = 0
-        self.add(*contents)
+        self.add(*self.take(self.size + BATCH, 2 * (self.key_bytes + incoming_bytes + len(PADDING))))
 
-    def contents(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The padded keys, their offsets and their counts. The first two are views of the table."""
-        entries, keys, offsets, slots, _ = self.arrays
-        return keys[: self.key_bytes + len(PADDING)], offsets[: self.size + 1], entries["count"][slots[: self.size]]
-
-    def clear(self) -> None:
-        self.arrays.entries.view(np.uint8)[:] = 0
-        self.size = 0
+    def take(self, types: int = 0, key_bytes: int = 0) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The padded keys, their offsets and their counts. The table is left empty, with room for `types` keys."""
+        (entries, keys, offsets, slots, _), size = self.arrays, self.size
+        self.arrays, self.size = _allocate(types, key_bytes), 0
+        counts = zeroed(size, np.int64)
+        _gather_counts(entries, slots, counts)
+        return keys[: offsets[size] + len(PADDING)], offsets[: size + 1], counts

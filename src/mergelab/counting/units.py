@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from mergelab.counting.classes import OTHER, SPACE, character_at, character_classes
-from mergelab.kernels import kernel
+from mergelab.kernels.calling import kernel
 
 
 @kernel
@@ -24,9 +24,7 @@ def _count_units(text: np.ndarray, offsets: np.ndarray, classes: np.ndarray, uni
 def units_by_span(text: Any, offsets: Any) -> np.ndarray:
     """The units in each `text[offsets[i]:offsets[i + 1]]` of a buffer of valid UTF-8."""
     units = np.empty(len(offsets) - 1, np.int64)
-    _count_units(
-        np.frombuffer(memoryview(text).toreadonly(), np.uint8), np.array(offsets, np.int64), character_classes(), units
-    )
+    _count_units(np.frombuffer(text, np.uint8), np.array(offsets, np.int64), character_classes(), units)
     return units
 
 

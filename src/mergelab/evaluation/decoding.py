@@ -6,7 +6,7 @@ import numpy as np
 
 from mergelab.evaluation.graphemes import grapheme_properties, inside_cluster
 from mergelab.evaluation.tokenizer import Encodings, TokenTable
-from mergelab.kernels import kernel
+from mergelab.kernels.calling import kernel
 
 SLACK = 16  # kernels write and read this far past the end of a decoded text
 

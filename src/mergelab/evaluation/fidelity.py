@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mergelab.counting.classes import CODE_POINTS, SPACE, character_at, character_classes
-from mergelab.kernels import kernel
+from mergelab.kernels.calling import kernel
 
 MOST_LOST_TO_RANK = 0.001
 
@@ -39,8 +39,6 @@ def _count_characters(text: np.ndarray, counts: np.ndarray) -> int:
 
 def _character_counts(text: np.ndarray) -> dict[str, int]:
     counts = np.zeros(CODE_POINTS, np.int64)
-    text = text.view()
-    text.flags.writeable = False  # one compiled kernel then serves arrays and bytes alike
     codes = np.flatnonzero(counts[: _count_characters(text, counts) + 1])
     return dict(zip(map(chr, codes), counts[codes].tolist(), strict=True))
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from mergelab.counting.classes import CODE_POINTS, character_at
 from mergelab.files import atomic
-from mergelab.kernels import inline, kernel_cache
+from mergelab.kernels.calling import inline, kernel_cache
 
 PROPERTIES = (
     "GCB=CR", "GCB=LF", "GCB=Control", "GCB=Extend", "GCB=ZWJ", "GCB=SpacingMark", "GCB=Prepend", "GCB=L", "GCB=V",

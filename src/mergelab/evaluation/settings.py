@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
-from mergelab.config.base import CorpusStudy, InputPath, Languages, Positive, Section
+from mergelab.config.base import CorpusStudy, InputPath, Languages, Positive, Section, Seed
 from mergelab.errors import InputError
 from mergelab.evaluation.leaks import SplitCorpus, holds_out, share_text
 from mergelab.evaluation.specs import OWN_MODEL, checked_spec
@@ -24,7 +24,7 @@ class WordSettings(Section):
     """How many of each language's words to draw, such as 100. By default all are used."""
     sample_from: Positive = 5000
     """A sample is drawn from this many of the first distinct words."""
-    seed: Annotated[int, Field(ge=0)] = 0
+    seed: Seed = 0
     """Seed of the sample and the examples."""
 
 

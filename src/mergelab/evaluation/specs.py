@@ -3,11 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from pydantic import AfterValidator, ValidationInfo
-
-from mergelab.config.base import distinct, expand_path
 from mergelab.errors import InputError, suggestion
 
 if TYPE_CHECKING:
@@ -46,14 +43,6 @@ def checked_spec(spec: str, own: Iterable[str] = ()) -> str:
     raise InputError(
         f"there is no tokenizer or file '{spec}'. Give a path, hf:ORG/NAME or a name. {suggestion(spec, names)}"
     )
-
-
-def _in_config(spec: str, info: ValidationInfo) -> str:
-    return checked_spec(expand_path(spec, info), [OWN_MODEL]) if info.context else spec
-
-
-TokenizerSpec = Annotated[str, AfterValidator(_in_config)]
-TokenizerSpecs = Annotated[list[TokenizerSpec], AfterValidator(distinct)]
 
 
 def _plain_name(spec: str) -> str:

@@ -9,7 +9,7 @@ from mergelab.counting.units import units_by_span
 from mergelab.evaluation.decoding import Decoded, decode, walk_boundaries
 from mergelab.evaluation.fidelity import Damage, damage
 from mergelab.evaluation.tokenizer import Encodings, Tokenizer
-from mergelab.kernels import kernel
+from mergelab.kernels.calling import kernel
 
 BLANK, NEWLINE = b" \n"
 

@@ -4,12 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import accumulate
 from pathlib import Path
-from typing import Any
 
 from mergelab.corpus.joined import JoinedText
 from mergelab.corpus.patterns import Match, find_files, language_code
-from mergelab.corpus.settings import Source
-from mergelab.corpus.sources import UNKNOWN_LANGUAGE, read_source
+from mergelab.corpus.sources import UNKNOWN_LANGUAGE, Reading, read_source
 from mergelab.corpus.text import COMPRESSIONS
 
 
@@ -30,9 +28,8 @@ def _joined(topics: dict[str, list[bytes]]) -> JoinedText:
     return JoinedText(b"".join(texts), list(topics), starts)
 
 
-def read_texts(patterns: Sequence[str], **settings: Any) -> dict[str, JoinedText]:
-    """`settings` are those of a source. Text whose language nothing gives goes by the name of its file."""
-    source = Source.model_validate({"path": "", **settings})
+def read_texts(patterns: Sequence[str], source: Reading) -> dict[str, JoinedText]:
+    """Text whose language nothing gives goes by the name of its file."""
     found = (
         [Match(pattern, "", None, None)] if Path(pattern).is_file() else find_files(pattern) for pattern in patterns
     )

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
 from mergelab.config.base import (
     CorpusName,
@@ -12,11 +12,13 @@ from mergelab.config.base import (
     Languages,
     Positive,
     Section,
+    Seed,
     VocabSize,
     distinct,
+    expand_path,
 )
 from mergelab.evaluation.leaks import check_baselines, share_text
-from mergelab.evaluation.specs import TokenizerSpecs, named
+from mergelab.evaluation.specs import OWN_MODEL, checked_spec, named
 
 Method = Literal["generalist_same_design", "generalist_solved", "parity_aware", "before_equalising", "submission"]
 GENERALISTS: list[Method] = ["generalist_same_design", "generalist_solved", "parity_aware"]
@@ -32,6 +34,10 @@ STUDY_KEYS = (
     "languages", "design", "target", "blocks", "untrained_languages", "tokenizers", "recommended", "ranking", "sweep",
     "heldout_topics_train", "heldout_topics_validation", "heldout_topics_test", "heldout_overlap",
 )  # fmt: skip
+
+
+def _baseline(spec: str, info: ValidationInfo) -> str:
+    return checked_spec(expand_path(spec, info), [OWN_MODEL]) if info.context else spec
 
 
 def _weight(weight: float) -> float:
@@ -71,7 +77,7 @@ class FairnessSettings(CorpusStudy):
     limit_alphabet: Positive | None = 1_000
     """Under metaspace, the most characters that get a token. The others fall back to bytes."""
     min_frequency: Positive = 2
-    """The least weight that the sweep and `before_equalising` merge. The solved tokenizers merge any pair that occurs."""
+    """The least weight that the sweep and `before_equalising` merge. The others merge any pair that occurs."""
     weights: Annotated[list[list[Weight]], Field(min_length=1), AfterValidator(distinct)] | None = None
     """The weight vectors to sweep. By default six for en, hi, te, mr, and equal weights for other languages."""
     select_on: Literal["validation", "target"] = "validation"
@@ -80,9 +86,9 @@ class FairnessSettings(CorpusStudy):
     """What `parity_aware` evens out: tokens a unit, or, for parallel text, tokens."""
     tokenizers: Annotated[list[Method], Field(min_length=1), AfterValidator(distinct)] | None = None
     """Which tokenizers to build. By default all, the last two only with a target."""
-    baselines: TokenizerSpecs = []
+    baselines: Annotated[list[Annotated[str, AfterValidator(_baseline)]], AfterValidator(distinct)] = []
     """Tokenizers from elsewhere to measure beside these."""
-    seed: Annotated[int, Field(ge=0)] = 0
+    seed: Seed = 0
     """Seed of the bootstrap intervals."""
 
     @property

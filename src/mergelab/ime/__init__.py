@@ -1,1 +1,1 @@
-"""Reranking of kana-kanji conversions by a language model."""
+"""Language-model diagnostics for an input method: exact validation, and reranking a converter's candidates."""

@@ -62,7 +62,9 @@ class LanguageModel:
             if not 0 < len(ids) <= self.settings.context + 1:
                 raise ValueError(f"a sequence has {len(ids)} tokens, and must have 1 to {self.settings.context + 1}")
             if ids.min() < 0 or ids.max() >= vocab_size:
-                raise ValueError(f"a sequence has ids from {ids.min()} to {ids.max()}, and the model {vocab_size} tokens")
+                raise ValueError(
+                    f"a sequence has ids from {ids.min()} to {ids.max()}, and the model {vocab_size} tokens"
+                )
         masks = [np.ones(len(ids) - 1, bool) for ids in arrays] if wanted is None else wanted
         scores = [np.full(len(ids) - 1, np.nan) for ids in arrays]
 

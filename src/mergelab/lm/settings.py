@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from mergelab.config.base import Positive, Section
+from mergelab.config.base import Positive, Section, Seed
 
 SHARD_TOKENS = 512
 
@@ -28,7 +28,7 @@ class ModelSettings(Section):
     """The share of all steps over which the rate rises."""
     weight_decay: Annotated[float, Field(ge=0)] = 0.1
     """AdamW's decay of matrices."""
-    seed: Annotated[int, Field(ge=0)] = 0
+    seed: Seed = 0
     """Seed of the first weights and of the order of the text."""
     device: Literal["auto", "cpu", "gpu"] = "auto"
     """`auto` takes a GPU where JAX finds one, and otherwise the CPU."""

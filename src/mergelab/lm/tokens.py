@@ -1,7 +1,6 @@
 """Token files: documents end to end as little-endian int32, each `bos, tokens, eos`, and read by memory map."""
 
-import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -43,10 +42,3 @@ class TokenFile:
     def predictions(self) -> int:
         """The number of tokens that a model predicts: all but the `bos` of each document."""
         return len(self.tokens) - (len(self.offsets) - 1)
-
-    def documents(self) -> Iterator[np.ndarray]:
-        return (self.tokens[start:end] for start, end in zip(self.offsets[:-1], self.offsets[1:], strict=True))
-
-    def digest(self) -> str:
-        with self.path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()

@@ -17,7 +17,7 @@ import optax
 from tqdm import tqdm
 
 from mergelab.errors import InputError
-from mergelab.files import PathLike, atomic
+from mergelab.files import PathLike, atomic, sha256_of
 from mergelab.fingerprint import code_fingerprint
 from mergelab.lm.batches import Batches
 from mergelab.lm.checkpoints import load_checkpoint, save_checkpoint
@@ -57,7 +57,7 @@ class Trainer:
         shapes = jax.eval_shape(optimizer.init, self.weights)
         self.moments = device.put(jax.tree.map(lambda array: np.zeros(array.shape, array.dtype), shapes))
         self.losses: list[float] = []  # of each step so far, in nats a token
-        run = settings.identity, vocab_size, steps, batches.text.digest(), device.platform
+        run = settings.identity, vocab_size, steps, sha256_of(batches.text.path), device.platform
         self.identity = _digest((run, code_fingerprint(Path(__file__))))
 
         def loss(weights: Weights, shard: tuple[Rows, np.ndarray]) -> jax.Array:
@@ -133,5 +133,3 @@ class Trainer:
             with atomic(path) as partial:
                 shutil.copyfile(folder / f"{stop}.npz", partial)
         shutil.rmtree(scratch)
-
-

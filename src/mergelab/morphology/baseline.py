@@ -2,6 +2,7 @@
 
 import random
 import re
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -15,7 +16,7 @@ MODEL_LINE = re.compile(r"([1-9][0-9]{0,17}) (\S+(?: \+ \S+)*)")
 
 
 def _trained_model(words: list[str], seed: int) -> morfessor.BaselineModel:
-    morfessor.utils.show_progress_bar = False
+    morfessor.utils.show_progress_bar = sys.stderr.isatty()
     random.seed(seed)  # the library draws from the global generator
     model = morfessor.BaselineModel()
     model.load_data((1, word) for word in words)

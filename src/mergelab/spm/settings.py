@@ -6,7 +6,17 @@ from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from mergelab.config.base import CorpusStudy, Language, Languages, Positive, Section, SplitSettings, VocabSize, distinct
+from mergelab.config.base import (
+    CorpusStudy,
+    Language,
+    Languages,
+    Positive,
+    Section,
+    Seed,
+    SplitSettings,
+    VocabSize,
+    distinct,
+)
 from mergelab.corpus.patterns import find_files
 from mergelab.corpus.settings import Source
 from mergelab.corpus.tables import format_of
@@ -60,7 +70,7 @@ class TrainingSettings(Section):
     """A line of more bytes than this is split, at a space where there is one."""
     input_sentence_size: Positive = 10_000_000
     """The most sentences to train on. Of more, a seeded sample is taken."""
-    seed: Annotated[int, Field(ge=0)] = 0
+    seed: Seed = 0
     """Seed of that sample."""
     num_threads: Annotated[int, Field(ge=1, le=1024)] = 4
     """SentencePiece's threads. It is not taken from `--cores`, because a unigram model depends on it."""

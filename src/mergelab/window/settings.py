@@ -18,9 +18,8 @@ from mergelab.config.base import (
     distinct,
     existing_file,
 )
-from mergelab.errors import InputError
+from mergelab.window.bounds import check_window
 
-BYTES = 256
 VOCABULARY_FILES = ("vocab.json", "merges.txt")
 
 
@@ -30,22 +29,6 @@ def _listed(value: Any) -> Any:
 
 def _segmenter(name: str, info: ValidationInfo) -> str:
     return name if name == "morfessor" else existing_file(name, info)
-
-
-def check_window(cutoff: int, half_width: int, size: int, alphabet: int = BYTES) -> None:
-    """Refuse a window that does not lie among the merges of a counterfactual of `size` tokens."""
-    if cutoff - half_width < alphabet:
-        raise InputError(
-            f"the window starts at id {cutoff - half_width:,} (cutoff {cutoff:,} less half_width {half_width:,}), inside "
-            f"the alphabet of {alphabet:,}. At this half_width the cutoff must be at least {alphabet + half_width:,}."
-        )
-    if size <= cutoff + half_width:
-        widest = min(half_width, (size - 1 - alphabet) // 2)
-        remedy = f"Cutoff {size - 1 - widest:,} with half_width {widest:,} would fit." if widest > 0 else "Add text."
-        raise InputError(
-            f"the counterfactual has {size:,} tokens, and needs more than cutoff + half_width = "
-            f"{cutoff + half_width:,}. {remedy}"
-        )
 
 
 class MorfessorSettings(Section):

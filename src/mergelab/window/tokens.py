@@ -11,7 +11,7 @@ from mergelab.bpe.vocabulary import Vocabulary
 from mergelab.counting.dictionary import Dictionary
 from mergelab.counting.pretokens import pretoken_offsets
 from mergelab.counting.spelling import unspell
-from mergelab.window.settings import check_window
+from mergelab.window.bounds import check_window
 
 KEPT, IS_A_PART, UNPRODUCIBLE = "", "part of a merge in the window", "no text produces it"
 CUT_CONTRACTIONS = (b"'r", b"'v", b"'l")  # these lie inside a pre-token, though alone they would be two

@@ -1,0 +1,64 @@
+"""Frozen benchmarks: a folder with cases.jsonl, and manifest.json with its checksum and its provenance."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mergelab.errors import InputError
+from mergelab.files import PathLike, write_json, write_json_lines
+
+FORMAT = 1
+
+
+class Case(NamedTuple):
+    id: str
+    context: str
+    reading: str
+    answers: list[str]
+    candidates: list[str]  # in the converter's order
+
+
+class Benchmark(NamedTuple):
+    manifest: dict[str, Any]
+    cases: list[Case]
+
+
+def _checksum(value: Any) -> str:
+    """Of the values and not the bytes, so that a checkout that changes line ends does no harm."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def save_benchmark(folder: PathLike, cases: Sequence[Case], provenance: Mapping[str, Any]) -> None:
+    records = [case._asdict() for case in cases]
+    write_json_lines(Path(folder, "cases.jsonl"), records)
+    manifest = {"format": FORMAT, "cases": len(cases), "cases_sha256": _checksum(records), **provenance}
+    write_json(Path(folder, "manifest.json"), {**manifest, "manifest_sha256": _checksum(manifest)})
+
+
+def _changed(path: Path) -> InputError:
+    return InputError(f"{path} has changed since the benchmark was frozen. Restore it, or freeze the benchmark again.")
+
+
+def _values(path: Path, by_line: bool) -> list[Any]:
+    contents = path.read_bytes()
+    try:
+        return [json.loads(text) for text in (contents.splitlines() if by_line else [contents]) if text.strip()]
+    except (ValueError, RecursionError):
+        raise _changed(path) from None
+
+
+def load_benchmark(folder: PathLike) -> Benchmark:
+    """Read a frozen benchmark, and check both of its files."""
+    manifest_path, cases_path = Path(folder, "manifest.json"), Path(folder, "cases.jsonl")
+    match _values(manifest_path, by_line=False):
+        case [{"manifest_sha256": checksum, **manifest}] if checksum == _checksum(manifest):
+            if manifest["format"] != FORMAT:
+                raise InputError(f"{manifest_path} has format {manifest['format']}. Upgrade mergelab to read it.")
+        case _:
+            raise _changed(manifest_path)
+    records = _values(cases_path, by_line=True)
+    if _checksum(records) != manifest["cases_sha256"]:
+        raise _changed(cases_path)
+    return Benchmark({**manifest, "manifest_sha256": checksum}, [Case(**record) for record in records])

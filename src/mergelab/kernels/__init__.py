@@ -1,0 +1,1 @@
+"""Numba kernels: how they are declared, compiled once, and then loaded without Numba."""

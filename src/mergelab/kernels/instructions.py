@@ -1,0 +1,23 @@
+"""What the few machine instructions in kernels mean. `compiling` replaces each function with its instruction."""
+
+from typing import Any
+
+import numpy as np
+
+
+def prefetch(array: np.ndarray, index: Any) -> None:
+    """Start loading `array[index]` into the cache. Any index is safe."""
+
+
+def load_eight(data: np.ndarray, index: Any) -> np.uint64:
+    return data[index : index + 8].view("<u8")[0]
+
+
+def match_mask(data: np.ndarray, index: Any, byte: int) -> np.uint64:
+    """Bit `i` says whether `data[index + i] == byte`."""
+    return np.packbits(data[index : index + 64] == byte, bitorder="little").view("<u8")[0]
+
+
+def lowest_bit(mask: np.uint64) -> int:
+    """The position of the lowest set bit of a mask that is not zero."""
+    return (int(mask) & -int(mask)).bit_length() - 1

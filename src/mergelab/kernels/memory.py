@@ -1,0 +1,20 @@
+"""Large arrays for kernels, straight from the operating system."""
+
+import math
+import mmap
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+HUGE_PAGES_FROM = 4 << 20
+
+
+def zeroed(shape: int | tuple[int, ...], dtype: Any) -> np.ndarray:
+    """Aligned to a page. It takes memory only where it is written, and gives it all back, which malloc would not."""
+    count = math.prod(shape) if isinstance(shape, tuple) else shape
+    memory = mmap.mmap(-1, max(count * np.dtype(dtype).itemsize, 1), mmap.MAP_PRIVATE)
+    if len(memory) >= HUGE_PAGES_FROM:
+        with suppress(AttributeError, OSError):  # only Linux has them
+            memory.madvise(mmap.MADV_HUGEPAGE)
+    return np.frombuffer(memory, dtype, count).reshape(shape)
