@@ -1,15 +1,21 @@
 PYTHON ?= python3
 CORES ?= all
+KERNEL_TESTS = tests/bpe tests/counting tests/evaluation/test_measuring.py
+LOCK = uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: study test lint benchmarks
+.PHONY: study test test-exhaustive lint benchmarks generated
 
 study: .venv/installed
 	.venv/bin/snakemake --cores $(CORES)
 
-test: .venv/installed .venv-peers/installed
-	.venv/bin/pytest -n auto
+test: .venv/development .venv-peers/installed
+	.venv/bin/pytest -n auto --dist loadfile
+	NUMBA_BOUNDSCHECK=1 .venv/bin/pytest -n auto --dist loadfile $(KERNEL_TESTS)
 
-lint: .venv/installed
+test-exhaustive: .venv/development
+	.venv/bin/pytest -n auto -m exhaustive
+
+lint: .venv/development
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
@@ -17,11 +23,24 @@ lint: .venv/installed
 
 benchmarks: .venv/installed .venv-peers/installed
 	.venv-peers/bin/pip install --quiet -r envs/benchmarks.txt
+	for suite in training studies evaluation; do .venv/bin/python benchmarks/$$suite.py || exit; done
+
+# The files that follow from pyproject.toml, envs/*.in and the settings classes. It needs uv.
+generated: .venv/installed
+	$(LOCK) pyproject.toml -o envs/pipeline.txt
+	$(LOCK) pyproject.toml --extra dev --extra ime --extra cluster -c envs/pipeline.txt -o envs/development.txt
+	$(LOCK) envs/peers.in -o envs/peers.txt
+	$(LOCK) envs/benchmarks.in -c envs/peers.txt -o envs/benchmarks.txt
+	.venv/bin/python docs/generate.py
 
 .venv/installed: envs/pipeline.txt pyproject.toml
 	$(PYTHON) -m venv .venv
 	.venv/bin/pip install --quiet -r envs/pipeline.txt
 	.venv/bin/pip install --quiet --no-deps --editable .
+	touch $@
+
+.venv/development: .venv/installed envs/development.txt
+	.venv/bin/pip install --quiet -r envs/development.txt
 	touch $@
 
 .venv-peers/installed: envs/peers.txt

@@ -1,5 +1,6 @@
 from snakemake.utils import min_version
 
+from mergelab.hooks import Hooks
 from mergelab.plan import Plan
 
 min_version("9.27")
@@ -7,12 +8,26 @@ min_version("9.27")
 # There is no `configfile:` line, because Snakemake would merge that file into a user's own study.
 # Plan reads --configfile if it is given, and config.yaml in the working directory otherwise.
 study = Plan(config, workflow.config_settings, str(workflow.current_basedir))
+hooks = Hooks(study.results)
+
+
+onstart:
+    hooks.start()
+
+
+onsuccess:
+    hooks.succeed()
+
+
+onerror:
+    hooks.fail()
 
 
 rule all:
     default_target: True
     input:
         study.path("findings.json"),
+        study.path("report.html"),
 
 
 include: "workflow/rules/corpus.smk"

@@ -9,6 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from mergelab.locations import PACKAGE
+from mergelab.results import ResultsFolder
 
 MOST_FAILURES = 5
 LOG_RECORD = re.compile(r"^\d{4}-\d\d-\d\d [\d:,]+ ([A-Z]+) ", re.MULTILINE)
@@ -32,19 +33,19 @@ def _print_last(lines: list[str]) -> None:
 class Hooks:
     """The Snakefile's `onstart`, `onsuccess` and `onerror`."""
 
-    def __init__(self, results: str) -> None:
-        self.results = Path(results)
+    def __init__(self, folder: ResultsFolder) -> None:
+        self.folder, self.results = folder, folder.path
         self.lock = FileLock(self.results / ".lock")
         self.started = 0
         os.environ["MERGELAB_IMPORT_PATH"] = str(PACKAGE.parent)  # see envs/pipeline.post-deploy.sh
 
     def start(self) -> None:
         """Take a lock that the system releases when this process ends, however it ends."""
-        self.results.mkdir(parents=True, exist_ok=True)
         try:
             self.lock.acquire(blocking=False)
         except Timeout:
             sys.exit(f"mergelab: another run is writing to {self.results}. Wait for it, or set another 'results'.")
+        self.folder.remove_partial_files()
         # The file system's clock, which on a cluster may differ from this host's.
         (self.results / ".lock").touch()
         self.started = (self.results / ".lock").stat().st_mtime_ns
@@ -54,11 +55,11 @@ class Hooks:
 
     def succeed(self) -> None:
         from mergelab.files import read_json
-        from mergelab.report.answers import answers
+        from mergelab.report.sections import sections_of
 
         if self._is_of_this_run(report := self.results / "report.html"):
-            found = answers(read_json(self.results / "findings.json"))
-            _print_last([*(line for answer in found.values() for line in answer.lines()), f"Report: {report}"])
+            sections = sections_of(read_json(self.results / "findings.json"))
+            _print_last([*(f"{name}: {section.answer}" for name, section in sections.items()), f"Report: {report}"])
 
     def fail(self) -> None:
         logs: dict[str, list[Path]] = {}

@@ -8,31 +8,38 @@ from pathlib import Path
 from typing import Any
 
 from mergelab.config.base import SplitSettings
+from mergelab.config.inputs import named_inputs
 from mergelab.config.loading import load_config
 from mergelab.config.study import Config
 from mergelab.corpus.patterns import find_files
 from mergelab.corpus.settings import Download
 from mergelab.errors import InputError
 from mergelab.fingerprint import code_fingerprint
+from mergelab.results import ResultsFolder
 
 SHARD_BYTES = 1 << 30
 
 
 def _config_of(given: Mapping[str, Any], command_line: Any) -> Config:
     """Read the config files afresh, as Snakemake reads `no` as false. A host workflow's config is taken as given."""
-    try:
-        if given != command_line.overwrite_config:
-            return load_config(overrides=given)
-        return load_config(command_line.configfiles or ["config.yaml"], command_line.config)
-    except InputError as error:
-        sys.exit(f"mergelab: {error}")
+    if given != command_line.overwrite_config:
+        return load_config(overrides=given)
+    return load_config(command_line.configfiles or ["config.yaml"], command_line.config)
 
 
 class Plan:
     """One study, as rules see it. `root` is the folder of the Snakefile."""
 
     def __init__(self, given: Mapping[str, Any], command_line: Any, root: str) -> None:
-        self.config = _config_of(given, command_line)
+        try:
+            self.config = _config_of(given, command_line)
+            self.results = ResultsFolder(self.config.results)
+            self.results.check_apart()
+            for file in named_inputs(self.config):
+                self.results.check_input(file)
+            self.results.renew_foreign_stamp()
+        except (InputError, OSError) as error:
+            sys.exit(f"mergelab: {error}")
         self.root = Path(root)
         self.environment = str(self.root / "envs" / "pipeline.yaml")
         self.downloads: dict[str, Download] = {}
@@ -40,7 +47,7 @@ class Plan:
         self.source_files = cache(self._source_files)
 
     def path(self, relative: str) -> str:
-        return f"{Path(self.config.results).expanduser()}/{relative}"
+        return f"{self.results.path}/{relative}"
 
     def log(self, name: str) -> str:
         return self.path(f"logs/{name}.log")

@@ -2,12 +2,10 @@
 
 import gc
 import os
-import sys
 
 
 def tune_process(threads: int | None) -> None:
     for variable in ("RAYON_NUM_THREADS", "OMP_NUM_THREADS", "ARROW_IO_THREADS") if threads else ():
         os.environ[variable] = str(threads)
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # its idle threads would spin beside ours
-    sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]  # pyarrow would spend 0.3 s importing it
     gc.set_threshold(200_000)  # vocabularies are many small objects, and hold no cycles

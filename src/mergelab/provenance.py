@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from mergelab.config.inputs import named_inputs, tokenizer_specs
 from mergelab.config.study import Config
-from mergelab.evaluation.specs import HUB_PREFIX, TIKTOKEN_CHECKSUMS, is_file, tokenizer_file
+from mergelab.evaluation.specs import HUB_PREFIX, TIKTOKEN_CHECKSUMS, tokenizer_file
 from mergelab.plan import Plan
 
 NOT_PATHS = {"topic", "columns", "column", "credit", "member"}
@@ -63,22 +64,8 @@ def corpora_read(config: Config) -> list[str]:
 def other_inputs(study: Plan) -> dict[str, str]:
     """Every input that is not part of a corpus: the name to list it under, by its file."""
     config = study.config
-    files: list[str] = []
-    if window := config.window:
-        files += filter(None, [window.dictionary, window.gold])
-        files += window.segmenter_files if window.is_segmented else []
-        files += [
-            f for name in window.grid for role in ("counterfactual", "model") for f in window.imported(name, role)
-        ]
-    if bias := config.bias:
-        files += [file for name in bias.tokenizers for file in bias.supplied(name)]
-    specs = [
-        *(config.fairness.baselines if config.fairness else []),
-        *(config.efficiency.tokenizers if config.efficiency else []),
-    ]
-    files += filter(is_file, specs)
-    fetched = [spec for spec in specs if spec in TIKTOKEN_CHECKSUMS or spec.startswith(HUB_PREFIX)]
+    fetched = [spec for spec in tokenizer_specs(config) if spec in TIKTOKEN_CHECKSUMS or spec.startswith(HUB_PREFIX)]
     return {
-        **{str(Path(file)): portable(file, config) for file in files},
+        **{str(Path(file)): portable(file, config) for file in named_inputs(config)},
         **{tokenizer_file(study, spec): spec for spec in fetched},
     }

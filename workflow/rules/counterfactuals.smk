@@ -12,6 +12,7 @@ if window.dictionary:
 
     rule import_dictionary:
         input:
+            stamp=study.results.stamp,
             text=lambda wildcards: window.dictionary,
         output:
             dictionary=study.window_dictionary("train"),
@@ -77,6 +78,7 @@ if window.tokenizers:
 
     rule import_counterfactual:
         input:
+            stamp=study.results.stamp,
             files=lambda wildcards: window.imported(wildcards.grid_name, "counterfactual"),
         output:
             **{key: study.path("window/{grid_name}/counterfactual/" + file) for key, file in TOKENIZER_FILES.items()},

@@ -1,4 +1,4 @@
-"""Dictionaries. A corpus of one shard is counted by one job, and a larger one by many."""
+"""Dictionaries. Each shard of a corpus is counted by a job of its own, and then they are added up."""
 
 
 rule count_shard:

@@ -1,4 +1,4 @@
-"""One file of findings, with their provenance."""
+"""One file of findings with their provenance, and the report on them."""
 
 from mergelab.findings import versions
 from mergelab.provenance import corpora_read, other_inputs, resolved_config
@@ -30,3 +30,24 @@ rule findings:
         code=study.code("findings.py"),
     script:
         "../../scripts/findings.py"
+
+
+rule write_report:
+    input:
+        findings=rules.findings.output.findings,
+        template=study.root / "workflow/report/report.html.jinja",
+    output:
+        page=report(study.path("report.html"), category="Findings"),
+        figures=report(directory(study.path("report/figures")), patterns=["{name}.svg"], category="Figures"),
+        tables=report(directory(study.path("report/tables")), patterns=["{name}.csv"], category="Tables"),
+    log:
+        study.log("write_report"),
+    benchmark:
+        study.benchmark("write_report")
+    localrule: True
+    conda:
+        study.environment
+    params:
+        code=study.code("report.py"),
+    script:
+        "../../scripts/report.py"

@@ -12,6 +12,7 @@ wildcard_constraints:
 rule freeze_benchmark:
     input:
         unpack(lambda wildcards: ime_text if ime.benchmarks[wildcards.name].readings else {}),
+        stamp=study.results.stamp,
         files=lambda wildcards: ime.benchmarks[wildcards.name].files,
     output:
         cases=study.path("ime/benchmarks/{name}/cases.jsonl"),

@@ -9,6 +9,7 @@ gold_lexicons = [window.gold, *filter(None, [window.lexicon])] if window.gold el
 
 rule prepare_gold:
     input:
+        stamp=study.results.stamp,
         lexicons=lambda wildcards: gold_lexicons,
     output:
         gold=study.path("window/gold.npz"),

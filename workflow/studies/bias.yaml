@@ -1,6 +1,6 @@
 # The causal estimate of tokenisation bias on 24 MB of English, with the direct check.
 #   snakemake --cores 2 --configfile workflow/studies/bias.yaml --config data=FOLDER
-results: results/bias
+results: results/studies/bias
 corpora:
   english:
     - path: "{data}/wiki_en/articles.jsonl.gz"

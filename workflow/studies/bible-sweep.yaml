@@ -1,6 +1,6 @@
 # The six weight vectors alone, on 45 MB of text in four languages. Each book is a topic.
 #   snakemake --cores 2 --configfile workflow/studies/bible-sweep.yaml --config data=FOLDER
-results: results/bible-sweep
+results: results/studies/bible-sweep
 corpora:
   bible:
     - path: "{data}/bible_indic/{lang}.jsonl.gz"

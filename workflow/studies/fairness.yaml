@@ -1,6 +1,6 @@
 # English, Hindi, Telugu and Marathi on NTREX and FLORES topics, with Wikipedia's "India" pages as the target.
 #   snakemake --cores 2 --configfile workflow/studies/fairness.yaml --config data=FOLDER
-results: results/fairness
+results: results/studies/fairness
 corpora:
   articles:
     - path: "{data}/ntrex128/newstest2019-*.{lang}.txt"

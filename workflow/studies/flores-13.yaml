@@ -1,6 +1,6 @@
 # English and twelve Indic languages on the topics of FLORES.
 #   snakemake --cores 2 --configfile workflow/studies/flores-13.yaml --config data=FOLDER
-results: results/flores-13
+results: results/studies/flores-13
 corpora:
   flores:
     - path: "{data}/flores200/dev/{lang}.dev"

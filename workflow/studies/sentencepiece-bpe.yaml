@@ -1,6 +1,6 @@
 # 32,000 BPE pieces for twelve languages, and their efficiency table on FLORES.
 #   snakemake --cores 2 --configfile workflow/studies/sentencepiece-bpe.yaml --config data=FOLDER
-results: results/sentencepiece-bpe
+results: results/studies/sentencepiece-bpe
 corpora:
   twelve:  # a book, story or article is one topic in all languages
     - path: "{data}/bible_indic/{lang}.jsonl.gz"

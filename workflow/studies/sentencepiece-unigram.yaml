@@ -1,6 +1,6 @@
 # 32,000 unigram pieces for twelve languages, and their efficiency table on FLORES.
 #   snakemake --cores 2 --configfile workflow/studies/sentencepiece-unigram.yaml --config data=FOLDER
-results: results/sentencepiece-unigram
+results: results/studies/sentencepiece-unigram
 corpora:
   twelve:  # a book, story or article is one topic in all languages
     - path: "{data}/bible_indic/{lang}.jsonl.gz"

@@ -1,6 +1,6 @@
 # All 22 alignments at the cutoff of GPT-2. The findings say that 24 MB of English is too little for it.
 #   snakemake --cores 2 --configfile workflow/studies/window-50256.yaml --config data=FOLDER
-results: results/window-50256
+results: results/studies/window-50256
 corpora:
   english:
     - path: "{data}/wiki_en/articles.jsonl.gz"

@@ -1,6 +1,6 @@
 # All 22 alignments at a cutoff that 24 MB of English can support.
 #   snakemake --cores 2 --configfile workflow/studies/window-8192.yaml --config data=FOLDER
-results: results/window-8192
+results: results/studies/window-8192
 corpora:
   english:
     - path: "{data}/wiki_en/articles.jsonl.gz"

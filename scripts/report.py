@@ -1,0 +1,9 @@
+from pathlib import Path
+
+from mergelab.files import read_json
+from mergelab.jobs import job
+from mergelab.report.page import write_report
+
+with job(snakemake):
+    given, made = snakemake.input, snakemake.output
+    write_report(read_json(given.findings), given.template, made.page, Path(made.figures), Path(made.tables))

@@ -1,0 +1,1 @@
+"""The report: answers, figures and tables, all made from findings.json alone."""
