@@ -12,7 +12,7 @@ with job(snakemake):
         counted=given.counted,
         heldout=given.heldout,
         gold=given.gold,
-        users_model=Path(given.users_model[0]).parent if given.users_model else None,
+        users_model=next((Path(file).parent for file in snakemake.params.files), None),
         model_folder=Path(made.vocab).parent,
         table=made.table,
         **snakemake.params.settings,

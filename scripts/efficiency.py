@@ -11,7 +11,7 @@ with job(snakemake):
     corpus = Corpus(given.corpus, given.split or None, text["part"] if given.split else None, words.languages)
     tables = corpus.tables(["lang", "text"])
     rows = (row for table in tables for row in zip(*table.to_pydict().values(), strict=True))
-    tokenizers = zip(settings["names"], map(load_tokenizer, given.tokenizers), strict=True)
+    tokenizers = ((name, load_tokenizer(path)) for name, path in settings["tokenizers"].items())
     findings = {**text, **efficiency_findings(tokenizers, rows, words, settings["on_training_text"])}
     if given.overlap:
         findings["heldout_overlap"] = read_json(given.overlap)

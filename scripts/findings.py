@@ -7,7 +7,7 @@ with job(snakemake):
     findings = gather_findings(
         dict(zip(settings["studies"], given.blocks, strict=True)),
         dict(zip(settings["corpora"], given.summaries, strict=True)),
-        list(zip(settings["inputs"], given.others, strict=True)),
+        settings["inputs"],
         settings["config"],
     )
     write_json(snakemake.output.findings, findings)

@@ -4,4 +4,5 @@ from mergelab.bpe.importing import read_vocabulary
 from mergelab.jobs import job
 
 with job(snakemake):
-    read_vocabulary(Path(snakemake.input.files[0]).parent).save_all(Path(snakemake.output.vocab).parent)
+    vocab, _ = snakemake.params.files
+    read_vocabulary(Path(vocab).parent).save_all(Path(snakemake.output.vocab).parent)

@@ -5,4 +5,4 @@ from mergelab.jobs import job
 with job(snakemake):
     given, settings = snakemake.input, snakemake.params.settings
     folders = {text: given[text] for text in settings["texts"]}
-    write_json(snakemake.output.entry, measure_entry(given.tokenizer, given.fit, folders, settings))
+    write_json(snakemake.output.entry, measure_entry(settings["tokenizer"], given.fit, folders, settings))

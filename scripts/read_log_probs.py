@@ -9,5 +9,6 @@ with job(snakemake):
     window, special_ids = snakemake.params.settings["window"], snakemake.params.settings["special_ids"]
     counterfactual = read_vocabulary(Path(snakemake.input.vocab).parent)
     finder = Finder(counterfactual, **window, size=window["cutoff"])
-    scores = read_supplied(snakemake.input.log_probs[0], finder, counterfactual.truncated(finder.size), special_ids)
+    (path,) = snakemake.params.files
+    scores = read_supplied(path, finder, counterfactual.truncated(finder.size), special_ids)
     scores.save(snakemake.output.scores)

@@ -14,6 +14,7 @@ ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("MERGELAB_DATA", ROOT.parent / "shared" / "data"))
 PEERS = Path(os.environ.get("MERGELAB_PEERS", ROOT / ".venv-peers")) / "bin" / "python"
 LETTERS = {"en": "etaoinshrdlu", "hi": "कमनरसतहािीे्", "te": "కమనరసతలాిుే్", "mr": "कमनरळतचािीे्"}
+LETTERS["ja"] = "のにはをた日本人大年学、"
 
 
 def run(command, folder, succeeds=True, **options):
@@ -30,14 +31,32 @@ def snakemake(folder, config=None, *arguments, cores=2, succeeds=True, **options
     return run(command, folder, succeeds, **options)
 
 
+def build(folder, config=None, *arguments, **options):
+    """As `snakemake`, but without the report."""
+    return snakemake(folder, config, "results/findings.json", *arguments, **options)
+
+
+def error_of(output):
+    """The lines that a failed run ends with."""
+    assert "Traceback" not in output
+    return output[output.rindex("\nmergelab: ") if "\nmergelab: " in output else output.index("mergelab: ") :]
+
+
+def outputs(folder):
+    """The bytes of each result that does not hold a time, by its path."""
+    files = (file for file in (folder / "results").rglob("*") if file.is_file() and file.name[0] != ".")
+    by_name = {str(file.relative_to(folder / "results")): file for file in files}
+    return {name: file.read_bytes() for name, file in by_name.items() if not name.startswith(("logs/", "benchmarks/"))}
+
+
 def jobs_run(output):
     """The number of jobs of each rule that a run, or a dry run, lists."""
     table = output.partition("Job stats:")[2].partition("\ntotal")[0]
     return {rule: int(count) for rule, count in re.findall(r"^(\w+) +(\d+)$", table, re.MULTILINE) if rule != "all"}
 
 
-def findings(folder):
-    return json.loads((folder / "results" / "findings.json").read_bytes())
+def findings(folder, results="results"):
+    return json.loads((folder / results / "findings.json").read_bytes())
 
 
 def cli(folder, *arguments, succeeds=True):
@@ -70,3 +89,37 @@ def write_articles(folder, languages=("en", "hi"), topics=10, lines=20):
         for topic in range(topics):
             (folder / "articles" / f"{lang}__t{topic}.txt").write_text(made_up_text(lang, topic, lines))
     return [{"path": "articles/{lang}__{topic}.txt"}]
+
+
+def write_japanese(folder):
+    """Write made-up sentences with readings, items, and an export of candidates. Returns the corpus's sources."""
+    kana = str.maketrans(dict(zip("日本人大年学", "ひほんだねが", strict=True)))
+    rows = [
+        {"topic": topic, "text": text, "reading": text.translate(kana)}
+        for topic in range(10)
+        for text in made_up_text("ja", topic).replace(" ", "").split("\n")
+    ]
+    (folder / "japanese.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    items = [
+        {"index": "7", "context_text": "日本の", "input": "ダイガク", "expected_output": ["大学"]},
+        {"index": "9", "context_text": "", "input": "ニホンジン", "expected_output": ["日本人"]},
+    ]
+    exported = [
+        {
+            "query": item["input"],
+            "left_context": item["context_text"] or None,
+            "answers": item["expected_output"],
+            "outputs": [{"text": text, "score": -1.0} for text in candidates],
+        }
+        for item, candidates in zip(items, (["大額", "大学", "大額"], ["二本人"]), strict=True)
+    ]
+    (folder / "items.json").write_text(json.dumps(items))
+    (folder / "export.json").write_text(json.dumps({"n_best": 3, "items": exported[::-1]}))
+    return [{"path": "japanese.jsonl", "lang": "ja"}]
+
+
+TINY_MODEL = {"layers": 1, "width": 16, "heads": 2, "context": 16, "batch_size": 64}
+TINY_WINDOW = {"corpus": "text", "cutoff": 500, "half_width": 80, "counterfactual_size": 700}
+TINY_WINDOW |= {"alignments": [0], "inverted": [False]}
+TINY_FAIRNESS = {"corpus": "text", "languages": ["en", "hi"], "vocab_size": 500, "weights": [[1, 2]]}
+TINY_FAIRNESS |= {"tokenizers": ["generalist_same_design"]}

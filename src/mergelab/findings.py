@@ -1,7 +1,7 @@
 """Gathering each study's block, and their provenance, into findings.json."""
 
 import platform
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from mergelab.files import PathLike, read_json, sha256_of
@@ -17,10 +17,10 @@ def versions() -> dict[str, str]:
 def gather_findings(
     blocks: Mapping[str, PathLike],
     summaries: Mapping[str, PathLike],
-    inputs: Sequence[tuple[str, PathLike]],
+    inputs: Mapping[str, str],
     config: Mapping[str, Any],
 ) -> dict[str, Any]:
-    """`blocks` are by study and `summaries` by corpus. `inputs` are the other input files, each after its name."""
+    """`blocks` are by study and `summaries` by corpus. `inputs` names the other input files."""
     corpora = {}
     for name, summary in summaries.items():
         credits = dict.fromkeys(source["credit"] for source in config["corpora"][name] if source.get("credit"))
@@ -31,7 +31,7 @@ def gather_findings(
         "provenance": {
             "config": config,
             "corpora": corpora,
-            "inputs": [{"file": name, "sha256": sha256_of(file)} for name, file in inputs],
+            "inputs": [{"file": name, "sha256": sha256_of(file)} for file, name in inputs.items()],
             "versions": versions(),
         },
     }

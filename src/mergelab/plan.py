@@ -61,7 +61,14 @@ class Plan:
 
     def stamps(self, files: Iterable[str]) -> dict[str, tuple[int, int]]:
         """For `params`: changes when a user's file does, even to an older one, which Snakemake would overlook."""
-        return {file: ((status := Path(file).stat()).st_size, status.st_mtime_ns) for file in files}
+        return {file: ((status := Path(file).stat()).st_size, status.st_ctime_ns) for file in files}
+
+    def listable(self, files: Iterable[str]) -> list[str]:
+        """For `input`: those of a user's files whose path has no brace, which Snakemake would read as a wildcard.
+
+        So scripts take such paths from `params`, and `stamps` notices their changes.
+        """
+        return [str(Path(file)) for file in files if "{" not in file]
 
     def resources(self, mem_mb: int = 500, mem_per_mb: float = 4, minutes: int = 5, minutes_per_gb: float = 10) -> Any:
         """For `resources`: memory and time that follow the size of the inputs, and double with each retry."""

@@ -1,3 +1,4 @@
+import gzip
 import json
 import random
 from collections import Counter
@@ -6,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 import reference
-from hypothesis import example, given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from support import made_up_text, peer
 from tokenizers import Tokenizer
@@ -183,3 +184,22 @@ def test_a_malformed_merge_names_its_line(tmp_path, line, cause):
     (tmp_path / "merges.txt").write_text(f"#version: 0.2\na b\n{line}\n")
     with pytest.raises(InputError, match=f"line 3: .*{cause}"):
         read_vocabulary(tmp_path)
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+@given(st.integers(0, 10**6), st.integers(1, 40))
+@settings(max_examples=8)
+def test_forgetting_light_pairs_changes_no_merge(design, seed, merges):
+    """It takes more types than the vocabulary has tokens, all of them common."""
+    generator = random.Random(seed)
+    words = {"".join(generator.choices("aabc", k=generator.randint(1, 8))) for _ in range(700)}
+    text = " ".join(word for word in sorted(words) for _ in range(generator.randint(3, 9)))
+    dictionary, size = count_texts(text, design), 260 + merges
+    assert len(dictionary) > size
+    assert train_bpe(dictionary, size).merge_strings() == reference.train(reference.count([text], design), design, size)
+
+
+def test_real_english_gives_the_librarys_merges(data):
+    text = gzip.decompress((data / "books_en/sections.jsonl.gz").read_bytes())[:1_500_000].decode(errors="ignore")
+    (theirs,) = peer("bpe.py", [("train", {"design": "gpt2", "texts": [text], "vocab_size": 4000, "min_frequency": 1})])
+    assert list(map(list, train_bpe(count_texts(text), 4000).merge_strings())) == theirs["merges"]

@@ -18,7 +18,7 @@ if bias.log_probs:
     rule read_log_probs:
         input:
             **counterfactual_files,
-            log_probs=lambda wildcards: bias.supplied(wildcards.grid_name),
+            log_probs=lambda wildcards: study.listable(bias.supplied(wildcards.grid_name)),
         output:
             scores=study.path("bias/{grid_name}/model/scores.npz"),
         log:

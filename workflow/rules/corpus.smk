@@ -25,7 +25,7 @@ rule download:
 rule prepare_corpus:
     input:
         stamp=study.results.stamp,
-        files=lambda wildcards: study.source_files(wildcards.corpus),
+        files=lambda wildcards: study.listable(study.source_files(wildcards.corpus)),
         downloads=lambda wildcards: [
             study.download(source.download) for source in study.config.corpora[wildcards.corpus] if source.download
         ],

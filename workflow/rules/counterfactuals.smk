@@ -13,7 +13,7 @@ if window.dictionary:
     rule import_dictionary:
         input:
             stamp=study.results.stamp,
-            text=lambda wildcards: window.dictionary,
+            text=study.listable([window.dictionary]),
         output:
             dictionary=study.window_dictionary("train"),
         log:
@@ -53,7 +53,7 @@ rule export_dictionary:
 rule segment:
     input:
         dictionary=study.window_dictionary("train"),
-        files=lambda wildcards: window.segmenter_files,
+        files=study.listable(window.segmenter_files),
     output:
         morphemes=study.path("window/morphemes.npy"),
         summary=study.path("window/segmentation.json"),
@@ -79,7 +79,7 @@ if window.tokenizers:
     rule import_counterfactual:
         input:
             stamp=study.results.stamp,
-            files=lambda wildcards: window.imported(wildcards.grid_name, "counterfactual"),
+            files=lambda wildcards: study.listable(window.imported(wildcards.grid_name, "counterfactual")),
         output:
             **{key: study.path("window/{grid_name}/counterfactual/" + file) for key, file in TOKENIZER_FILES.items()},
         log:

@@ -3,6 +3,7 @@
 from mergelab.evaluation.specs import named, tokenizer_file, tokenizer_stamps
 
 efficiency = study.config.efficiency
+compared = {name: tokenizer_file(study, spec) for name, spec in named(efficiency.tokenizers).items()}
 
 
 rule efficiency:
@@ -10,7 +11,7 @@ rule efficiency:
         corpus=study.corpus(efficiency.corpus),
         split=study.split(efficiency.corpus, efficiency.split) if efficiency.split else [],
         overlap=study.overlap(efficiency.corpus, efficiency.split) if efficiency.split else [],
-        tokenizers=lambda wildcards: [tokenizer_file(study, spec) for spec in efficiency.tokenizers],
+        tokenizers=study.listable(compared.values()),
     output:
         findings=study.path("efficiency/findings.json"),
     log:
@@ -25,7 +26,7 @@ rule efficiency:
         settings={
             "text": efficiency.model_dump(include={"corpus", "split", "part"}),
             "words": efficiency.model_dump(exclude={"corpus", "split", "part", "tokenizers"}),
-            "names": list(named(efficiency.tokenizers)),
+            "tokenizers": compared,
             "on_training_text": efficiency.on_training_text(study.config),
         },
         files=lambda wildcards: [tokenizer_stamps(study, spec) for spec in efficiency.tokenizers],

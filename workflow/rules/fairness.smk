@@ -96,7 +96,7 @@ rule choose_generalist:
 rule measure_tokenizer:
     input:
         **judging_texts,
-        tokenizer=lambda wildcards: tokenizer_file(study, measured[wildcards.name]),
+        tokenizer=lambda wildcards: study.listable([tokenizer_file(study, measured[wildcards.name])]),
         fit=lambda wildcards: study.path(f"fairness/{wildcards.name}/fit.json") if wildcards.name in fairness.methods else [],
     output:
         entry=study.path("fairness/entries/{name,[^/]+}.json"),
@@ -111,6 +111,7 @@ rule measure_tokenizer:
         **study.resources(mem_mb=4000, mem_per_mb=30),
     params:
         settings=lambda wildcards: {
+            "tokenizer": tokenizer_file(study, measured[wildcards.name]),
             "labels": fairness.labels(wildcards.name),
             "texts": list(judging_texts),
             "blocks": fairness.blocks,

@@ -1,5 +1,6 @@
 """One file of findings with their provenance, and the report on them."""
 
+from mergelab.config.inputs import named_inputs
 from mergelab.findings import versions
 from mergelab.provenance import corpora_read, other_inputs, resolved_config
 
@@ -11,7 +12,7 @@ rule findings:
     input:
         blocks=[study.path(f"{section}/findings.json") for section in study.config.studies],
         summaries=[study.corpus_summary(name) for name in credited_corpora],
-        others=lambda wildcards: list(credited_files),
+        others=study.listable(credited_files),
     output:
         findings=report(study.path("findings.json"), category="Findings"),
     log:
@@ -23,9 +24,10 @@ rule findings:
         settings=lambda wildcards: {
             "studies": study.config.studies,
             "corpora": credited_corpora,
-            "inputs": list(credited_files.values()),
+            "inputs": credited_files,
             "config": resolved_config(study.config),
         },
+        files=study.stamps(named_inputs(study.config)),
         versions=versions(),
         code=study.code("findings.py"),
     script:

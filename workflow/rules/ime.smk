@@ -13,7 +13,7 @@ rule freeze_benchmark:
     input:
         unpack(lambda wildcards: ime_text if ime.benchmarks[wildcards.name].readings else {}),
         stamp=study.results.stamp,
-        files=lambda wildcards: ime.benchmarks[wildcards.name].files,
+        files=lambda wildcards: study.listable(ime.benchmarks[wildcards.name].files),
     output:
         cases=study.path("ime/benchmarks/{name}/cases.jsonl"),
         manifest=study.path("ime/benchmarks/{name}/manifest.json"),

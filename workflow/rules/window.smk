@@ -10,7 +10,7 @@ gold_lexicons = [window.gold, *filter(None, [window.lexicon])] if window.gold el
 rule prepare_gold:
     input:
         stamp=study.results.stamp,
-        lexicons=lambda wildcards: gold_lexicons,
+        lexicons=study.listable(gold_lexicons),
     output:
         gold=study.path("window/gold.npz"),
         summary=study.path("window/gold.json"),
@@ -37,7 +37,7 @@ rule count_window:
         counted=study.window_dictionary(window.count_on),
         heldout=study.window_dictionary(window.heldout),
         gold=rules.prepare_gold.output.gold if window.gold else [],
-        users_model=lambda wildcards: window.imported(wildcards.grid_name, "model"),
+        users_model=lambda wildcards: study.listable(window.imported(wildcards.grid_name, "model")),
     output:
         **{key: study.path("window/{grid_name}/model/" + file) for key, file in TOKENIZER_FILES.items()},
         table=study.path("window/{grid_name}/tokens.parquet"),

@@ -8,8 +8,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mergelab.bias.outcomes import OUTCOMES, Scores, token_outcomes
-from mergelab.bias.regression import LEAST_TOKENS_A_SIDE, common_slope_jump, interval, least_squares, local_linear_jump
 from mergelab.files import PathLike, atomic
+from mergelab.window.regression import (
+    LEAST_TOKENS_A_SIDE,
+    common_slope_jump,
+    interval,
+    least_squares,
+    local_linear_jump,
+)
 
 BINS_A_SIDE = 20
 WIDTH_SHARES = (0.125, 0.25, 0.5, 0.75, 1)

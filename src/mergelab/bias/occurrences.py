@@ -41,14 +41,12 @@ class Finder:
     """
 
     def __init__(self, counterfactual: Vocabulary, cutoff: int, half_width: int, size: int, imported: bool) -> None:
-        in_window = range(max(cutoff - half_width, 0), min(cutoff + half_width, len(counterfactual)))
-        impossible = unproducible(counterfactual, in_window) if imported else None
+        impossible = unproducible(counterfactual, cutoff, half_width) if imported else None
         no_text = Replay(Dictionary.from_counts({b" ": 1}, "gpt2"), counterfactual)
         self.window = window = window_at(no_text, cutoff, half_width, impossible)
         self.size = size
-        self.usable = window.kept & (window.parts.max(axis=1) < cutoff)
-        self._whole = window.ids[self.usable & (window.ids < size)]
-        split = self.usable & (window.ids >= size)
+        self._whole = window.ids[window.usable & (window.ids < size)]
+        split = window.usable & (window.ids >= size)
         keys = self._pair_keys(*window.parts[split].T)
         self._keys, self._made = np.sort(keys), window.ids[split][np.argsort(keys)]
         tokens = enumerate(counterfactual.tokens[:size])
@@ -84,12 +82,12 @@ class Finder:
         """The window as the scored text fills it, given the id of every occurrence."""
         window = self.window
         occurrences = np.bincount(ids - window.ids[0], minlength=len(window.ids))
-        left_out = Counter(reason or PART_ABOVE_CUTOFF for reason in window.dropped[~self.usable])
+        left_out = Counter(reason or PART_ABOVE_CUTOFF for reason in window.dropped[~window.usable])
         columns = {"ids": window.ids, "length": window.length, "occurrences": occurrences}
         return {
             "verdict": verdict(window._replace(occurrences=occurrences)),
             "left_out": dict(sorted(left_out.items())),
-            **{name: column[self.usable].tolist() for name, column in columns.items()},
+            **{name: column[window.usable].tolist() for name, column in columns.items()},
         }
 
 

@@ -15,6 +15,7 @@ from mergelab.config.base import (
     existing_file,
 )
 from mergelab.errors import InputError, suggestion
+from mergelab.evaluation.leaks import share_text
 from mergelab.lm.settings import ModelSettings
 from mergelab.window.bounds import check_window
 
@@ -95,15 +96,10 @@ class BiasSettings(Section):
             if "split" in self.model_fields_set and self.split != window.split:
                 raise ValueError("bias.split differs from window.split, so the tokenizer would learn the scored text")
             self.split = window.split
-        elif window.corpus:
-            files = [
-                {(source.path, source.download and source.download.sha256) for source in config.corpora[name]}
-                for name in (self.corpus, window.corpus)
-            ]
-            if shared := sorted(path for path, _ in files[0] & files[1]):
-                raise ValueError(
-                    f"bias.corpus and window.corpus both read {shared[0]}, so the tokenizer would learn the scored "
-                    "text. Give both the same corpus"
-                )
+        elif window.corpus and share_text(config, self.corpus, window.corpus):
+            raise ValueError(
+                "bias.corpus and window.corpus share files, so the tokenizer would learn the scored text. "
+                "Give both the same corpus"
+            )
         if self.split is None:
             raise ValueError("bias scores the test split, so its corpus cannot have 'split: none'")

@@ -85,8 +85,10 @@ class Trainer:
                 f"vocab_size is {vocab_size:,}, but the alphabet alone takes {least:,}{parts}. "
                 f"Choose from {least:,} to {MAX_VOCAB_SIZE:,}."
             )
-        self.vocab_size = vocab_size
-        self.state = lay_out(lanes, self.alphabet, vocab_size - self.reserved, alignment)
+        self.vocab_size = min(
+            vocab_size, least + sum(int(lane.offsets[-1]) for lane in lanes)
+        )  # each merge uses a byte
+        self.state = lay_out(lanes, self.alphabet, self.vocab_size - self.reserved, alignment)
 
     @property
     def lane_tokens(self) -> np.ndarray:

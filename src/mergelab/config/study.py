@@ -40,6 +40,13 @@ class Config(Section):
     def studies(self) -> list[str]:
         return [name for name in STUDIES if getattr(self, name) is not None]
 
+    @field_validator(*STUDIES, mode="before")
+    @classmethod
+    def _not_left_empty(cls, section: object) -> object:
+        if section is None:
+            raise ValueError("this section is empty. Indent its keys below it, write {} for the defaults, or remove it")
+        return section
+
     @field_validator("results")
     @classmethod
     def _plain_folder(cls, results: str) -> str:

@@ -86,6 +86,8 @@ def read_blocks(path: Path) -> Iterator[bytes]:
             block.isascii() or block.decode()
         except UnicodeDecodeError as error:
             raise _not_utf8(path, position + error.start) from None
+        if not position and b"\0" in block[:2]:  # UTF-16 without its byte order mark can be valid UTF-8
+            raise _not_utf8(path, 0)
         if block:
             yield unix_line_ends(block)
         position += len(block)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -84,7 +85,12 @@ def check_weighted_size(size: float) -> None:
 
 def add_dictionaries(dictionaries: Sequence[Dictionary], weights: Sequence[int] | None = None) -> Dictionary:
     """The sum of dictionaries of one design, each multiplied by its weight."""
-    weighted = list(zip(dictionaries, weights or [1] * len(dictionaries), strict=True))
+    weights = [1] * len(dictionaries) if weights is None else weights
+    if len({dictionary.design for dictionary in dictionaries}) != 1:
+        raise InputError("give one or more dictionaries, all of one design.")
+    if len(weights) != len(dictionaries) or not all(isinstance(weight, Integral) and weight > 0 for weight in weights):
+        raise InputError(f"the weights are {list(weights)}. Give a positive whole number for each dictionary.")
+    weighted = list(zip(dictionaries, map(int, weights), strict=True))
     check_weighted_size(sum(dictionary.weighted_size() * weight for dictionary, weight in weighted))
     table = Table(max(map(len, dictionaries)))
     for dictionary, weight in weighted:

@@ -63,8 +63,7 @@ def measure_tokenizer(
     """Write the model tokenizer and the table of window tokens, and return the tokenizer's findings."""
     counterfactual = read_vocabulary(counterfactual_folder)
     model = counterfactual.truncated(cutoff)
-    ids = range(max(cutoff - half_width, 0), min(cutoff + half_width, len(counterfactual)))
-    impossible = unproducible(counterfactual, ids) if imported else None
+    impossible = unproducible(counterfactual, cutoff, half_width) if imported else None
     replay = Replay(Dictionary.load(counted), counterfactual)
     window = window_at(replay, cutoff, half_width, impossible)
     frequencies = window_frequencies(replay, window)

@@ -35,12 +35,18 @@ class Window(NamedTuple):
     def kept(self) -> np.ndarray:
         return self.dropped == KEPT
 
+    @property
+    def usable(self) -> np.ndarray:
+        """For a regression: those kept, less oov tokens with a part above the cutoff."""
+        return self.kept & (self.parts.max(axis=1) < self.cutoff)
 
-def unproducible(vocabulary: Vocabulary, ids: range) -> np.ndarray:
-    """Those of `ids` that no text is encoded to. Training makes none, but a vocabulary from elsewhere may hold some.
+
+def unproducible(vocabulary: Vocabulary, cutoff: int, half_width: int) -> np.ndarray:
+    """The window's ids that no text is encoded to. Training makes none, but a vocabulary from elsewhere may hold some.
 
     A token can be produced if it fits inside a pre-token and its own bytes are encoded to it.
     """
+    ids = range(max(cutoff - half_width, 0), min(cutoff + half_width, len(vocabulary)))
     candidates = {}
     for token in ids:
         with contextlib.suppress(UnicodeEncodeError):

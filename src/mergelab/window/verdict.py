@@ -7,7 +7,7 @@ import numpy as np
 from mergelab.bpe.replay import Replay
 from mergelab.bpe.vocabulary import Vocabulary
 from mergelab.counting.dictionary import Dictionary
-from mergelab.window.jump import jump_statistic
+from mergelab.window.regression import common_slope_jump
 from mergelab.window.tokens import Window, window_at
 
 MOST_NEVER_OCCURRING = 0.05
@@ -16,9 +16,19 @@ LARGEST_JUMP = 3.0  # |t|
 TRIED_CUTOFFS = sorted(base << doubling for base in (512, 768) for doubling in range(15))
 
 
+def jump_statistic(ids: np.ndarray, values: np.ndarray, cutoff: int) -> float | None:
+    """The t statistic of the jump at the cutoff, or None where the data cannot give one."""
+    jump = common_slope_jump(ids, values, cutoff, half_width=cutoff)
+    if jump["estimate"] is None:
+        return None
+    if jump["stderr"] < 1e-10:  # a perfect fit
+        return 0.0 if abs(jump["estimate"]) < 1e-9 else None
+    return jump["estimate"] / jump["stderr"]
+
+
 def verdict(window: Window) -> dict[str, Any]:
-    """Judge the tokens that a regression could use: those kept, less oov tokens with a part above the cutoff."""
-    usable = window.kept & (window.parts.max(axis=1) < window.cutoff)
+    """Judge the tokens that a regression could use."""
+    usable = window.usable
     ids, occurrences = window.ids[usable], window.occurrences[usable]
     never = float((occurrences == 0).mean()) if len(ids) else 1.0
     median = int(np.sort(occurrences)[len(ids) // 2]) if len(ids) else 0

@@ -1,0 +1,140 @@
+import bz2
+import gzip
+import io
+import json
+from contextlib import suppress
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mergelab.corpus import text
+from mergelab.errors import InputError
+from mergelab.files import read_json
+
+ROWS = [("no", "NA", "a, b"), ("nan", "007", 'say "hi"\nहिन्दी'), ("on", "=1+1", " two  spaces")]
+CSV = 'lang,topic,text\nno,NA,"a, b"\nnan,007,"say ""hi""\nहिन्दी"\non,=1+1, two  spaces\n'
+JSONL = "".join(json.dumps({"lang": lang, "topic": topic, "text": cell}) + "\n" for lang, topic, cell in ROWS)
+
+
+def delimited(mark):
+    return CSV.replace(",", mark).replace(f"a{mark} b", "a, b")
+
+
+def parquet(kind, rows=ROWS):
+    columns = [pa.array(column).cast(kind) for column in zip(*rows, strict=True)]
+    pq.write_table(pa.table(columns, ["lang", "topic", "text"]), file := io.BytesIO())
+    return file.getvalue()
+
+
+TABLES = {
+    "clean.csv": CSV,
+    "crlf.csv": CSV.replace("\n", "\r\n"),
+    "bom.csv": "\ufeff" + CSV,
+    "no final newline.csv": CSV[:-1],
+    "blank rows.csv": "\n" + CSV.replace("\nnan", "\n\n,,\nnan") + ",,\n",
+    "semicolons.csv": delimited(";"),
+    "tabs.csv": delimited("\t"),
+    "quoted.tsv.csv": delimited("\t").replace("\n", "\r\n"),
+    "title.csv": "My corpus, 2024\n\n" + CSV,
+    "headers.CSV": CSV.replace("lang,topic,text", " Lang ,TOPIC, Text"),
+    "codes.csv": CSV.replace("\nno,", "\nNO,").replace("\non,", "\n on ,"),
+    "packed.csv.gz": gzip.compress(CSV.encode()),
+    "packed.csv.bz2": bz2.compress(CSV.encode()),
+    "packed.jsonl.zst": pa.compress(JSONL.encode(), "zstd", asbytes=True),
+    "clean.jsonl": JSONL,
+    "windows.jsonl": "\ufeff" + JSONL.replace("\\n", "\\r\\n").replace("\n", "\r\n\r\n"),
+    "clean.parquet": parquet(pa.string()),
+    "large.parquet": parquet(pa.large_string()),
+    "dictionary.parquet": parquet(pa.dictionary(pa.int32(), pa.string())),
+    "a folder/{odd} ä.b [1].csv": CSV,
+}
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_a_table_as_people_save_it_reads_as_the_clean_one(prepare, name):
+    assert list(prepare({name: TABLES[name]}).documents()) == ROWS
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.jsonl": JSONL + '{"lang": "no", "text": null}\n{"lang": "no", "text": ""}'},
+        {"a.parquet": parquet(pa.string(), [*ROWS, ("no", "x", None), ("no", "x", "")])},
+    ],
+)
+def test_null_and_empty_text_is_skipped_and_counted(prepare, files):
+    assert list(prepare(files).documents()) == ROWS
+    assert read_json("summary.json")["skipped_empty"] == 2
+
+
+def test_placeholders_fill_the_columns(prepare):
+    files = {"d/EN__a.b {c} ü.md": "one\r\ntwo", "d/hi__007.md": "\ufeffतीन", "d/.hi__hidden.md": "x"}
+    assert list(prepare(files, path="d/{lang}__{topic}.md").documents()) == [
+        ("en", "a.b {c} ü", "one\ntwo"),
+        ("hi", "007", "तीन"),
+    ]
+
+
+def test_only_a_newline_ends_a_line_of_parallel_text(prepare):
+    files = {"en.txt": "a\u2028b\x85c\x0cd\r\ne\r\n", "ids": "NA\r\n007\r\n\r\n"}
+    documents = prepare(files, path="{lang}.txt", topics="ids").documents()
+    assert list(documents) == [("en", "NA", "a\u2028b\x85c\x0cd"), ("en", "007", "e")]
+
+
+@given(st.text("ab \n\rक\u3000", min_size=1).filter(str.strip), st.integers(5, 12))
+@settings(max_examples=60)
+def test_a_document_is_whole_however_it_is_cut_into_blocks(prepare, monkeypatch, document, block):
+    monkeypatch.setattr(text, "BLOCK_BYTES", block)
+    (read,) = prepare({"a.txt": document}).documents()
+    assert read.text == document.replace("\r\n", "\n").replace("\r", "\n")
+
+
+@pytest.mark.parametrize(
+    ("files", "source", "message"),
+    [
+        ({"a.txt": ""}, {}, "a.txt is empty"),
+        ({"a.txt": " \n\n"}, {}, "a.txt holds no text"),
+        ({"a.txt": "ok\ncafé".encode("latin-1")}, {}, r"a.txt, line 2 \(byte 6\).*UTF-8"),
+        ({"a.csv": CSV.encode("utf-16")}, {}, "a.csv, line 1.*UTF-8"),
+        ({"a.txt": "plain words".encode("utf-16-le")}, {}, "a.txt, line 1.*UTF-8"),
+        ({"a.txt.gz": gzip.compress(CSV.encode())[:-12]}, {}, "a.txt.gz cannot be read"),
+        ({"a.txt.zst": TABLES["packed.jsonl.zst"][:-5]}, {}, "a.txt.zst cannot be read"),
+        ({"a.parquet": TABLES["clean.parquet"][:-9]}, {}, "a.parquet cannot be read"),
+        ({"d/a.txt": "x"}, {"path": "d/*.md"}, r"no file matches d/\*.md.*a.txt"),
+        ({"a.csv": CSV}, {"columns": {"text": "body"}}, "no column 'body'.*lang, topic, text"),
+        ({"a.jsonl": JSONL}, {"columns": {"lang": "code"}}, "no column 'code'.*lang, topic, text"),
+        ({"a.csv": "text,Text \na,b\n".replace("text", "TEXT")}, {}, "2 columns are called 'text'"),
+        ({"a.csv": "lang,text\nen,a,b\n"}, {}, "a.csv, line 2: the row has 3 cells"),
+        ({"a.csv": 'text\n"open\nnever closed\n'}, {}, "a.csv, line 2"),
+        ({"a.csv": "lang,text\n,a\n"}, {}, "row 2: the language is blank"),
+        ({"a.tsv": 'text\n"a\nb"\n'}, {}, "quoted: true"),
+        ({"a.jsonl": JSONL + "[1]"}, {}, "a.jsonl, line 4"),
+        ({"a.jsonl": '{"text": ["a"]}'}, {}, "line 1: 'text' holds a list"),
+        ({"a.jsonl": '{"text": "\\ud800"}'}, {}, "row 1: half of a surrogate"),
+        ({"a.txt": "1\n2\n3\n", "ids": "x\ny\n"}, {"topics": "ids"}, "a.txt has 3 lines but ids has 2"),
+        ({"a.txt": "1\n", "ids": "x\ny\n"}, {"topics": "ids"}, "a.txt has 1 lines but ids has 2"),
+        ({"a.csv": CSV}, {"languages": ["hi"]}, "no text in the 'languages'"),
+    ],
+)
+def test_bad_input_is_refused_and_the_earlier_corpus_kept(prepare, tmp_path, files, source, message):
+    earlier = prepare({"good.csv": CSV})
+    with pytest.raises(InputError, match=message):
+        prepare(files, **source)
+    assert list(earlier.documents()) == ROWS
+    assert not list(tmp_path.glob(".partial*"))
+
+
+@pytest.mark.parametrize("name", ["clean.csv", "tabs.csv", "clean.jsonl", "clean.parquet", "packed.csv.gz"])
+@given(
+    st.lists(st.tuples(st.integers(0, 2000), st.integers(0, 3), st.sampled_from(b'",;\t\n\r\0\xff{}[\\a')), max_size=4)
+)
+def test_a_damaged_table_is_read_or_refused(prepare, name, edits):
+    contents = bytearray(TABLES[name].encode() if isinstance(TABLES[name], str) else TABLES[name])
+    for position, length, byte in edits:
+        start = position % len(contents)
+        contents[start : start + length] = [byte]
+    with suppress(InputError):
+        assert all(document.text.strip(" \t\n") for document in prepare({name: bytes(contents)}).documents())

@@ -1,0 +1,113 @@
+import os
+import random
+import resource
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import psutil
+import pytest
+from support import ROOT, TINY_FAIRNESS, TINY_WINDOW, build, error_of, outputs, write_articles
+
+CONFIG = {
+    "corpora": {"text": [{"path": "articles/{lang}__{topic}.txt"}]},
+    "fairness": TINY_FAIRNESS,
+    "window": TINY_WINDOW,
+}
+COMMAND = [sys.executable, "-m", "snakemake", "results/findings.json", "-s", ROOT / "Snakefile", "--cores", "2"]
+
+
+@pytest.fixture(scope="module")
+def clean(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("clean")
+    write_articles(folder)
+    build(folder, CONFIG)
+    return outputs(folder)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    write_articles(tmp_path)
+    build(tmp_path, CONFIG, "--dry-run")
+    return tmp_path
+
+
+def start(folder):
+    """Returns once a job is running, or the run has ended."""
+    process = psutil.Popen(COMMAND, cwd=folder, stderr=subprocess.DEVNULL, start_new_session=True)
+    while process.poll() is None and not jobs_of(process):
+        time.sleep(0.02)
+    return process
+
+
+def jobs_of(process):
+    with suppress(psutil.Error):
+        return [
+            child for child in process.children(recursive=True) if ".snakemake/scripts" in " ".join(child.cmdline())
+        ]
+    return []
+
+
+def whole_or_absent(folder, clean):
+    return {name: data for name, data in outputs(folder).items() if "/.partial-" not in name}.items() <= clean.items()
+
+
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.exhaustive) for seed in range(1, 8))])
+def test_after_kills_at_random_moments_the_next_run_gives_the_same_bytes(folder, clean, seed):
+    generator = random.Random(seed)
+    for victim in ["job", "everything", "snakemake"] * 2:
+        process = start(folder)
+        time.sleep(generator.uniform(0, 1.2))
+        jobs = jobs_of(process)
+        with suppress(psutil.Error, ProcessLookupError):
+            if victim == "everything":
+                os.killpg(process.pid, signal.SIGKILL)
+            elif victim == "job" and jobs:
+                jobs[0].kill()
+            else:
+                process.kill()
+        process.wait()
+        assert whole_or_absent(folder, clean)
+    build(folder)
+    assert outputs(folder) == clean
+    assert not list(folder.rglob(".partial-*"))
+
+
+def test_a_full_disk_is_explained_and_leaves_no_partial_result(folder, clean):
+    def little_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+
+    assert "File too large" in error_of(build(folder, succeeds=False, preexec_fn=little_room))
+    assert whole_or_absent(folder, clean)
+    build(folder)
+    assert outputs(folder) == clean
+
+
+def test_a_second_run_in_the_same_folder_is_refused(folder):
+    first = start(folder)
+    os.killpg(first.pid, signal.SIGSTOP)
+    try:
+        assert "another run is writing" in build(folder, succeeds=False)
+    finally:
+        os.killpg(first.pid, signal.SIGKILL)
+        first.wait()
+
+
+def test_a_jobs_error_ends_the_output_and_earlier_results_stay(folder, clean):
+    build(folder)
+    (folder / "articles/hi__t1.txt").write_bytes(b"ok\n\xff")
+    lines = error_of(build(folder, succeeds=False)).strip().split("\n")
+    assert lines[1:] == ["articles/hi__t1.txt, line 2 (byte 3): this is not UTF-8. Save the file as UTF-8."]
+    kept = outputs(folder)
+    assert {name for name in clean if kept.get(name) != clean[name]} == {
+        "corpora/text/corpus.parquet",
+        "corpora/text/summary.json",
+    }
+
+
+def test_a_mistake_in_the_config_starts_no_job(tmp_path):
+    output = build(tmp_path, CONFIG, succeeds=False)
+    assert "no file matches articles/{lang}__{topic}.txt" in error_of(output)
+    assert not (tmp_path / "results").exists()

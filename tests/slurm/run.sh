@@ -1,0 +1,61 @@
+#!/usr/bin/env bash
+# Start a one-node SLURM on loopback, run a study through the slurm profile, and compare it with a local run.
+# It needs root, Debian's slurm-wlm and munge, `make test` beforehand, and the extra `slurm`.
+set -euo pipefail
+root=$(cd "$(dirname "$0")/../.." && pwd)
+export PATH="$root/.venv/bin:$PATH"
+work=$(mktemp -d)
+trap 'kill $(jobs -p); wait; rm -rf "$work"' EXIT
+chmod 755 "$work"
+cd "$work"
+
+mkdir state spool
+mungekey --create --keyfile "$work/munge.key"
+munged --foreground --force --key-file "$work/munge.key" --socket "$work/munge.socket" \
+    --pid-file "$work/munge.pid" --seed-file "$work/munge.seed" 2> munge.log &
+
+export SLURM_CONF="$work/slurm.conf"
+cat > "$SLURM_CONF" <<CONF
+ClusterName=loopback
+SlurmctldHost=$(hostname -s)(127.0.0.1)
+CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+SlurmctldPort=16817
+SlurmdPort=16818
+SlurmUser=root
+AuthInfo=socket=$work/munge.socket
+StateSaveLocation=$work/state
+SlurmdSpoolDir=$work/spool
+SlurmctldPidFile=$work/slurmctld.pid
+SlurmdPidFile=$work/slurmd.pid
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+MpiDefault=none
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU_Memory
+SchedulerParameters=batch_sched_delay=0
+SlurmdParameters=config_overrides
+MinJobAge=600
+NodeName=node NodeHostname=$(hostname -s) NodeAddr=127.0.0.1 CPUs=4 RealMemory=16000
+PartitionName=main Nodes=node Default=YES State=UP
+CONF
+timeout 20 sh -c 'until [ -S munge.socket ]; do sleep 0.2; done'
+slurmctld -D > slurmctld.log 2>&1 &
+slurmd -D -N node > slurmd.log 2>&1 &
+timeout 60 sh -c 'until sinfo --noheader 2> /dev/null | grep -qw idle; do sleep 1; done' || { tail ./*.log; exit 1; }
+
+for study in local cluster; do
+    mergelab init "$study" > /dev/null
+    PYTHONPATH="$root/tests" python - "$study" <<'PYTHON'
+import json, pathlib, sys
+from support import TINY_FAIRNESS, TINY_WINDOW, write_articles
+
+folder = pathlib.Path(sys.argv[1])
+window = {**TINY_WINDOW, "alignments": [0, 50]}
+config = {"corpora": {"text": write_articles(folder)}, "fairness": TINY_FAIRNESS, "window": window}
+(folder / "config.yaml").write_text(json.dumps(config))
+PYTHON
+done
+(cd local && snakemake --cores 2 --quiet all)
+(cd cluster && snakemake --profile profiles/slurm --slurm-init-seconds-before-status-checks 2 --seconds-between-status-checks 2)
+cmp {local,cluster}/results/findings.json
+echo "SLURM ran $(squeue --noheader --states COMPLETED | wc -l) jobs, and the findings equal those of a local run."
