@@ -16,7 +16,7 @@ SCRATCH = Path(os.environ.get("MERGELAB_SCRATCH", ROOT / "results" / "benchmark-
 PEERS = Path(os.environ.get("MERGELAB_PEERS", ROOT / ".venv-peers")) / "bin" / "python"
 ROUNDS = int(os.environ.get("ROUNDS", 3))
 THREADS = int(os.environ.get("THREADS", 2))
-ENVIRONMENT = {**os.environ, "RAYON_NUM_THREADS": str(THREADS)}
+os.environ["RAYON_NUM_THREADS"] = str(THREADS)
 MERGELAB = Path(sys.executable).with_name("mergelab")
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "--cores", THREADS, "--quiet", "all"]
 # Linux starts a child's peak memory at its parent's, so a small process stands between.
@@ -40,7 +40,7 @@ def whole_process(command: Sequence[Any], folder: Path | None = None) -> Timing:
     """Start-up included. The peak is that of the largest process."""
     start = time.perf_counter()
     launch = [sys.executable, "-S", "-c", LAUNCHER, *map(str, command)]
-    peak = subprocess.run(launch, cwd=folder, env=ENVIRONMENT, check=True, stdout=subprocess.PIPE).stdout
+    peak = subprocess.run(launch, cwd=folder, check=True, stdout=subprocess.PIPE).stdout
     return Timing(time.perf_counter() - start, int(peak) / 1024)
 
 
@@ -50,7 +50,7 @@ def peer_command(action: str, **arguments: Any) -> list[Any]:
 
 def peer(action: str, **arguments: Any) -> Timing:
     """The time of the peer's own call, without its start-up."""
-    result = subprocess.run(peer_command(action, **arguments), env=ENVIRONMENT, check=True, stdout=subprocess.PIPE)
+    result = subprocess.run(peer_command(action, **arguments), check=True, stdout=subprocess.PIPE)
     return Timing(json.loads(result.stdout.splitlines()[-1])["seconds"])
 
 

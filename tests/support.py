@@ -44,7 +44,11 @@ def error_of(output):
 
 def outputs(folder):
     """The bytes of each result that does not hold a time, by its path."""
-    files = (file for file in (folder / "results").rglob("*") if file.is_file() and file.name[0] != ".")
+    files = (
+        file
+        for file in (folder / "results").rglob("*")
+        if file.is_file() and file.name[0] != "." and ".kept" not in file.parts
+    )
     by_name = {str(file.relative_to(folder / "results")): file for file in files}
     return {name: file.read_bytes() for name, file in by_name.items() if not name.startswith(("logs/", "benchmarks/"))}
 

@@ -46,6 +46,8 @@ class Hooks:
         except Timeout:
             sys.exit(f"mergelab: another run is writing to {self.results}. Wait for it, or set another 'results'.")
         self.folder.remove_partial_files()
+        self.folder.keep_results()
+        atexit.register(self.folder.restore_results)
         # The file system's clock, which on a cluster may differ from this host's.
         (self.results / ".lock").touch()
         self.started = (self.results / ".lock").stat().st_mtime_ns

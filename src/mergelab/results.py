@@ -2,7 +2,9 @@
 
 import hashlib
 import os
+import re
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from mergelab.config.study import STUDIES
@@ -12,6 +14,7 @@ from mergelab.files import write_text
 # The subfolders that a study writes. The user may keep anything else in the results folder, other studies too.
 OWN_FOLDERS = ("benchmarks", "corpora", "downloads", "logs", "report", "tokenizers", *STUDIES)
 STAMP = ".mergelab"
+NOT_KEPT = re.compile(r"^fairness/texts/|unfinished/")  # working files, which a successful job may remove
 
 
 class ResultsFolder:
@@ -19,6 +22,7 @@ class ResultsFolder:
         self.path = Path(path).expanduser()
         self.stamp = self.path / STAMP
         self._resolved = self.path.resolve()
+        self._kept = self.path / ".kept"
 
     def check_apart(self) -> None:
         """Refuse a folder that another study writes into, or one in which this study would write into another's."""
@@ -48,6 +52,25 @@ class ResultsFolder:
             token = os.urandom(16).hex()
             write_text(self.stamp, token)
             write_text(record, token)
+
+    def keep_results(self) -> None:
+        """Link each result under a second name, as Snakemake deletes a job's outputs before it knows they can be made."""
+        self.restore_results()
+        for file in (file for study in STUDIES for file in (self.path / study).rglob("*")):
+            name = file.relative_to(self.path)
+            if file.is_file() and not NOT_KEPT.search(name.as_posix()):
+                with suppress(OSError):  # some file systems have no links
+                    (self._kept / name).parent.mkdir(parents=True, exist_ok=True)
+                    (self._kept / name).hardlink_to(file)
+
+    def restore_results(self) -> None:
+        """Put back those that failed jobs lost, dated so that the next run makes them anew."""
+        for kept in list(self._kept.rglob("*")):
+            if kept.is_file() and not (file := self.path / kept.relative_to(self._kept)).exists():
+                os.utime(kept, (1, 1))
+                file.parent.mkdir(parents=True, exist_ok=True)
+                kept.replace(file)
+        shutil.rmtree(self._kept, ignore_errors=True)
 
     def remove_partial_files(self) -> None:
         """Those that killed jobs left."""

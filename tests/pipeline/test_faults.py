@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import psutil
 import pytest
-from support import ROOT, TINY_FAIRNESS, TINY_WINDOW, build, error_of, outputs, write_articles
+from support import ROOT, TINY_FAIRNESS, TINY_WINDOW, build, error_of, jobs_run, outputs, write_articles
 
 CONFIG = {
     "corpora": {"text": [{"path": "articles/{lang}__{topic}.txt"}]},
@@ -105,6 +105,15 @@ def test_a_jobs_error_ends_the_output_and_earlier_results_stay(folder, clean):
         "corpora/text/corpus.parquet",
         "corpora/text/summary.json",
     }
+
+
+def test_a_failed_job_keeps_its_earlier_outputs_and_they_are_not_taken_as_current(folder, clean):
+    build(folder)
+    mistaken = {**CONFIG, "fairness": {**TINY_FAIRNESS, "vocab_size": 9}}
+    for _ in range(2):
+        assert "vocab_size is 9" in error_of(build(folder, mistaken, succeeds=False))
+        assert outputs(folder) == clean
+    assert jobs_run(build(folder, CONFIG, "--dry-run"))["train_tokenizer"] == 1
 
 
 def test_a_mistake_in_the_config_starts_no_job(tmp_path):

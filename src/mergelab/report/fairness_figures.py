@@ -6,6 +6,11 @@ from typing import Any
 
 from mergelab.report.parts import Figure
 
+TICKS = (
+    (8, (1, 1.5, 2, 3, 5, 7)),
+    (100, (1, 2, 5)),
+    (float("inf"), (1,)),
+)  # by the ratio of the largest value to the least
 MARKERS = "osD^vP*X"
 
 
@@ -13,7 +18,9 @@ def _plain_log_scale(axis: Any, values: list[float]) -> None:
     """A logarithmic axis with ordinary numbers, where the values are far enough apart to need one."""
     if min(values) > 0 and max(values) > 3 * min(values):
         axis.axes.set(**{f"{axis.axis_name}scale": "log"})
-        axis.get_major_locator().set_params(subs=(1, 2, 5) if max(values) < 100 * min(values) else (1,))
+        axis.get_major_locator().set_params(
+            subs=next(ticks for most, ticks in TICKS if max(values) / min(values) < most)
+        )
         axis.set_major_formatter("{x:g}")
         axis.set_minor_formatter(lambda value, position: "")
 
@@ -27,10 +34,12 @@ def _by_language(blocks: Mapping[str, Any], axes: Any) -> None:
     languages = list(next(iter(blocks.values()))["fertility"])
     for number, lang in enumerate(languages):
         rows = [row + 0.6 * ((number + 0.5) / len(languages) - 0.5) for row in range(len(blocks))]
-        (dots,) = axes.plot([block["fertility"][lang] for block in blocks.values()], rows, "o", label=lang, ms=3.5)
+        (dots,) = axes.plot([block["fertility"][lang] for block in blocks.values()], rows, "o", label=lang, ms=2.5)
         for row, block in zip(rows, blocks.values(), strict=True):
             if block["intervals"]:
-                axes.plot(block["intervals"]["fertility"][lang], [row, row], color=dots.get_color(), lw=1)
+                axes.plot(
+                    block["intervals"]["fertility"][lang], [row, row], "|-", color=dots.get_color(), lw=0.8, mew=0.8
+                )
     _plain_log_scale(axes.xaxis, [value for block in blocks.values() for value in block["fertility"].values()])
     _list_names(axes, list(blocks))
     axes.set_xlabel("fertility (tokens a unit)")
