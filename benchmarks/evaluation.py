@@ -32,7 +32,7 @@ def _train_sentencepiece(files: dict[str, Path], settings: TrainingSettings) -> 
 
 
 def sentencepiece_training() -> None:
-    for model_type, languages in (("bpe", ["hi", "te", "mr"]), ("unigram", ["hi"])):
+    for model_type, languages in (("bpe", ["hi", "te", "mr"]), ("unigram", ["hi", "te"])):
         files = {lang: texts.indic(lang) for lang in languages}
         settings = TrainingSettings(model_type=model_type, vocab_size=8000 * len(files), num_threads=THREADS)
         options = settings.model_dump(include=PASSED_ON - {"control_symbols"}) | {"minloglevel": 2}
@@ -45,7 +45,7 @@ def sentencepiece_training() -> None:
         work = {
             "SentencePiece on the files": direct,
             "mergelab, files to all formats": partial(_train_sentencepiece, files, settings),
-            "the same with a weight of 10": partial(
+            "the same with hi weighted 10": partial(
                 _train_sentencepiece, files, settings.model_copy(update={"weights": {"hi": 10}})
             ),
         }

@@ -70,12 +70,12 @@ def _evenness(study: str, languages: list[str], seeds: range) -> None:
     figures: dict[str, list[list[float]]] = {}
     for seed in seeds:
         files = _texts(study, languages, seed)
-        bytes_a_unit = [file.stat().st_size / count_units(file.read_bytes()) for file in files["train"]]
+        characters_a_unit = [len(file.read_text()) / count_units(file.read_bytes()) for file in files["train"]]
         trained = {
             "generalist_solved": _ours(solve, files).vocabulary.to_json(),
             "parity_aware": _ours(fit_parity_aware, files).to_json(),
             "ParityBpeTrainer, parallel dev": _theirs(files, dev=files["validation"]),
-            "ParityBpeTrainer, ratio": _theirs(files, ratio=bytes_a_unit),
+            "ParityBpeTrainer, ratio": _theirs(files, ratio=characters_a_unit),
             "ParityBpeTrainer, equal-unit dev": _theirs(files, dev=_equal_units(files["validation"])),
         }
         for name, tokenizer in trained.items():

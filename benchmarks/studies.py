@@ -55,7 +55,7 @@ def sweep() -> None:
 
 def aligned() -> None:
     dictionary = mergelab.count_files(texts.grown_english(71)).sorted()
-    settings = {"types": 5000, "seed": 0, "model": None}
+    settings = {"types": 30_000, "seed": 0, "model": None}
     share = segment_dictionary(dictionary, SCRATCH / "morphemes.npy", None, settings)["share_of_types"]
     morphemes = np.load(SCRATCH / "morphemes.npy")
     contenders = {"plain": partial(in_process, partial(mergelab.train_bpe, dictionary, 55_456))}

@@ -7,3 +7,4 @@ MAX_SYMBOLS = 700_000_000  # in all types together: the trainer's indexes are 32
 MAX_WEIGHTED_SYMBOLS = 1 << 62  # every pair's weight must fit in 64 bits
 MAX_VOCAB_SIZE = 16_000_000
 MAX_SEGMENTED_BYTES = 255  # a longer word is trained on without a segmentation
+MAX_UNIGRAM_WEIGHT = 100

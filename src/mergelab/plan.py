@@ -121,6 +121,11 @@ class Plan:
         files |= {"config": "tokenizer_config.json", "summary": "training.json"}
         return {name: self.path(f"{folder}/{file}") for name, file in files.items()}
 
+    def grid_files(self, role: str) -> dict[str, str]:
+        """The files of a `model` or a `counterfactual` of the grid."""
+        files = ("tokenizer.json", "vocab.json", "merges.txt")
+        return {Path(file).stem: self.path(f"window/{{grid_name}}/{role}/{file}") for file in files}
+
     def window_dictionary(self, part: str) -> str:
         """The window study's counts on one part: the user's dict.txt, or its corpus's."""
         window: Any = self.config.window

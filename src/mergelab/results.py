@@ -54,7 +54,7 @@ class ResultsFolder:
             write_text(record, token)
 
     def keep_results(self) -> None:
-        """Link each result under a second name, as Snakemake deletes a job's outputs before it knows they can be made."""
+        """Link each result under a second name, as Snakemake deletes a job's outputs before it runs the job."""
         self.restore_results()
         for file in (file for study in STUDIES for file in (self.path / study).rglob("*")):
             name = file.relative_to(self.path)

@@ -56,6 +56,8 @@ config = {"corpora": {"text": write_articles(folder)}, "fairness": TINY_FAIRNESS
 PYTHON
 done
 (cd local && snakemake --cores 2 --quiet all)
-(cd cluster && snakemake --profile profiles/slurm --slurm-init-seconds-before-status-checks 2 --seconds-between-status-checks 2)
+# This SLURM has no accounting database for sacct to ask.
+(cd cluster && timeout 600 snakemake --profile profiles/slurm --slurm-status-command squeue \
+    --slurm-init-seconds-before-status-checks 2 --seconds-between-status-checks 2)
 cmp {local,cluster}/results/findings.json
 echo "SLURM ran $(squeue --noheader --states COMPLETED | wc -l) jobs, and the findings equal those of a local run."

@@ -5,7 +5,7 @@ import tokenizers
 from sentencepiece import SentencePieceProcessor
 from support import made_up_text, peer
 
-from mergelab.corpus.store import Document
+from mergelab.corpus.store import Line
 from mergelab.spm.export import save_model
 from mergelab.spm.settings import TrainingSettings
 from mergelab.spm.study import round_trip
@@ -43,7 +43,7 @@ def folders(tmp_path_factory):
     folders = {}
     for name, settings in (LOSSLESS | LOSSY).items():
         folders[name] = tmp_path_factory.mktemp("model")
-        trained = train_on_lines([Document("en", "", t) for t in text], TrainingSettings(vocab_size=560, **settings))
+        trained = train_on_lines([Line("en", t.encode()) for t in text], TrainingSettings(vocab_size=560, **settings))
         save_model(trained.model, folders[name])
     return folders
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 from support import made_up_text
 
-from mergelab.corpus.store import Document
+from mergelab.corpus.store import Line
 from mergelab.errors import InputError
 from mergelab.spm.export import ModelProto
 from mergelab.spm.sentences import sample_sentences, split_long_line
@@ -20,7 +20,7 @@ TYPES = ["bpe", "unigram"]
 
 
 def lines_in(lang, count=100):
-    return [Document(lang, "", line) for line in made_up_text(lang, 0, count).split("\n")]
+    return [Line(lang, line.encode()) for line in made_up_text(lang, 0, count).split("\n")]
 
 
 def train(lines, **settings):
@@ -33,7 +33,7 @@ def scores(model):
 
 @pytest.mark.parametrize("model_type", TYPES)
 def test_the_model_is_that_of_calling_sentencepiece_on_a_file(tmp_path, model_type):
-    lines = lines_in("en") + lines_in("hi")
+    lines = lines_in("en") + lines_in("hi") + [Line("en", " two  spaces▁et ".encode())] * 2
     (tmp_path / "text").write_text("\n".join(line.text for line in lines))
     direct = io.BytesIO()
     SentencePieceTrainer.train(
@@ -61,7 +61,7 @@ def test_a_weight_is_the_same_as_repeating_the_text(model_type):
     ids=["long", "unspaced", "tabs", "reserved"],
 )
 def test_lines_that_sentencepiece_would_skip_are_trained_on(line, piece, split):
-    trained = train([*lines_in("en"), Document("en", "", line)])
+    trained = train([*lines_in("en"), Line("en", line.encode())])
     assert piece in scores(trained.model)
     assert (trained.sentences["read"], trained.sentences["split"]) == (101, split)
 
@@ -78,7 +78,7 @@ def test_a_cut_at_a_space_leaves_it_to_the_dummy_prefix():
 
 
 def test_the_sample_is_seeded_and_uniform():
-    lines = [Document("en", "", f"w{number}") for number in range(20)]
+    lines = [Line("en", b"w%d" % number) for number in range(20)]
 
     def sample(seed):
         return sample_sentences(lines, TrainingSettings(input_sentence_size=5, seed=seed))
@@ -107,7 +107,7 @@ def test_a_weight_for_an_absent_language_is_refused():
 @pytest.mark.parametrize("model_type", TYPES)
 def test_a_model_of_unspaced_text_still_keeps_spaces(model_type):
     choose = random.Random(0)
-    lines = [Document("ja", "", "".join(choose.choices("あいうえお", k=30))) for _ in range(200)]
+    lines = [Line("ja", "".join(choose.choices("あいうえお", k=30)).encode()) for _ in range(200)]
     model = train(lines, model_type=model_type, vocab_size=280, add_dummy_prefix=False).model
     processor = SentencePieceProcessor(model_proto=model)
     assert processor.decode(processor.encode(" あ い")) == " あ い"

@@ -3,10 +3,7 @@
 bias = study.config.bias
 bias_folder = study.path("bias/{grid_name}/{role}")
 bias_window = {"cutoff": bias.cutoff, "half_width": bias.half_width, "imported": bool(study.config.window.tokenizers)}
-counterfactual_files = {
-    "vocab": study.path("window/{grid_name}/counterfactual/vocab.json"),
-    "merges": study.path("window/{grid_name}/counterfactual/merges.txt"),
-}
+counterfactual_files = study.grid_files("counterfactual")
 
 
 wildcard_constraints:

@@ -1,7 +1,6 @@
 """The window study's dictionary, its segmentation, and the counterfactual tokenizers."""
 
 window = study.config.window
-TOKENIZER_FILES = {"tokenizer": "tokenizer.json", "vocab": "vocab.json", "merges": "merges.txt"}
 
 
 wildcard_constraints:
@@ -81,7 +80,7 @@ if window.tokenizers:
             stamp=study.results.stamp,
             files=lambda wildcards: study.listable(window.imported(wildcards.grid_name, "counterfactual")),
         output:
-            **{key: study.path("window/{grid_name}/counterfactual/" + file) for key, file in TOKENIZER_FILES.items()},
+            **study.grid_files("counterfactual"),
         log:
             study.log("import_counterfactual/{grid_name}"),
         benchmark:
@@ -103,7 +102,7 @@ else:
             dictionary=study.window_dictionary("train"),
             morphemes=lambda wildcards: rules.segment.output.morphemes if int(wildcards.grid_name[-3:]) else [],
         output:
-            **{key: study.path("window/{grid_name}/counterfactual/" + file) for key, file in TOKENIZER_FILES.items()},
+            **study.grid_files("counterfactual"),
         log:
             study.log("train_counterfactual/{grid_name}"),
         benchmark:

@@ -32,14 +32,13 @@ rule prepare_gold:
 
 rule count_window:
     input:
-        vocab=study.path("window/{grid_name}/counterfactual/vocab.json"),
-        merges=study.path("window/{grid_name}/counterfactual/merges.txt"),
+        **study.grid_files("counterfactual"),
         counted=study.window_dictionary(window.count_on),
         heldout=study.window_dictionary(window.heldout),
         gold=rules.prepare_gold.output.gold if window.gold else [],
         users_model=lambda wildcards: study.listable(window.imported(wildcards.grid_name, "model")),
     output:
-        **{key: study.path("window/{grid_name}/model/" + file) for key, file in TOKENIZER_FILES.items()},
+        **study.grid_files("model"),
         table=study.path("window/{grid_name}/tokens.parquet"),
         measures=study.path("window/{grid_name}/measures.json"),
     log:
@@ -74,7 +73,6 @@ rule gather_windows:
         measures=expand(rules.count_window.output.measures, grid_name=window.grid),
         tables=expand(rules.count_window.output.table, grid_name=window.grid),
         vocabs=expand(rules.count_window.output.vocab, grid_name=window.grid),
-        tokenizers=expand(study.path("window/{name}/counterfactual/tokenizer.json"), name=window.grid),
         dictionary=rules.export_dictionary.output.text,
     output:
         csv=study.path("window/window_frequencies.csv"),

@@ -73,7 +73,7 @@ def direct_effects(model: Scores, direct: Scores, cutoff: int, min_occurrences: 
     """
     size = max(model.window["ids"], default=0) + 1
     keys = [scores.places[-1] * size + scores.ids[-1] for scores in (model, direct)]
-    _, *shared = np.intersect1d(*keys, assume_unique=True, return_indices=True)
+    _, *shared = np.intersect1d(keys[0], keys[1], assume_unique=True, return_indices=True)
     before, after = (
         token_outcomes(scores.ids[-1][rows], scores.log_probs[-1][rows], min_occurrences)
         for scores, rows in zip((model, direct), shared, strict=True)

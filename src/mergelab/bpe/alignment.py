@@ -9,7 +9,7 @@ RISEN = np.iinfo(np.int64).max  # in `queued`: already listed among the risen
 
 
 @inline
-def occurrence_weight(strength: int, pairs: int, clashing: int, clashes: int) -> int:
+def occurrence_weight(strength: int, pairs: int, clashing: int, clashes: int) -> np.int64:
     """The weight of one of a word's `pairs`, of which `clashing` clash. `clashes` is 1 if this one does."""
     share = 100 * pairs - strength * clashes * pairs + strength * (clashing - clashes)
     return np.int64(np.uint64(ONE_OCCURRENCE * max(share, 0) + 50 * pairs) // np.uint64(100 * pairs))

@@ -7,20 +7,20 @@ from typing import Any
 from mergelab.corpus.store import Corpus
 
 
-def _digest(line: str) -> bytes:
-    return blake2b(line.encode(), digest_size=12).digest()
+def _digest(line: bytes) -> bytes:
+    return blake2b(line, digest_size=12).digest()
 
 
 def heldout_overlap(corpus: Corpus) -> dict[str, Any]:
     """For each held-out part and language: its lines, and the shares of lines and bytes that training text repeats."""
     heldout: defaultdict[tuple[str, str], Counter[tuple[bytes, int]]] = defaultdict(Counter)
     for part in ("validation", "test"):
-        for lang, _, line in corpus.select(part).lines():
+        for lang, line in corpus.select(part).lines():
             if line.strip():
-                heldout[part, lang][_digest(line), len(line.encode())] += 1
+                heldout[part, lang][_digest(line), len(line)] += 1
     unseen = {digest for lines in heldout.values() for digest, _ in lines}
     if unseen:
-        for _, _, line in corpus.select("train").lines():
+        for _, line in corpus.select("train").lines():
             unseen.discard(_digest(line))
     report: dict[str, Any] = {}
     for (part, lang), lines in sorted(heldout.items()):

@@ -30,10 +30,10 @@ def _members(download: Path, name: str) -> Iterator[Mapping[str, Callable[[], An
     """How to open each file in a download: an archive's regular members, or else the download itself as `name`."""
     if zipfile.is_zipfile(download):
         with zipfile.ZipFile(download) as archive:
-            yield {m.filename: lambda m=m: archive.open(m) for m in archive.infolist() if not m.is_dir()}  # type: ignore[misc]
+            yield {m.filename: lambda m=m: archive.open(m) for m in archive.infolist() if not m.is_dir()}
     elif tarfile.is_tarfile(download):
         with tarfile.open(download) as tar:
-            yield {m.name.removeprefix("./"): lambda m=m: tar.extractfile(m) for m in tar if m.isfile()}  # type: ignore[misc]
+            yield {m.name.removeprefix("./"): lambda m=m: tar.extractfile(m) for m in tar if m.isfile()}
     else:
         yield {name: lambda: download.open("rb")}
 

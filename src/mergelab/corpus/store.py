@@ -25,6 +25,15 @@ class Document(NamedTuple):
     text: str
 
 
+class Line(NamedTuple):
+    lang: str
+    raw: bytes
+
+    @property
+    def text(self) -> str:
+        return self.raw.decode()
+
+
 @dataclass(frozen=True)
 class Corpus:
     """A corpus, or the rows of it that are in one `part` of a `split` and in some `languages`."""
@@ -86,10 +95,10 @@ class Corpus:
         for lang, topic, pieces in self._pieces_by_document():
             yield Document(lang, topic, b"".join(pieces).decode())
 
-    def lines(self) -> Iterator[Document]:
+    def lines(self) -> Iterator[Line]:
         """Each line that is not empty, without its line end."""
         for lang, topic, pieces in self._pieces_by_document():
-            yield from (Document(lang, topic, line.decode()) for line in split_lines(pieces, topic) if line)
+            yield from (Line(lang, line) for line in split_lines(pieces, topic) if line)
 
     def topics(self) -> list[str]:
         """The selected topics, in split order."""

@@ -22,7 +22,7 @@ _BYTES = {ord(character): byte for byte, character in enumerate(BYTE_CHARACTERS)
 
 
 def spell(raw: bytes) -> str:
-    return codecs.charmap_decode(raw, "strict", BYTE_CHARACTERS)[0]  # type: ignore[arg-type]
+    return codecs.charmap_decode(raw, "strict", BYTE_CHARACTERS)[0]
 
 
 def unspell(spelled: str) -> bytes:

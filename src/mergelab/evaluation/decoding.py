@@ -7,6 +7,7 @@ import numpy as np
 from mergelab.evaluation.graphemes import grapheme_properties, inside_cluster
 from mergelab.evaluation.tokenizer import Encodings, TokenTable
 from mergelab.kernels.calling import kernel
+from mergelab.kernels.instructions import load_eight, store_eight
 
 SLACK = 16  # kernels write and read this far past the end of a decoded text
 
@@ -36,8 +37,10 @@ def _decode(encodings: Encodings, table: TokenTable, text: np.ndarray, offsets: 
         for token in encodings.ids[encodings.offsets[number] : encodings.offsets[number + 1]]:
             start = table.offsets[np.uint64(token)]
             length = table.offsets[np.uint64(token + 1)] - start
-            for i in range(length):
-                text[np.uint64(position + i)] = table.surfaces[np.uint64(start + i)]
+            store_eight(text, position, load_eight(table.surfaces, start))
+            store_eight(text, position + 8, load_eight(table.surfaces, start + 8))
+            for i in range(16, length, 8):
+                store_eight(text, position + i, load_eight(table.surfaces, start + i))
             position += length
         offsets[number + 1] = position
 

@@ -71,6 +71,8 @@ def inside_cluster(text: np.ndarray, position: int, properties: np.ndarray) -> b
     """The text must go on for four bytes past `position`."""
     if text[np.uint64(position)] & 0xC0 == 0x80:
         return True
+    if position and text[np.uint64(position)] | text[np.uint64(position - 1)] < 0x80:
+        return text[np.uint64(position - 1)] == 0x0D and text[np.uint64(position)] == 0x0A
     after = _properties_at(text, position, properties)
     before, start = _previous(text, position, properties)
     if (before | after) & (CR | LF | CONTROL):
@@ -78,8 +80,7 @@ def inside_cluster(text: np.ndarray, position: int, properties: np.ndarray) -> b
     if after & (EXTEND | ZWJ | SPACING_MARK) or before & PREPEND:
         return True
     if after & CONSONANT and before & (LINKER | IN_CONJUNCT):
-        reached, passed, _ = _skip_back(text, position, properties, LINKER | IN_CONJUNCT)
-        return reached & CONSONANT != 0 and passed & LINKER != 0
+        return _skip_back(text, position, properties, LINKER | IN_CONJUNCT)[1] & LINKER != 0
     if after & PICTOGRAPH and before & ZWJ:
         return _skip_back(text, start, properties, EXTEND)[0] & PICTOGRAPH != 0
     if after & before & FLAG_HALF:

@@ -52,12 +52,12 @@ def _values(path: Path, by_line: bool) -> list[Any]:
 def load_benchmark(folder: PathLike) -> Benchmark:
     """Read a frozen benchmark, and check both of its files."""
     manifest_path, cases_path = Path(folder, "manifest.json"), Path(folder, "cases.jsonl")
-    match _values(manifest_path, by_line=False):
-        case [{"manifest_sha256": checksum, **manifest}] if checksum == _checksum(manifest):
-            if manifest["format"] != FORMAT:
-                raise InputError(f"{manifest_path} has format {manifest['format']}. Upgrade mergelab to read it.")
-        case _:
-            raise _changed(manifest_path)
+    manifest = next(iter(_values(manifest_path, by_line=False)), None)
+    checksum = manifest.pop("manifest_sha256", None) if isinstance(manifest, dict) else None
+    if manifest is None or checksum != _checksum(manifest):
+        raise _changed(manifest_path)
+    if manifest["format"] != FORMAT:
+        raise InputError(f"{manifest_path} has format {manifest['format']}. Upgrade mergelab to read it.")
     records = _values(cases_path, by_line=True)
     if _checksum(records) != manifest["cases_sha256"]:
         raise _changed(cases_path)

@@ -10,9 +10,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, register_jitable, type_callable
 
-from mergelab.kernels.instructions import load_eight, lowest_bit, match_mask, prefetch
+from mergelab.kernels.instructions import load_eight, lowest_bit, match_mask, prefetch, store_eight
 
-OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, "no_cpython_wrapper": True}
+OPTIONS: Any = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, "no_cpython_wrapper": True}
 
 
 def _type_of(value: Any) -> Any:
@@ -25,7 +25,8 @@ def object_code(function: Any, arguments: tuple[Any, ...], parts: list[Callable[
     """The kernel's symbol and its object file, for arguments of these types. Empties `parts`."""
     while parts:
         register_jitable(forceinline=True, **OPTIONS)(parts.pop())
-    (compiled,) = numba.njit(tuple(map(_type_of, arguments)), **OPTIONS)(function).overloads.values()
+    dispatcher: Any = numba.njit(tuple(map(_type_of, arguments)), **OPTIONS)(function)
+    (compiled,) = dispatcher.overloads.values()
     _, _, (code, _) = compiled.library.serialize_using_object_code()
     return compiled.fndesc.mangled_name.encode(), code
 
@@ -42,6 +43,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, checked
 
 type_callable(prefetch)(lambda context: lambda array, index: types.void)
 type_callable(load_eight)(lambda context: lambda data, index: types.uint64)
+type_callable(store_eight)(lambda context: lambda data, index, value: types.void)
 type_callable(match_mask)(lambda context: lambda data, index, byte: types.uint64)
 type_callable(lowest_bit)(lambda context: lambda mask: types.int64)
 
@@ -59,6 +61,13 @@ def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any
 def _load_eight(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     address = _address(context, builder, signature, arguments, 8)
     return builder.load(builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
+
+
+@lower_builtin(store_eight, types.Array, types.Integer, types.uint64)
+def _store_eight(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    address = _address(context, builder, signature, arguments, 8)
+    builder.store(arguments[2], builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
+    return context.get_dummy_value()
 
 
 @lower_builtin(match_mask, types.Array, types.Integer, types.Integer)

@@ -13,6 +13,10 @@ def load_eight(data: np.ndarray, index: Any) -> np.uint64:
     return data[index : index + 8].view("<u8")[0]
 
 
+def store_eight(data: np.ndarray, index: Any, value: np.uint64) -> None:
+    data[index : index + 8].view("<u8")[0] = value
+
+
 def match_mask(data: np.ndarray, index: Any, byte: int) -> np.uint64:
     """Bit `i` says whether `data[index + i] == byte`."""
     return np.packbits(data[index : index + 64] == byte, bitorder="little").view("<u8")[0]

@@ -66,6 +66,6 @@ def hidden_states(weights: Weights, rows: Rows, settings: ModelSettings) -> jax.
     return _norm(x) * weights["gain"]
 
 
-def log_probabilities(embedding: jax.Array, hidden: jax.Array, targets: jax.Array) -> jax.Array:
+def log_probabilities(embedding: jax.Array, hidden: jax.Array, targets: jax.Array | np.ndarray) -> jax.Array:
     """The log probability of each target, over the whole vocabulary, from the state beside it."""
     return jnp.sum(hidden * embedding[targets], axis=-1) - jax.nn.logsumexp(hidden @ embedding.T, axis=-1)

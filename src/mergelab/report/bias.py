@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from mergelab.report.parts import Figure, Section, Table, columns, overlap_note
+from mergelab.report.parts import Figure, Part, Section, Table, columns, overlap_note
 
 INTERVAL = ("estimate", "stderr", "lower", "upper")
 
@@ -87,7 +87,7 @@ def section(study: Mapping[str, Any]) -> Section:
     ]
     answer, *others = (_answer(name, entry) for name, entry in entries.items())
     details = [*others, *(line for item in entries.items() for line in _details(*item))]
-    parts = *figures, Table("bias", "The estimates at the last step, and the checks on them", headings, rows)
+    parts: list[Part] = [*figures, Table("bias", "The estimates at the last step, and their checks", headings, rows)]
     return Section(
         "What is a place in the vocabulary worth?", answer, [*details, *overlap_note(study["heldout_overlap"])], parts
     )

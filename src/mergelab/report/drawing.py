@@ -4,7 +4,7 @@ import warnings
 from pathlib import Path
 
 import matplotlib
-from matplotlib import figure
+from matplotlib import figure, rcsetup
 
 from mergelab.report.parts import Figure
 
@@ -19,7 +19,7 @@ STYLE = {
     "text.parse_math": False,
     "font.size": 9,
     "font.sans-serif": ["DejaVu Sans", "Verdana"],
-    "axes.prop_cycle": matplotlib.cycler(color=COLOURS),
+    "axes.prop_cycle": rcsetup.cycler(color=COLOURS),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,

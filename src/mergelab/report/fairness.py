@@ -5,7 +5,7 @@ from typing import Any
 
 from mergelab.errors import listing
 from mergelab.report.fairness_figures import fairness_figures
-from mergelab.report.parts import Section, Splits, Table, columns, overlap_note
+from mergelab.report.parts import Part, Section, Splits, Table, columns, overlap_note
 
 SUMMARY = ("spread", "mean", "worst")
 COSTS = {
@@ -112,7 +112,7 @@ def _sweep_table(study: Mapping[str, Any]) -> Table:
 def section(study: Mapping[str, Any]) -> Section:
     names = study["tokenizers"]
     examples = {lang: {name: study[name]["example"][lang] for name in names} for lang in study[names[0]]["example"]}
-    parts = [
+    parts: list[Part] = [
         *fairness_figures(study, _text_of(study["blocks"][0])),
         *(_block_table(study, block) for block in study["blocks"]),
         Splits("The same sentence, split by each tokenizer", examples),

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from mergelab.report.parts import Figure, Section, Table, columns, overlap_note
+from mergelab.report.parts import Figure, Part, Section, Table, columns, overlap_note
 
 SHARES = {"top1": "top 1", "top5": "top 5", "pool_recall": "pool recall", "mrr": "MRR", "min_cer": "least CER"}
 COUNTS = {"corrected": "corrected", "made_worse": "made worse", "fallbacks": "fallbacks"}
@@ -48,7 +48,7 @@ def section(study: Mapping[str, Any]) -> Section:
         f"The best epoch on validation text is {best['epoch']} of {len(epochs)}, with "
         f"{best['validation']['bits_per_character']:.3f} bits per character."
     )
-    parts: list[Figure | Table] = [Figure("bits-by-epoch", "Validation text, by epoch.", partial(_validation, epochs))]
+    parts: list[Part] = [Figure("bits-by-epoch", "Validation text, by epoch.", partial(_validation, epochs))]
     for name, policies in best["benchmarks"].items():
         model, converter = policies["lm_context_sum"]["all"], policies["converter"]["all"]
         answer += (

@@ -27,7 +27,7 @@ def write_report(findings: Mapping[str, Any], template: PathLike, page: PathLike
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     for kind in (Figure, Table, Splits):
-        environment.tests[kind.__name__.lower()] = lambda part, kind=kind: isinstance(part, kind)  # type: ignore[misc]
+        environment.tests[kind.__name__.lower()] = lambda part, kind=kind: isinstance(part, kind)
     provenance = findings["provenance"]
     html = environment.from_string(Path(template).read_text(encoding="utf-8")).render(
         sections=sections,

@@ -39,11 +39,14 @@ class Splits(NamedTuple):
     groups: Mapping[str, Mapping[str, Sequence[str]]]
 
 
+Part = Figure | Table | Splits
+
+
 class Section(NamedTuple):
     title: str
     answer: str
     details: Sequence[str]
-    parts: Sequence[Figure | Table | Splits]
+    parts: Sequence[Part]
 
 
 def columns(form: str, *headings: str) -> list[tuple[str, str]]:

@@ -55,12 +55,15 @@ def _merges(learned: list[str]) -> list[tuple[str, str]]:
 def _reserved_breaker(reserved: Iterable[str], learned: list[str]) -> str:
     """A pattern whose matches end inside text that spells a special or byte piece, which Unigram would take for one.
 
-    They end between two characters that no learned piece joins, and so change nothing else.
+    They end between two characters that no learned piece joins, and so change nothing else. If possible one of the two
+    has a piece, because without byte fallback two unknown neighbours are one token.
     """
     joined = {piece[i : i + 2] for piece in learned for i in range(len(piece) - 1)}
+    known = set(learned)
     tails: dict[str, list[str]] = {}
     for piece in reserved:
-        cut = next((cut for cut in range(1, len(piece)) if piece[cut - 1 : cut + 1] not in joined), 1)
+        cuts = [cut for cut in range(1, len(piece)) if piece[cut - 1 : cut + 1] not in joined] or [1]
+        cut = next((cut for cut in cuts if not known.isdisjoint(piece[cut - 1 : cut + 1])), cuts[0])
         tails.setdefault(piece[:cut], []).append(re.escape(piece[cut:]))
     return "|".join(f"{re.escape(head)}(?={'|'.join(rest)})" for head, rest in tails.items())
 
@@ -121,5 +124,8 @@ def save_model(model: bytes, folder: PathLike) -> None:
     with atomic(Path(folder, "tokenizer.model")) as partial:
         partial.write_bytes(model)
     write_text(Path(folder, "tokenizer.vocab"), "".join(f"{p.piece}\t{p.score:g}\n" for p in proto.pieces))
-    write_text(Path(folder, "tokenizer.json"), json.dumps(_tokenizer_json(proto), ensure_ascii=False) + "\n")
+    write_text(
+        Path(folder, "tokenizer.json"),
+        json.dumps(_tokenizer_json(proto), ensure_ascii=False, check_circular=False) + "\n",
+    )
     write_json(Path(folder, "tokenizer_config.json"), _tokenizer_config(proto))

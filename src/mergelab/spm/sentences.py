@@ -5,11 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from mergelab.corpus.store import Document
+from mergelab.corpus.store import Line
 from mergelab.errors import InputError, listing
 from mergelab.spm.settings import TrainingSettings
-
-RESERVED = "▅"  # SentencePiece skips a line that holds this character
 
 
 def split_long_line(line: bytes, limit: int, keep_space: bool) -> Iterator[bytes]:
@@ -28,15 +26,14 @@ def split_long_line(line: bytes, limit: int, keep_space: bool) -> Iterator[bytes
         yield line[start:]
 
 
-def sample_sentences(lines: Iterable[Document], settings: TrainingSettings) -> tuple[list[bytes], dict[str, Any]]:
-    """Rows of `sentence<TAB>weight`, and how many sentences were read, split and sampled."""
-    rows: list[bytes] = []
+def sample_sentences(lines: Iterable[Line], settings: TrainingSettings) -> tuple[list[Line], dict[str, Any]]:
+    """The sentences, and how many sentences were read, split and sampled."""
+    rows: list[Line] = []
     read: Counter[str] = Counter()
     limit, most = settings.max_sentence_length, settings.input_sentence_size
     split = sentences = size = 0
     choose = random.Random(settings.seed)
-    for lang, _, text in lines:
-        line = text.replace("\t", " ").replace(RESERVED, " ").encode()
+    for lang, line in lines:
         read[lang] += 1
         size += len(line)
         parts: Iterable[bytes] = (line,)
@@ -44,7 +41,7 @@ def sample_sentences(lines: Iterable[Document], settings: TrainingSettings) -> t
             split += 1
             parts = split_long_line(line, limit, not settings.add_dummy_prefix)
         for part in parts:
-            row = b"%b\t%d" % (part, settings.weights.get(lang, 1))
+            row = Line(lang, part)
             sentences += 1
             if sentences <= most:
                 rows.append(row)
@@ -58,6 +55,4 @@ def sample_sentences(lines: Iterable[Document], settings: TrainingSettings) -> t
             "Correct the code, or leave it out."
         )
     counts = {"read": read.total(), "split": split, "after_splitting": sentences, "sampled": len(rows)}
-    if not settings.add_dummy_prefix:
-        rows.append(b" \t1")  # text without a space must still give the space a piece
     return rows, {**counts, "bytes_read": size, "read_by_language": dict(sorted(read.items()))}

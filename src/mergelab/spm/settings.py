@@ -20,6 +20,7 @@ from mergelab.config.base import (
 from mergelab.corpus.patterns import find_files
 from mergelab.corpus.settings import Source
 from mergelab.corpus.tables import format_of
+from mergelab.limits import MAX_UNIGRAM_WEIGHT
 
 if TYPE_CHECKING:
     from mergelab.config.study import Config
@@ -65,7 +66,7 @@ class TrainingSettings(Section):
     control_symbols: Annotated[list[Annotated[str, Field(pattern=r"^<[^\s,]+>$")]], AfterValidator(distinct)] = []
     """Further special tokens, such as `<mask>`. No text is encoded as one."""
     weights: dict[Language, Annotated[int, Field(gt=0, le=1_000_000)]] = {}
-    """How many times the sentences of a language count. A language that is not listed counts once."""
+    """How many times the sentences of a language count: once if it is not listed, and under unigram at most 100."""
     max_sentence_length: Annotated[int, Field(ge=10, le=65_000)] = 4192
     """A line of more bytes than this is split, at a space where there is one."""
     input_sentence_size: Positive = 10_000_000
@@ -76,10 +77,12 @@ class TrainingSettings(Section):
     """SentencePiece's threads. It is not taken from `--cores`, because a unigram model depends on it."""
 
     @model_validator(mode="after")
-    def _usable_special_ids(self) -> Self:
+    def _is_consistent(self) -> Self:
         ids = [number for number in (self.pad_id, self.unk_id, self.bos_id, self.eos_id) if number >= 0]
         if len(set(ids)) < len(ids) or max(ids) >= self.vocab_size:
             raise ValueError("pad_id, unk_id, bos_id and eos_id must differ, and be below vocab_size")
+        if self.model_type == "unigram" and max(self.weights.values(), default=1) > MAX_UNIGRAM_WEIGHT:
+            raise ValueError(f"unigram training repeats text by its weight, so keep weights to {MAX_UNIGRAM_WEIGHT}")
         if taken := {"<pad>", "<unk>", "<s>", "</s>"}.intersection(self.control_symbols):
             raise ValueError(f"{min(taken)} has an id setting of its own, so leave it out of control_symbols")
         return self

@@ -14,13 +14,13 @@ from mergelab.errors import InputError, listing
 from mergelab.files import PathLike, read_json, write_json
 from mergelab.spm.export import SPACE, save_model
 from mergelab.spm.settings import TrainingSettings
-from mergelab.spm.training import train_model
+from mergelab.spm.training import train_on_lines
 
 LINES_AT_ONCE = 2000
 
 
 def train_and_save(corpus: Corpus, settings: TrainingSettings, folder: PathLike, summary: PathLike) -> None:
-    trained = train_model(corpus.select("train"), settings)
+    trained = train_on_lines(corpus.select("train").lines(), settings)
     present = trained.sentences["read_by_language"]
     if missing := [lang for lang in corpus.languages or () if lang not in present]:
         raise InputError(

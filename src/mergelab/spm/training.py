@@ -4,14 +4,15 @@ import io
 import logging
 import re
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import sentencepiece
 
-from mergelab.corpus.store import Corpus, Document
+from mergelab.corpus.store import Line
 from mergelab.errors import InputError
 from mergelab.spm.export import SPACE, ModelProto
+from mergelab.spm.rows import training_rows
 from mergelab.spm.sentences import sample_sentences
 from mergelab.spm.settings import TrainingSettings
 
@@ -24,13 +25,6 @@ SCORE_STEP = 1 / 256
 class TrainedModel(NamedTuple):
     model: bytes  # the contents of tokenizer.model
     sentences: dict[str, Any]  # how many were read, split and sampled
-
-
-def _drained(rows: list[bytes]) -> Iterator[bytes]:
-    """Let go of each row as SentencePiece copies it, so that the text is in memory once."""
-    rows.reverse()
-    while rows:
-        yield rows.pop()
 
 
 def _refusal(message: str, size: int) -> InputError:
@@ -56,15 +50,15 @@ def _with_rounded_scores(model: bytes) -> bytes:
     return proto.SerializeToString()
 
 
-def train_on_lines(lines: Iterable[Document], settings: TrainingSettings) -> TrainedModel:
+def train_on_lines(lines: Iterable[Line], settings: TrainingSettings) -> TrainedModel:
     started = time.perf_counter()
-    rows, sentences = sample_sentences(lines, settings)
+    sampled, sentences = sample_sentences(lines, settings)
     log.info("sentences: %s", sentences)
     model = io.BytesIO()
     try:
         # Given files, SentencePiece would record their paths in the model.
         sentencepiece.SentencePieceTrainer.Train(
-            sentence_iterator=_drained(rows),
+            sentence_iterator=training_rows(sampled, settings),
             model_writer=model,
             input_format="tsv",
             required_chars=SPACE,  # spelled in bytes, it would not decode to a space
@@ -76,8 +70,3 @@ def train_on_lines(lines: Iterable[Document], settings: TrainingSettings) -> Tra
     log.info("trained %d pieces in %.1f s", settings.vocab_size, time.perf_counter() - started)
     is_unigram = settings.model_type == "unigram"
     return TrainedModel(_with_rounded_scores(model.getvalue()) if is_unigram else model.getvalue(), sentences)
-
-
-def train_model(corpus: Corpus, settings: TrainingSettings) -> TrainedModel:
-    """Train on every line of a corpus selection, such as `corpus.select("train")`."""
-    return train_on_lines(corpus.lines(), settings)
