@@ -23,7 +23,7 @@ lint: .venv/development
 
 benchmarks: .venv/installed .venv-peers/installed
 	.venv-peers/bin/pip install --quiet -r envs/benchmarks.txt
-	for suite in training studies fairness evaluation; do .venv/bin/python benchmarks/$$suite.py || exit; done
+	for suite in training studies fairness evaluation rules; do .venv/bin/python benchmarks/$$suite.py || exit; done
 
 # The files that follow from pyproject.toml, envs/*.in and the settings classes. It needs uv.
 generated: .venv/installed

@@ -1,14 +1,13 @@
 """The language model beside the same model in eager PyTorch, in alternating rounds after one to warm up.
 
 python benchmarks/language_model.py train [--vocab-size 8194] [--model '{"layers": 4}']
-python benchmarks/language_model.py rerank results/ime/ime/model/epoch-8.npz results/ime/ime/benchmarks/ajimee
+python benchmarks/language_model.py rerank results/studies/ime/ime/{model/epoch-6.npz,benchmarks/ajimee}
 
 Both sides start from the same weights and see the same tokens, and their results must agree.
 """
 
 import argparse
 import json
-import os
 import statistics
 import subprocess
 import tempfile
@@ -16,6 +15,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from harness import PEERS, ROOT
 
 from mergelab.lm.batches import Batches
 from mergelab.lm.scoring import LanguageModel
@@ -23,15 +23,12 @@ from mergelab.lm.settings import ModelSettings
 from mergelab.lm.tokens import TokenFile, write_tokens
 from mergelab.lm.training import Trainer
 
-HERE = Path(__file__).parent
-PEERS = Path(os.environ.get("MERGELAB_PEERS", HERE.parent / ".venv-peers")) / "bin" / "python"
-
 
 def race(contestants, model, arrays, request, options, scratch):
     """Median seconds a round, by name. Each contestant returns the values that PyTorch must match."""
     np.savez(scratch / "arrays.npz", **{f"w/{name}": weight for name, weight in model.weights.items()}, **arrays)
     request |= {"settings": model.settings.identity, "threads": options.threads, "arrays": str(scratch / "arrays.npz")}
-    command = [PEERS, HERE / "language_model_torch.py", json.dumps(request)]
+    command = [PEERS, ROOT / "benchmarks" / "language_model_torch.py", json.dumps(request)]
     seconds = {name: [] for name in ["PyTorch", *contestants]}
     difference = 0
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as torch:

@@ -27,6 +27,12 @@ def _config_of(given: Mapping[str, Any], command_line: Any) -> Config:
     return load_config(command_line.configfiles or ["config.yaml"], command_line.config)
 
 
+def _size_mb(inputs: Any) -> float:
+    """Snakemake's own figure leaves out what is inside folders."""
+    inside = (file for path in inputs if Path(path).is_dir() for file in Path(path).rglob("*"))
+    return inputs.size_mb + sum(file.stat().st_size for file in inside) / 2**20
+
+
 class Plan:
     """One study, as rules see it. `root` is the folder of the Snakefile."""
 
@@ -74,7 +80,7 @@ class Plan:
         """For `resources`: memory and time that follow the size of the inputs, and double with each retry."""
 
         def scaled(base: int, per_mb: float) -> Callable[..., int]:
-            return lambda wildcards, input, attempt: math.ceil(base + per_mb * input.size_mb) * 2 ** (attempt - 1)
+            return lambda wildcards, input, attempt: math.ceil(base + per_mb * _size_mb(input)) * 2 ** (attempt - 1)
 
         return {"mem_mb": scaled(mem_mb, mem_per_mb), "runtime": scaled(minutes, minutes_per_gb / 1024)}
 

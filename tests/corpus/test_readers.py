@@ -44,6 +44,8 @@ TABLES = {
     "packed.csv.gz": gzip.compress(CSV.encode()),
     "packed.csv.bz2": bz2.compress(CSV.encode()),
     "packed.jsonl.zst": pa.compress(JSONL.encode(), "zstd", asbytes=True),
+    "spaced.csv": 'lang, topic, text\nno, NA, "a, b"\nnan, 007, "say ""hi""\nहिन्दी"\non, =1+1, " two  spaces"\n',
+    "lines.json": JSONL,
     "clean.jsonl": JSONL,
     "windows.jsonl": "\ufeff" + JSONL.replace("\\n", "\\r\\n").replace("\n", "\r\n\r\n"),
     "clean.parquet": parquet(pa.string()),

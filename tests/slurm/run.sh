@@ -38,6 +38,13 @@ MinJobAge=600
 NodeName=node NodeHostname=$(hostname -s) NodeAddr=127.0.0.1 CPUs=4 RealMemory=16000
 PartitionName=main Nodes=node Default=YES State=UP
 CONF
+# The executor plugin drops SLURM_CONF from the environment, and without it the commands would look elsewhere.
+mkdir bin
+for command in sacct sacctmgr sbatch scancel scontrol sinfo squeue srun; do
+    printf '#!/bin/sh\nSLURM_CONF=%s exec %s "$@"\n' "$SLURM_CONF" "$(command -v "$command")" > "bin/$command"
+    chmod +x "bin/$command"
+done
+PATH="$work/bin:$PATH"
 timeout 20 sh -c 'until [ -S munge.socket ]; do sleep 0.2; done'
 slurmctld -D > slurmctld.log 2>&1 &
 slurmd -D -N node > slurmd.log 2>&1 &

@@ -27,7 +27,7 @@ def write_vocabulary(folder, merges):
 
 def test_a_lexicon_gives_byte_boundaries_and_its_coverage(tmp_path):
     (tmp_path / "lexicon").write_text(
-        "\ufeffcats\tcat @@s\t100\r\n\r\nlos años\tlos años\nnaïvely\tnaïve ly\nran\trun @@ed"
+        '\ufeffcats\tcat @@s\t100\r\n\r\nlos años\tlos años\n"naïvely"\t"naïve ly"\nran\trun @@ed'
     )
     dictionary = Dictionary.from_counts({b" cats": 6, "naïvely".encode(): 1, b" ran": 3}, "gpt2")
     summary = segment_dictionary(dictionary, tmp_path / "out.npy", str(tmp_path / "lexicon"), None)

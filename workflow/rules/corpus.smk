@@ -83,7 +83,7 @@ rule heldout_overlap:
     conda:
         study.environment
     resources:
-        **study.resources(mem_per_mb=2),
+        **study.resources(mem_per_mb=1),
     params:
         code=study.code("heldout_overlap.py"),
     script:

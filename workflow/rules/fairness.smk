@@ -57,7 +57,7 @@ rule train_tokenizer:
         study.environment
     threads: 1
     resources:
-        **study.resources(mem_mb=4000, mem_per_mb=0, minutes=20),
+        **study.resources(mem_mb=1000, mem_per_mb=2, minutes=10),
     params:
         settings=lambda wildcards: fairness.recipe(wildcards.name),
         code=study.code("train_tokenizer.py"),
@@ -81,7 +81,7 @@ rule choose_generalist:
     conda:
         study.environment
     resources:
-        **study.resources(mem_mb=2000),
+        **study.resources(mem_mb=1000, mem_per_mb=1),
     params:
         settings={
             "blocks": {fairness.block_of(text): text for text in judging_texts},
@@ -108,7 +108,7 @@ rule measure_tokenizer:
         study.environment
     threads: 1
     resources:
-        **study.resources(mem_mb=4000, mem_per_mb=30),
+        **study.resources(mem_mb=1000, mem_per_mb=12),
     params:
         settings=lambda wildcards: {
             "tokenizer": tokenizer_file(study, measured[wildcards.name]),

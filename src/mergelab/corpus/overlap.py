@@ -1,34 +1,44 @@
-"""How much held-out text also occurs, line for line, in the training text."""
+"""How much held-out text also occurs, line for line, in the training text. Lines are known by a 64-bit hash."""
 
-from collections import Counter, defaultdict
-from hashlib import blake2b
+from array import array
+from collections import defaultdict
+from itertools import islice
 from typing import Any
+
+import numpy as np
 
 from mergelab.corpus.store import Corpus
 
+LINES_AT_ONCE = 1 << 18
 
-def _digest(line: bytes) -> bytes:
-    return blake2b(line, digest_size=12).digest()
+
+def _in_training_text(corpus: Corpus, hashes: np.ndarray) -> np.ndarray:
+    """Those of the sorted `hashes` that a training line has."""
+    is_seen = np.zeros(len(hashes), bool)
+    lines = (hash(line.raw) for line in corpus.select("train").lines())
+    while len(batch := np.sort(np.fromiter(islice(lines, LINES_AT_ONCE), np.int64))):
+        places = np.searchsorted(hashes, batch) % len(hashes)
+        is_seen[places[hashes[places] == batch]] = True
+    return hashes[is_seen]
 
 
 def heldout_overlap(corpus: Corpus) -> dict[str, Any]:
     """For each held-out part and language: its lines, and the shares of lines and bytes that training text repeats."""
-    heldout: defaultdict[tuple[str, str], Counter[tuple[bytes, int]]] = defaultdict(Counter)
+    pairs: defaultdict[tuple[str, str], array[int]] = defaultdict(lambda: array("q"))
     for part in ("validation", "test"):
         for lang, line in corpus.select(part).lines():
-            if line.strip():
-                heldout[part, lang][_digest(line), len(line)] += 1
-    unseen = {digest for lines in heldout.values() for digest, _ in lines}
-    if unseen:
-        for _, line in corpus.select("train").lines():
-            unseen.discard(_digest(line))
+            if not line.isspace():
+                pairs[part, lang].extend((hash(line), len(line)))
+    heldout = {key: np.frombuffer(pairs[key], np.int64).reshape(-1, 2).T for key in sorted(pairs)}
+    if not heldout:
+        return {}
+    seen = _in_training_text(corpus, np.sort(np.concatenate([hashes for hashes, _ in heldout.values()])))
     report: dict[str, Any] = {}
-    for (part, lang), lines in sorted(heldout.items()):
-        seen = {key: count for key, count in lines.items() if key[0] not in unseen}
-        seen_bytes, all_bytes = (sum(size * count for (_, size), count in group.items()) for group in (seen, lines))
+    for (part, lang), (hashes, sizes) in heldout.items():
+        is_seen = np.isin(hashes, seen)
         report.setdefault(part, {})[lang] = {
-            "lines": lines.total(),
-            "share_of_lines": round(sum(seen.values()) / lines.total(), 4),
-            "share_of_bytes": round(seen_bytes / all_bytes, 4),
+            "lines": len(hashes),
+            "share_of_lines": round(float(is_seen.mean()), 4),
+            "share_of_bytes": round(float(sizes[is_seen].sum() / sizes.sum()), 4),
         }
     return report

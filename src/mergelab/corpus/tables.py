@@ -11,7 +11,15 @@ from mergelab.corpus.text import plain_suffix, read_lines
 from mergelab.errors import InputError, listing
 from mergelab.limits import MAX_LINE_BYTES
 
-FORMATS = {".csv": "csv", ".tsv": "tsv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet", ".pq": "parquet"}
+FORMATS = {
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".json": "jsonl",
+    ".parquet": "parquet",
+    ".pq": "parquet",
+}
 TITLE_LINES = 20  # how far down a header may stand
 
 
@@ -67,8 +75,13 @@ def _find_header(path: Path, wanted: str, delimiters: str) -> tuple[int, str]:
 def _cells(path: Path, above: int, delimiter: str, quoted: bool) -> Iterator[tuple[int, list[str]]]:
     """The header and then each row that is not blank, all of the header's width."""
     lines = (line + "\n" for line in islice(read_lines(path), above, None))
+    header = next(lines, "")
     reader = csv.reader(
-        lines, delimiter=delimiter, quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE, strict=True
+        chain([header], lines),
+        delimiter=delimiter,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=0 < header.count(delimiter) == header.count(f"{delimiter} "),  # as the header is typed
+        strict=True,
     )
     width = None
     line = above + 1

@@ -1,11 +1,14 @@
 """Lexicons: `word<TAB>morphemes`, with the morphemes separated by a space or by ` @@`."""
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
 from mergelab.corpus.text import read_lines
 from mergelab.errors import InputError
 from mergelab.files import PathLike
+
+QUOTED = re.compile(r'^"(.+)"$')  # by a spreadsheet
 
 
 class Lexicon(NamedTuple):
@@ -19,7 +22,7 @@ def read_lexicon(path: PathLike) -> Lexicon:
     for number, line in enumerate(read_lines(Path(path)), 1):
         if not line.strip():
             continue
-        word, segmented, *_ = (cell.strip() for cell in [*line.split("\t"), ""])
+        word, segmented, *_ = (QUOTED.sub(r"\1", cell.strip()) for cell in [*line.split("\t"), ""])
         if not (word and segmented):
             raise InputError(
                 f"{path}, line {number}: {line[:60]!r} is not a word, a tab and its morphemes, as in 'cats\\tcat s'."
