@@ -32,11 +32,12 @@ def _run(title: str, config: dict[str, Any]) -> None:
 
 
 def every_rule() -> None:
+    window = {"cutoff": 8192, "half_width": 1000, "alignments": [0, 50], "inverted": False}
     for file in (texts.japanese(), texts.english(), texts.grown_english(240)):
         config = {
             "corpora": {"text": [{"path": str(file), "lang": "xx", "documents": "lines"}]},
             "fairness": {"corpus": "text", "languages": ["xx"]},
-            "window": {"corpus": "text", "cutoff": 8192, "half_width": 1000, "alignments": [0, 50], "inverted": False},
+            "window": {"corpus": "text", **window, "morfessor": {"types": 10_000}},
             "sentencepiece": {"corpus": "text", "vocab_size": 16_000},
             "efficiency": {"corpus": "text"},
             "bias": {"steps": 10, "evaluations": 1, "model": {"width": 16, "layers": 1}},

@@ -12,6 +12,7 @@ from mergelab.corpus.text import read_lines
 from mergelab.errors import InputError
 from mergelab.files import PathLike
 
+LONGEST_TRAINING_WORD = 20  # time grows faster than length, and unspaced text has whole clauses for words
 MODEL_LINE = re.compile(r"([1-9][0-9]{0,17}) (\S+(?: \+ \S+)*)")
 
 
@@ -48,9 +49,10 @@ def morfessor_segmentations(
 ) -> dict[str, list[str]]:
     """Segment the alphabetic words. A result with two or more one-character morphemes counts as none."""
     ranked = sorted(filter(str.isalpha, words), key=lambda word: (-words[word], word))
-    if not ranked:
+    training = [word for word in ranked if len(word) <= LONGEST_TRAINING_WORD][:types]
+    if not (training or model):
         return {}
-    baseline = _users_model(model) if model else _trained_model(ranked[:types], seed)
+    baseline = _users_model(model) if model else _trained_model(training, seed)
     known = set(baseline.get_compounds())
     segmentations = {}
     for word in ranked:
