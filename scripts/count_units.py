@@ -5,4 +5,4 @@ from mergelab.jobs import job
 
 with job(snakemake):
     corpus = Corpus(snakemake.input.corpus, snakemake.input.split, snakemake.wildcards.part)
-    write_json(snakemake.output.units, sum(map(count_units, corpus.pieces())))
+    write_json(snakemake.output.units, sum(map(count_units, corpus.blocks())))

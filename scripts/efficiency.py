@@ -9,8 +9,7 @@ with job(snakemake):
     given, settings = snakemake.input, snakemake.params.settings
     words, text = WordSettings(**settings["words"]), settings["text"]
     corpus = Corpus(given.corpus, given.split or None, text["part"] if given.split else None, words.languages)
-    tables = corpus.tables(["lang", "text"])
-    rows = (row for table in tables for row in zip(*table.to_pydict().values(), strict=True))
+    rows = ((lang, text.decode()) for lang, text in corpus.rows("lang"))
     tokenizers = ((name, load_tokenizer(path)) for name, path in settings["tokenizers"].items())
     findings = {**text, **efficiency_findings(tokenizers, rows, words, settings["on_training_text"])}
     if given.overlap:

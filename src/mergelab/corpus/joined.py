@@ -7,6 +7,7 @@ import mmap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -33,12 +34,9 @@ def read_joined(path: PathLike) -> JoinedText:
 
 
 def _rows(corpus: "Corpus") -> Iterator[tuple[str, int, str, bytes]]:
-    """Each row's language, rank, topic and text, with a newline in front of each document."""
-    for table in corpus.tables(["lang", "rank", "topic", "continues", "text"]):
-        *labels, text = table.columns
-        columns = [column.to_pylist() for column in (*labels, text.cast("large_binary"))]
-        for lang, rank, topic, continues, piece in zip(*columns, strict=True):
-            yield lang, rank, topic, piece if continues else b"\n" + piece
+    """The language, rank, topic and text of each row, with a newline in front of each document."""
+    for lang, rank, topic, continues, piece in corpus.rows("lang", "rank", "topic", "continues"):
+        yield lang, rank, topic, piece if continues else b"\n" + piece
 
 
 def write_joined(corpus: "Corpus", name: str, languages: Sequence[str], paths: Sequence[PathLike]) -> None:
@@ -56,12 +54,12 @@ def write_joined(corpus: "Corpus", name: str, languages: Sequence[str], paths: S
                 f"{place} '{name}' has no text in the language '{lang}', only in {listing(sorted(present), 30)}. "
                 "Add text, change the split, or leave the language out."
             )
-        starts = [0]
-        for (rank, _), size in sorted(sizes[lang].items()):
+        starts, topics = [0], []
+        for rank, topic in sorted(sizes[lang], key=itemgetter(0)):
+            topics.append(topic)
             positions[lang, rank] = starts[-1] - 1  # the first document has no newline in front
-            starts.append(starts[-1] + size)
+            starts.append(starts[-1] + sizes[lang][rank, topic])
         starts[-1] -= 1
-        topics = [topic for _, topic in sorted(sizes[lang])]
         write_json(Path(path).with_suffix(".json"), {"topics": topics, "starts": starts})
     with ExitStack() as stack:
         partials = [stack.enter_context(atomic(path)) for path in paths]

@@ -7,7 +7,7 @@ all but the first are marked `continues`.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -72,20 +72,27 @@ class Corpus:
                         table = table.append_column("rank", split["rank"][start:end])
                     yield (table if keep.all() else table.filter(keep)).select(columns)
 
+    def rows(self, *labels: str) -> Iterator[tuple[Any, ...]]:
+        """Each row's `labels`, and then its text as bytes."""
+        for table in self.tables([*labels, "text"]):
+            columns = [table[name].cast(pa.string()) if name == "lang" else table[name] for name in labels]
+            yield from zip(*(c.to_pylist() for c in (*columns, table["text"].cast(pa.large_binary()))), strict=True)
+
     def pieces(self, shard: int = 0, shards: int = 1) -> Iterator[bytes]:
         """Each row's text, for work that does not care where documents end as long as no pre-token is cut."""
         for table in self.tables(["text"], shard, shards):
             yield from table["text"].cast(pa.large_binary()).to_pylist()
 
+    def blocks(self) -> Iterator[bytes]:
+        """Each row group's texts with newlines between, for work to which whitespace means nothing."""
+        return (b"\n".join(table["text"].cast(pa.large_binary()).to_pylist()) for table in self.tables())
+
     def _pieces_by_document(self) -> Iterator[tuple[str, str, Iterator[bytes]]]:
         def numbered() -> Iterator[tuple[tuple[int, str, str], bytes]]:
             number = 0
-            for table in self.tables(["lang", "topic", "continues", "text"]):
-                *labels, text = table.columns
-                columns = [column.to_pylist() for column in (*labels, text.cast(pa.large_binary()))]
-                for lang, topic, continues, piece in zip(*columns, strict=True):
-                    number += not continues
-                    yield (number, lang, topic), piece
+            for lang, topic, continues, piece in self.rows("lang", "topic", "continues"):
+                number += not continues
+                yield (number, lang, topic), piece
 
         for (_, lang, topic), rows in groupby(numbered(), lambda row: row[0]):
             yield lang, topic, (piece for _, piece in rows)
