@@ -71,7 +71,7 @@ def config_reference() -> str:
 
 def conda_environment() -> str:
     pins = (ROOT / "envs" / "pipeline.txt").read_text().splitlines()
-    head = "# The pins of pipeline.txt, for `snakemake --sdm conda`.\nchannels: [conda-forge, nodefaults]\n"
+    head = "# The pins of pipeline.txt, for `snakemake --sdm conda`.\nchannels: [conda-forge]\n"
     return head + "dependencies:\n  - python=3.11\n  - pip\n  - pip:\n" + "".join(f'      - "{pin}"\n' for pin in pins)
 
 

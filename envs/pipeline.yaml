@@ -1,5 +1,5 @@
 # The pins of pipeline.txt, for `snakemake --sdm conda`.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python=3.11
   - pip
