@@ -219,7 +219,7 @@ CHANGES = {key: (study, target, value) for study, target, changes in TRIALS for 
 ONE_VALUE_ONLY = {"ime.sentencepiece.byte_fallback", "ime.benchmarks.NAME.converter"}
 WITHOUT_EFFECT = {"results", f"{SOURCE}.credit", "bias.model.checkpoint_seconds", "ime.model.checkpoint_seconds"}
 WITHOUT_EFFECT |= {f"{SOURCE}.download.{key}" for key in ("url", "member")} | {"window.tokenizers.model"}
-ALWAYS_TRIED = {"fairness.min_frequency", f"{SOURCE}.columns.text", "window.tokenizers.counterfactual"}
+ALWAYS_TRIED = {"bias.tokenizers", f"{SOURCE}.columns.text", "window.tokenizers.counterfactual"}
 
 
 def write_inputs(folder):

@@ -111,25 +111,43 @@ else:
 
 rule estimate_bias:
     input:
-        scores=expand(study.path("bias/{name}/model/scores.npz"), name=bias.tokenizers),
-        direct=expand(study.path("bias/{name}/direct/scores.npz"), name=bias.tokenizers if bias.direct_check else []),
-        overlap=[] if bias.log_probs else study.overlap(bias.corpus, bias.split),
+        scores=study.path("bias/{grid_name}/model/scores.npz"),
+        direct=study.path("bias/{grid_name}/direct/scores.npz") if bias.direct_check else [],
     output:
-        tables=expand(study.path("bias/{name}/tokens.parquet"), name=bias.tokenizers),
-        findings=study.path("bias/findings.json"),
+        table=study.path("bias/{grid_name}/tokens.parquet"),
+        entry=study.path("bias/{grid_name}/estimates.json"),
     log:
-        study.log("estimate_bias"),
+        study.log("estimate_bias/{grid_name}"),
     benchmark:
-        study.benchmark("estimate_bias")
+        study.benchmark("estimate_bias/{grid_name}")
     conda:
         study.environment
     resources:
         **study.resources(mem_per_mb=10),
     params:
+        settings=bias.model_dump(include={"cutoff", "half_width", "min_occurrences"}),
+        code=study.code("estimate_bias.py"),
+    script:
+        "../../scripts/estimate_bias.py"
+
+
+rule gather_bias:
+    input:
+        entries=expand(rules.estimate_bias.output.entry, grid_name=bias.tokenizers),
+        tables=expand(rules.estimate_bias.output.table, grid_name=bias.tokenizers),
+        overlap=[] if bias.log_probs else study.overlap(bias.corpus, bias.split),
+    output:
+        findings=study.path("bias/findings.json"),
+    log:
+        study.log("gather_bias"),
+    localrule: True
+    conda:
+        study.environment
+    params:
         settings={
             **bias.model_dump(include={"tokenizers", "cutoff", "half_width", "min_occurrences"}),
             "model": None if bias.log_probs else bias.model.identity,
         },
-        code=study.code("estimate_bias.py"),
+        code=study.code("gather_bias.py"),
     script:
-        "../../scripts/estimate_bias.py"
+        "../../scripts/gather_bias.py"

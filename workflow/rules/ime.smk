@@ -152,6 +152,7 @@ rule evaluate_epoch:
 rule gather_ime:
     input:
         epochs=expand(rules.evaluate_epoch.output.summary, epoch=range(1, ime.epochs + 1)),
+        reranked=expand(rules.evaluate_epoch.output.reranked, epoch=range(1, ime.epochs + 1)),
         manifests=rules.evaluate_epoch.input.manifests,
         tokenizer=rules.train_ime_tokenizer.output.summary,
         overlap=study.overlap(ime.corpus, ime.split),
