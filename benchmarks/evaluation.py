@@ -32,9 +32,12 @@ def _train_sentencepiece(files: dict[str, Path], settings: TrainingSettings) -> 
 
 
 def sentencepiece_training() -> None:
-    for model_type, languages in (("bpe", ["hi", "te", "mr"]), ("unigram", ["hi", "te"])):
+    eleven = ["hi", "te", "mr", "as", "bn", "gu", "kn", "ml", "or", "pa", "ta"]
+    for model_type, languages in (("bpe", eleven[:3]), ("bpe", eleven), ("unigram", eleven[:2])):
         files = {lang: texts.indic(lang) for lang in languages}
-        settings = TrainingSettings(model_type=model_type, vocab_size=8000 * len(files), num_threads=THREADS)
+        settings = TrainingSettings(
+            model_type=model_type, vocab_size=min(8000 * len(files), 32_000), num_threads=THREADS
+        )
         options = settings.model_dump(include=PASSED_ON - {"control_symbols"}) | {"minloglevel": 2}
 
         def direct(files: Any = files, options: Any = options) -> None:

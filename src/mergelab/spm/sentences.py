@@ -3,11 +3,14 @@
 import random
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from math import gcd
 from typing import Any
 
 from mergelab.corpus.store import Line
 from mergelab.errors import InputError, listing
 from mergelab.spm.settings import TrainingSettings
+
+RESERVED = "▅".encode()  # SentencePiece skips a row that holds this character
 
 
 def split_long_line(line: bytes, limit: int, keep_space: bool) -> Iterator[bytes]:
@@ -56,3 +59,15 @@ def sample_sentences(lines: Iterable[Line], settings: TrainingSettings) -> tuple
         )
     counts = {"read": read.total(), "split": split, "after_splitting": sentences, "sampled": len(rows)}
     return rows, {**counts, "bytes_read": size, "read_by_language": dict(sorted(read.items()))}
+
+
+def training_rows(sentences: list[Line], settings: TrainingSettings) -> Iterator[bytes]:
+    """Rows of `sentence<TAB>weight`. Each sentence is let go of as it is copied, so that the text is in memory once."""
+    weights = {lang: settings.weights.get(lang, 1) for lang in {lang for lang, _ in sentences}}
+    common = gcd(*weights.values())  # unigram training takes time for each repeat
+    sentences.reverse()
+    while sentences:
+        lang, sentence = sentences.pop()
+        yield b"%b\t%d" % (sentence.replace(b"\t", b" ").replace(RESERVED, b" "), weights[lang] // common)
+    if not settings.add_dummy_prefix:
+        yield b" \t1"  # text without a space must still give the space a piece

@@ -12,8 +12,7 @@ import sentencepiece
 from mergelab.corpus.store import Line
 from mergelab.errors import InputError
 from mergelab.spm.export import SPACE, ModelProto
-from mergelab.spm.rows import training_rows
-from mergelab.spm.sentences import sample_sentences
+from mergelab.spm.sentences import sample_sentences, training_rows
 from mergelab.spm.settings import TrainingSettings
 
 log = logging.getLogger(__name__)

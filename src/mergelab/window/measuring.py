@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mergelab.bpe.importing import check_model, read_vocabulary
-from mergelab.bpe.replay import Replay
+from mergelab.bpe.replay import Replay, tokens_by_size
 from mergelab.bpe.vocabulary import Vocabulary
 from mergelab.counting.dictionary import Dictionary
 from mergelab.counting.spelling import readable
@@ -67,20 +67,21 @@ def measure_tokenizer(
     replay = Replay(Dictionary.load(counted), counterfactual)
     window = window_at(replay, cutoff, half_width, impossible)
     frequencies = window_frequencies(replay, window)
+    del replay  # one encoding in memory at a time
     if users_model:
         check_model(users_model, model)
     model.save_all(model_folder)
     _write_table(table, name, counterfactual, window, frequencies)
 
-    unseen = Replay(Dictionary.load(heldout), model)
-    unseen.advance(cutoff)
+    unseen = Dictionary.load(heldout)
+    tokens = int(tokens_by_size(unseen, model)[-1])
     sides = {"all": True, "observed": window.observed, "oov": ~window.observed}
     return {
         "counterfactual_vocab": len(counterfactual),
         "frequencies": {side: frequency_summary(frequencies[window.kept & chosen]) for side, chosen in sides.items()},
         "dropped": {reason: int((window.dropped == reason).sum()) for reason in sorted(set(window.dropped)) if reason},
-        "verdict": judge_window(counterfactual, unseen.dictionary, cutoff, half_width, impossible),
-        "tokens": unseen.tokens,
-        "tokens_per_pretoken": round(unseen.tokens / unseen.dictionary.counts.sum(), 4),
+        "verdict": judge_window(counterfactual, unseen, cutoff, half_width, impossible),
+        "tokens": tokens,
+        "tokens_per_pretoken": round(tokens / unseen.counts.sum(), 4),
         "boundaries": boundary_scores(model, Gold.load(gold)) if gold else None,
     }
