@@ -34,8 +34,8 @@ def _answer(study: Mapping[str, Any]) -> str:
     judged = study["blocks"][0]
     if name := study["recommended"]:
         return (
-            f"Use {name}. Of the generalists, it is the most even on the validation topics at no cost to the worst "
-            f"language. On the test topics it has {_figures_in(study[name][judged])}."
+            f"Use {name}. On validation topics it is the most even of the generalists that serve the worst "
+            f"language best, to within 0.5%. On the test topics it has {_figures_in(study[name][judged])}."
         )
     name = (study["ranking"] or study["tokenizers"])[0]
     return (
@@ -56,7 +56,7 @@ def _details(study: Mapping[str, Any]) -> Iterator[str]:
         )
     if baselines := [name for name in study["ranking"] if study[name]["kind"] == "baseline"]:
         best = study[baselines[0]]
-        yield f"The most even baseline is {baselines[0]}, with {best['vocab']:,} tokens: {_figures_in(best[judged])}."
+        yield f"The most even ranked baseline is {baselines[0]}, with {best['vocab']:,} tokens: {_figures_in(best[judged])}."
     if study["untrained_languages"]:
         yield f"The generalists had no training text in: {listing(study['untrained_languages'])}."
     yield from overlap_note(study["heldout_overlap"])
