@@ -17,7 +17,9 @@ LETTERS = {"en": "etaoinshrdlu", "hi": "कमनरसतहािीे्", "
 LETTERS["ja"] = "のにはをた日本人大年学、"
 
 
-def run(command, folder, succeeds=True, **options):
+def run(command, folder, succeeds=True, ulimit=None, **options):
+    if ulimit:
+        command = ["bash", "-c", f'ulimit {ulimit} && exec "$@"', "bash", *command]
     result = subprocess.run(command, cwd=folder, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **options)
     assert (result.returncode == 0) == succeeds, result.stdout
     return result.stdout

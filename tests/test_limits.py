@@ -1,6 +1,5 @@
 """Each limit is tried in a process with a cap on its memory and time."""
 
-import resource
 import sys
 
 import pytest
@@ -10,10 +9,7 @@ MERGELAB = [sys.executable, "-c", "from mergelab.cli import main; main()"]
 
 
 def capped(folder, command, succeeds=True):
-    def cap():
-        resource.setrlimit(resource.RLIMIT_DATA, (3 << 30, 3 << 30))
-
-    return run(command, folder, succeeds, preexec_fn=cap, timeout=120)
+    return run(command, folder, succeeds, ulimit="-d 3000000", timeout=120)
 
 
 def train(folder, *options, succeeds=True):

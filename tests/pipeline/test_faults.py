@@ -1,6 +1,5 @@
 import os
 import random
-import resource
 import signal
 import subprocess
 import sys
@@ -76,10 +75,7 @@ def test_after_kills_at_random_moments_the_next_run_gives_the_same_bytes(folder,
 
 
 def test_a_full_disk_is_explained_and_leaves_no_partial_result(folder, clean):
-    def little_room():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
-
-    assert "File too large" in error_of(build(folder, succeeds=False, preexec_fn=little_room))
+    assert "File too large" in error_of(build(folder, succeeds=False, ulimit="-f 20"))
     assert whole_or_absent(folder, clean)
     build(folder)
     assert outputs(folder) == clean

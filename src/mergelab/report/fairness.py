@@ -34,8 +34,8 @@ def _answer(study: Mapping[str, Any]) -> str:
     judged = study["blocks"][0]
     if name := study["recommended"]:
         return (
-            f"Use {name}. On validation topics it is the most even of the generalists that serve the worst "
-            f"language best, to within 0.5%. On the test topics it has {_figures_in(study[name][judged])}."
+            f"Use {name}. On validation topics it is the most even of the generalists that serve the worst language "
+            f"best, to within 0.5%. On the test topics it has {_figures_in(study[name][judged])}."
         )
     name = (study["ranking"] or study["tokenizers"])[0]
     return (
