@@ -55,8 +55,8 @@ def _details(study: Mapping[str, Any]) -> Iterator[str]:
             f"topics it has {heldout['spread']:.4f} and {heldout['mean']:.4f}."
         )
     if baselines := [name for name in study["ranking"] if study[name]["kind"] == "baseline"]:
-        best = study[baselines[0]]
-        yield f"The most even ranked baseline is {baselines[0]}, with {best['vocab']:,} tokens: {_figures_in(best[judged])}."
+        name, best = baselines[0], study[baselines[0]]
+        yield f"The most even ranked baseline is {name}, with {best['vocab']:,} tokens: {_figures_in(best[judged])}."
     if study["untrained_languages"]:
         yield f"The generalists had no training text in: {listing(study['untrained_languages'])}."
     yield from overlap_note(study["heldout_overlap"])
