@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mergelab.corpus import text
+from mergelab.corpus import preparing, text
 from mergelab.errors import InputError
 from mergelab.files import read_json
 
@@ -92,6 +92,16 @@ def test_a_document_is_whole_however_it_is_cut_into_blocks(prepare, monkeypatch,
     monkeypatch.setattr(text, "BLOCK_BYTES", block)
     (read,) = prepare({"a.txt": document}).documents()
     assert read.text == document.replace("\r\n", "\n").replace("\r", "\n")
+
+
+@given(st.lists(st.text("ab \nक", max_size=40).filter(str.strip), min_size=4, max_size=4), st.integers(1, 5))
+@settings(max_examples=60)
+def test_lines_are_whole_across_rows_and_row_groups(prepare, monkeypatch, documents, rows):
+    monkeypatch.setattr(text, "BLOCK_BYTES", 7)
+    monkeypatch.setattr(preparing, "ROW_GROUP_ROWS", rows)
+    files = dict(zip(["en/a.txt", "en/b.txt", "hi/a.txt", "hi/b.txt"], documents, strict=True))
+    wanted = [(name[:2], line.encode()) for name in files for line in files[name].split("\n") if line]
+    assert list(prepare(files, path="{lang}/*.txt").lines()) == wanted
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from sentencepiece import SentencePieceProcessor
 from support import LETTERS, made_up_text
 
 from mergelab.api import train
-from mergelab.corpus.store import Line
+from mergelab.corpus.store import LineBatch
 from mergelab.evaluation.loading import load_tokenizer
 from mergelab.spm.export import save_model
 from mergelab.spm.settings import TrainingSettings
@@ -68,7 +68,7 @@ def samples(tmp_path_factory):
         "no fallback": {"byte_fallback": False},
         "nmt": {"normalization_rule_name": "nmt_nfkc", "remove_extra_whitespaces": True},
     }.items():
-        lines = [Line("en", line.encode()) for line in text.split("\n")]
+        lines = [LineBatch("en", text.encode().split(b"\n"))]
         save_model(train_on_lines(lines, TrainingSettings(vocab_size=450, **settings)).model, folder / name)
         path = folder / name / "tokenizer.model"
         library = SentencePieceProcessor(model_file=str(path))

@@ -5,7 +5,7 @@ import tokenizers
 from sentencepiece import SentencePieceProcessor
 from support import made_up_text, peer
 
-from mergelab.corpus.store import Line
+from mergelab.corpus.store import LineBatch
 from mergelab.spm.export import save_model
 from mergelab.spm.settings import TrainingSettings
 from mergelab.spm.study import round_trip
@@ -40,10 +40,10 @@ LINES = [*AWKWARD, *runs(1, 1000), *made_up_text("hi", 1, 100).split("\n"), *mad
 @pytest.fixture(scope="module")
 def folders(tmp_path_factory):
     text = [*runs(0, 500), *made_up_text("hi", 0, 150).split("\n"), *made_up_text("en", 0, 150).split("\n")]
-    folders = {}
+    lines, folders = LineBatch("en", list(map(str.encode, text))), {}
     for name, settings in (LOSSLESS | LOSSY).items():
         folders[name] = tmp_path_factory.mktemp("model")
-        trained = train_on_lines([Line("en", t.encode()) for t in text], TrainingSettings(vocab_size=560, **settings))
+        trained = train_on_lines([lines], TrainingSettings(vocab_size=560, **settings))
         save_model(trained.model, folders[name])
     return folders
 

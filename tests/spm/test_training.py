@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 from support import made_up_text
 
-from mergelab.corpus.store import Line
+from mergelab.corpus.store import LineBatch
 from mergelab.errors import InputError
 from mergelab.spm.export import ModelProto
 from mergelab.spm.sentences import sample_sentences, split_long_line
@@ -20,7 +20,7 @@ TYPES = ["bpe", "unigram"]
 
 
 def lines_in(lang, count=100):
-    return [Line(lang, line.encode()) for line in made_up_text(lang, 0, count).split("\n")]
+    return [LineBatch(lang, made_up_text(lang, 0, count).encode().split(b"\n"))]
 
 
 def train(lines, **settings):
@@ -33,8 +33,8 @@ def scores(model):
 
 @pytest.mark.parametrize("model_type", TYPES)
 def test_the_model_is_that_of_calling_sentencepiece_on_a_file(tmp_path, model_type):
-    lines = lines_in("en") + lines_in("hi") + [Line("en", " two  spaces▁et ".encode())] * 2
-    (tmp_path / "text").write_text("\n".join(line.text for line in lines))
+    lines = lines_in("en") + lines_in("hi") + [LineBatch("en", [" two  spaces▁et ".encode()] * 2)]
+    (tmp_path / "text").write_bytes(b"\n".join(line for batch in lines for line in batch.lines))
     direct = io.BytesIO()
     SentencePieceTrainer.train(
         input=tmp_path / "text", model_writer=direct, model_type=model_type, vocab_size=420, num_threads=4,
@@ -61,7 +61,7 @@ def test_a_weight_is_the_same_as_repeating_the_text(model_type):
     ids=["long", "unspaced", "tabs", "reserved"],
 )
 def test_lines_that_sentencepiece_would_skip_are_trained_on(line, piece, split):
-    trained = train([*lines_in("en"), Line("en", line.encode())])
+    trained = train([*lines_in("en"), LineBatch("en", [line.encode()])])
     assert piece in scores(trained.model)
     assert (trained.sentences["read"], trained.sentences["split"]) == (101, split)
 
@@ -78,14 +78,15 @@ def test_a_cut_at_a_space_leaves_it_to_the_dummy_prefix():
 
 
 def test_the_sample_is_seeded_and_uniform():
-    lines = [Line("en", b"w%d" % number) for number in range(20)]
+    lines = [LineBatch(lang, [f"{lang}{number}".encode() for number in range(4)]) for lang in "abcde"]
 
     def sample(seed):
         return sample_sentences(lines, TrainingSettings(input_sentence_size=5, seed=seed))
 
     assert sample(1) == sample(1) != sample(2)
     assert (sample(1)[1]["read"], sample(1)[1]["sampled"]) == (20, 5)
-    drawn = Counter(row for seed in range(1000) for row in sample(seed)[0])
+    drawn = Counter(row for seed in range(1000) for row in zip(*sample(seed)[0], strict=True))
+    assert all(sentence.startswith(lang.encode()) for lang, sentence in drawn)
     assert len(drawn) == 20
     assert all(200 < count < 300 for count in drawn.values())
 
@@ -107,7 +108,7 @@ def test_a_weight_for_an_absent_language_is_refused():
 @pytest.mark.parametrize("model_type", TYPES)
 def test_a_model_of_unspaced_text_still_keeps_spaces(model_type):
     choose = random.Random(0)
-    lines = [Line("ja", "".join(choose.choices("あいうえお", k=30)).encode()) for _ in range(200)]
+    lines = [LineBatch("ja", ["".join(choose.choices("あいうえお", k=30)).encode() for _ in range(200)])]
     model = train(lines, model_type=model_type, vocab_size=280, add_dummy_prefix=False).model
     processor = SentencePieceProcessor(model_proto=model)
     assert processor.decode(processor.encode(" あ い")) == " あ い"

@@ -15,7 +15,7 @@ LINES_AT_ONCE = 1 << 18
 def _in_training_text(corpus: Corpus, hashes: np.ndarray) -> np.ndarray:
     """Those of the sorted `hashes` that a training line has."""
     is_seen = np.zeros(len(hashes), bool)
-    lines = (hash(line.raw) for line in corpus.select("train").lines())
+    lines = (hash(line) for batch in corpus.select("train").line_batches() for line in batch.lines)
     while len(batch := np.sort(np.fromiter(islice(lines, LINES_AT_ONCE), np.int64))):
         places = np.searchsorted(hashes, batch) % len(hashes)
         is_seen[places[hashes[places] == batch]] = True

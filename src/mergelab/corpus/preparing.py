@@ -67,6 +67,12 @@ def _row_groups(pieces: Iterator[Piece]) -> Iterator[list[Piece]]:
         yield group
 
 
+def _as_table(group: list[Piece]) -> pa.Table:
+    langs, topics, texts, continues = map(list, zip(*group, strict=True))
+    text = pa.array(texts, pa.large_binary()).view(pa.large_string())  # the readers have checked its UTF-8
+    return pa.table([langs, topics, text, continues], schema=SCHEMA)
+
+
 def prepare_corpus(
     name: str, sources: Sequence[Source], downloads: Mapping[str, PathLike], corpus: PathLike, summary: PathLike
 ) -> None:
@@ -91,7 +97,7 @@ def prepare_corpus(
     options = {"compression": "lz4", "use_dictionary": ["lang", "topic"], "write_statistics": False}
     with atomic(corpus) as partial, pq.ParquetWriter(partial, SCHEMA, **options) as writer:
         for group in _row_groups(with_progress(pieces(), f"reading {name}", lambda piece: len(piece.text))):
-            writer.write_table(pa.table(list(map(list, zip(*group, strict=True))), schema=SCHEMA))
+            writer.write_table(_as_table(group))
             for piece in group:
                 tally["documents"] += not piece.continues
                 sizes[str(piece.lang)] += len(piece.text)

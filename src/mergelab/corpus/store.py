@@ -7,13 +7,14 @@ all but the first are marked `continues`.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from mergelab.corpus.text import split_lines
+from mergelab.corpus.text import lines_by_block
 from mergelab.files import PathLike
 
 PARTS = ("train", "validation", "test")
@@ -32,6 +33,17 @@ class Line(NamedTuple):
     @property
     def text(self) -> str:
         return self.raw.decode()
+
+
+class LineBatch(NamedTuple):
+    lang: str
+    lines: list[bytes]
+
+
+def _rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:
+    types = {"lang": pa.string(), "text": pa.large_binary()}
+    columns = (table[name].cast(types[name]) if name in types else table[name] for name in table.column_names)
+    return zip(*(column.to_pylist() for column in columns), strict=True)
 
 
 @dataclass(frozen=True)
@@ -75,8 +87,7 @@ class Corpus:
     def rows(self, *labels: str) -> Iterator[tuple[Any, ...]]:
         """Each row's `labels`, and then its text as bytes."""
         for table in self.tables([*labels, "text"]):
-            columns = [table[name].cast(pa.string()) if name == "lang" else table[name] for name in labels]
-            yield from zip(*(c.to_pylist() for c in (*columns, table["text"].cast(pa.large_binary()))), strict=True)
+            yield from _rows(table)
 
     def pieces(self, shard: int = 0, shards: int = 1) -> Iterator[bytes]:
         """Each row's text, for work that does not care where documents end as long as no pre-token is cut."""
@@ -87,25 +98,35 @@ class Corpus:
         """Each row group's texts with newlines between, for work to which whitespace means nothing."""
         return (b"\n".join(table["text"].cast(pa.large_binary()).to_pylist()) for table in self.tables())
 
-    def _pieces_by_document(self) -> Iterator[tuple[str, str, Iterator[bytes]]]:
+    def documents(self) -> Iterator[Document]:
+        """Whole documents, one in memory at a time."""
+
         def numbered() -> Iterator[tuple[tuple[int, str, str], bytes]]:
             number = 0
             for lang, topic, continues, piece in self.rows("lang", "topic", "continues"):
                 number += not continues
                 yield (number, lang, topic), piece
 
-        for (_, lang, topic), rows in groupby(numbered(), lambda row: row[0]):
-            yield lang, topic, (piece for _, piece in rows)
+        for (_, lang, topic), rows in groupby(numbered(), itemgetter(0)):
+            yield Document(lang, topic, b"".join(piece for _, piece in rows).decode())
 
-    def documents(self) -> Iterator[Document]:
-        """Whole documents, one in memory at a time."""
-        for lang, topic, pieces in self._pieces_by_document():
-            yield Document(lang, topic, b"".join(pieces).decode())
+    def _language_blocks(self) -> Iterator[tuple[str, str, bytes]]:
+        """For each run of one language in a row group: its last topic, and its text with documents on new lines."""
+        for table in self.tables(["lang", "topic", "continues", "text"]):
+            for lang, run in groupby(_rows(table), itemgetter(0)):
+                rows = list(run)
+                texts = (text if continues else b"\n" + text for _, _, continues, text in rows)
+                yield lang, rows[-1][1], b"".join(texts)
+
+    def line_batches(self) -> Iterator[LineBatch]:
+        """The lines that are not empty, without their line ends."""
+        for lang, blocks in groupby(self._language_blocks(), itemgetter(0)):
+            for lines in lines_by_block((topic, text) for _, topic, text in blocks):
+                if filled := list(filter(None, lines)):
+                    yield LineBatch(lang, filled)
 
     def lines(self) -> Iterator[Line]:
-        """Each line that is not empty, without its line end."""
-        for lang, topic, pieces in self._pieces_by_document():
-            yield from (Line(lang, line) for line in split_lines(pieces, topic) if line)
+        return (Line(lang, line) for lang, lines in self.line_batches() for line in lines)
 
     def topics(self) -> list[str]:
         """The selected topics, in split order."""

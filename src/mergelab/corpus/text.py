@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 from mergelab.errors import InputError
@@ -95,20 +96,24 @@ def read_blocks(path: Path) -> Iterator[bytes]:
         raise InputError(f"{path} is empty. Fill it or leave it out.")
 
 
-def split_lines(blocks: Iterable[bytes], place: object) -> Iterator[bytes]:
-    """The lines of a text that comes in blocks, without their line ends. Only `\\n` ends a line."""
+def lines_by_block(blocks: Iterable[tuple[object, bytes]]) -> Iterator[list[bytes]]:
+    """The lines that end in each block of a text, without their `\\n`. Beside a block is its place, for errors."""
     pending: list[bytes] = []
-    for block in blocks:
+    for place, block in blocks:
         *lines, rest = block.split(b"\n")
         if lines:
             lines[0] = b"".join([*pending, lines[0]])
             pending = []
-            yield from lines
+            yield lines
         pending.append(rest)
         if sum(map(len, pending)) > MAX_LINE_BYTES:
             raise InputError(f"{place}: a line is longer than {MAX_LINE_BYTES >> 20} MiB. Add line breaks.")
     if last := b"".join(pending):
-        yield last
+        yield [last]
+
+
+def split_lines(blocks: Iterable[bytes], place: object) -> Iterator[bytes]:
+    return chain.from_iterable(lines_by_block((place, block) for block in blocks))
 
 
 def read_lines(path: Path) -> Iterator[str]:

@@ -4,13 +4,18 @@ import random
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from math import gcd
-from typing import Any
+from typing import Any, NamedTuple
 
-from mergelab.corpus.store import Line
+from mergelab.corpus.store import LineBatch
 from mergelab.errors import InputError, listing
 from mergelab.spm.settings import TrainingSettings
 
 RESERVED = "▅".encode()  # SentencePiece skips a row that holds this character
+
+
+class Sample(NamedTuple):
+    langs: list[str]
+    sentences: list[bytes]
 
 
 def split_long_line(line: bytes, limit: int, keep_space: bool) -> Iterator[bytes]:
@@ -29,45 +34,45 @@ def split_long_line(line: bytes, limit: int, keep_space: bool) -> Iterator[bytes
         yield line[start:]
 
 
-def sample_sentences(lines: Iterable[Line], settings: TrainingSettings) -> tuple[list[Line], dict[str, Any]]:
+def sample_sentences(batches: Iterable[LineBatch], settings: TrainingSettings) -> tuple[Sample, dict[str, Any]]:
     """The sentences, and how many sentences were read, split and sampled."""
-    rows: list[Line] = []
+    sample = Sample([], [])
     read: Counter[str] = Counter()
     limit, most = settings.max_sentence_length, settings.input_sentence_size
     split = sentences = size = 0
     choose = random.Random(settings.seed)
-    for lang, line in lines:
-        read[lang] += 1
-        size += len(line)
-        parts: Iterable[bytes] = (line,)
-        if len(line) > limit:
-            split += 1
-            parts = split_long_line(line, limit, not settings.add_dummy_prefix)
-        for part in parts:
-            row = Line(lang, part)
-            sentences += 1
-            if sentences <= most:
-                rows.append(row)
-            elif (place := choose.randrange(sentences)) < most:  # reservoir sampling
-                rows[place] = row
-    if not rows:
+    for lang, lines in batches:
+        read[lang] += len(lines)
+        parts, lengths = lines, list(map(len, lines))
+        size += sum(lengths)
+        if max(lengths, default=0) > limit:
+            split += sum(length > limit for length in lengths)
+            parts = [part for line in lines for part in split_long_line(line, limit, not settings.add_dummy_prefix)]
+        fitting = parts[: max(most - sentences, 0)]
+        sample.langs.extend([lang] * len(fitting))
+        sample.sentences.extend(fitting)
+        for number in range(len(fitting), len(parts)):  # reservoir sampling
+            if (place := choose.randrange(sentences + number + 1)) < most:
+                sample.langs[place], sample.sentences[place] = lang, parts[number]
+        sentences += len(parts)
+    if not sentences:
         raise InputError("there is no training text for SentencePiece. Check 'languages' and 'split'.")
     if missing := [lang for lang in settings.weights if lang not in read]:
         raise InputError(
             f"'weights' names {listing(missing)}, but the training text is in {listing(sorted(read), 30)}. "
             "Correct the code, or leave it out."
         )
-    counts = {"read": read.total(), "split": split, "after_splitting": sentences, "sampled": len(rows)}
-    return rows, {**counts, "bytes_read": size, "read_by_language": dict(sorted(read.items()))}
+    counts = {"read": read.total(), "split": split, "after_splitting": sentences, "sampled": len(sample.sentences)}
+    return sample, {**counts, "bytes_read": size, "read_by_language": dict(sorted(read.items()))}
 
 
-def training_rows(sentences: list[Line], settings: TrainingSettings) -> Iterator[bytes]:
+def training_rows(sample: Sample, settings: TrainingSettings) -> Iterator[bytes]:
     """Rows of `sentence<TAB>weight`. Each sentence is let go of as it is copied, so that the text is in memory once."""
-    weights = {lang: settings.weights.get(lang, 1) for lang in {lang for lang, _ in sentences}}
+    weights = {lang: settings.weights.get(lang, 1) for lang in set(sample.langs)}
     common = gcd(*weights.values())  # unigram training takes time for each repeat
-    sentences.reverse()
-    while sentences:
-        lang, sentence = sentences.pop()
-        yield b"%b\t%d" % (sentence.replace(b"\t", b" ").replace(RESERVED, b" "), weights[lang] // common)
+    endings = {lang: b"\t%d" % (weight // common) for lang, weight in weights.items()}
+    sample.sentences.reverse()
+    for lang in sample.langs:
+        yield sample.sentences.pop().replace(b"\t", b" ").replace(RESERVED, b" ") + endings[lang]
     if not settings.add_dummy_prefix:
         yield b" \t1"  # text without a space must still give the space a piece

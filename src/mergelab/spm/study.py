@@ -20,7 +20,7 @@ LINES_AT_ONCE = 2000
 
 
 def train_and_save(corpus: Corpus, settings: TrainingSettings, folder: PathLike, summary: PathLike) -> None:
-    trained = train_on_lines(corpus.select("train").lines(), settings)
+    trained = train_on_lines(corpus.select("train").line_batches(), settings)
     present = trained.sentences["read_by_language"]
     if missing := [lang for lang in corpus.languages or () if lang not in present]:
         raise InputError(

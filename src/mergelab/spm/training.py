@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import sentencepiece
 
-from mergelab.corpus.store import Line
+from mergelab.corpus.store import LineBatch
 from mergelab.errors import InputError
 from mergelab.spm.export import SPACE, ModelProto
 from mergelab.spm.sentences import sample_sentences, training_rows
@@ -49,9 +49,9 @@ def _with_rounded_scores(model: bytes) -> bytes:
     return proto.SerializeToString()
 
 
-def train_on_lines(lines: Iterable[Line], settings: TrainingSettings) -> TrainedModel:
+def train_on_lines(batches: Iterable[LineBatch], settings: TrainingSettings) -> TrainedModel:
     started = time.perf_counter()
-    sampled, sentences = sample_sentences(lines, settings)
+    sampled, sentences = sample_sentences(batches, settings)
     log.info("sentences: %s", sentences)
     model = io.BytesIO()
     try:
