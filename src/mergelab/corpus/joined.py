@@ -11,6 +11,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from mergelab.corpus.text import joinable
 from mergelab.errors import InputError, listing
 from mergelab.files import PathLike, atomic, read_json, write_json
 
@@ -36,7 +37,7 @@ def read_joined(path: PathLike) -> JoinedText:
 def _rows(corpus: "Corpus") -> Iterator[tuple[str, int, str, bytes]]:
     """The language, rank, topic and text of each row, with a newline in front of each document."""
     for lang, rank, topic, continues, piece in corpus.rows("lang", "rank", "topic", "continues"):
-        yield lang, rank, topic, piece if continues else b"\n" + piece
+        yield lang, rank, topic, joinable(piece, continues)
 
 
 def write_joined(corpus: "Corpus", name: str, languages: Sequence[str], paths: Sequence[PathLike]) -> None:

@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from mergelab.corpus.text import lines_by_block
+from mergelab.corpus.text import joinable, lines_by_block
 from mergelab.files import PathLike
 
 PARTS = ("train", "validation", "test")
@@ -115,7 +115,7 @@ class Corpus:
         for table in self.tables(["lang", "topic", "continues", "text"]):
             for lang, run in groupby(_rows(table), itemgetter(0)):
                 rows = list(run)
-                texts = (text if continues else b"\n" + text for _, _, continues, text in rows)
+                texts = (joinable(text, continues) for _, _, continues, text in rows)
                 yield lang, rows[-1][1], b"".join(texts)
 
     def line_batches(self) -> Iterator[LineBatch]:

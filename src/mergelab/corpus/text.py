@@ -96,6 +96,11 @@ def read_blocks(path: Path) -> Iterator[bytes]:
         raise InputError(f"{path} is empty. Fill it or leave it out.")
 
 
+def joinable(piece: bytes, continues: bool) -> bytes:
+    """A piece of a document, with a newline in front if it is the first."""
+    return piece if continues else b"\n" + piece
+
+
 def lines_by_block(blocks: Iterable[tuple[object, bytes]]) -> Iterator[list[bytes]]:
     """The lines that end in each block of a text, without their `\\n`. Beside a block is its place, for errors."""
     pending: list[bytes] = []

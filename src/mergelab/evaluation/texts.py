@@ -8,7 +8,7 @@ from pathlib import Path
 from mergelab.corpus.joined import JoinedText
 from mergelab.corpus.patterns import Match, find_files, language_code
 from mergelab.corpus.sources import UNKNOWN_LANGUAGE, Reading, read_source
-from mergelab.corpus.text import COMPRESSIONS
+from mergelab.corpus.text import COMPRESSIONS, joinable
 
 
 def _labels(paths: Sequence[Path]) -> list[str]:
@@ -42,7 +42,5 @@ def read_texts(patterns: Sequence[str], source: Reading) -> dict[str, JoinedText
         for lang, topic, text, continues in read_source(
             source, [match._replace(name=str(files_read[group]))], Counter()
         ):
-            texts[label if lang == UNKNOWN_LANGUAGE else str(lang)][str(topic)].append(
-                text if continues else b"\n" + text
-            )
+            texts[label if lang == UNKNOWN_LANGUAGE else str(lang)][str(topic)].append(joinable(text, continues))
     return {lang: _joined(topics) for lang, topics in texts.items()}
