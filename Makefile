@@ -1,6 +1,6 @@
 PYTHON ?= python3
 CORES ?= all
-KERNEL_TESTS = tests/bpe tests/counting tests/evaluation/test_measuring.py
+KERNEL_TESTS = tests/trainers tests/counting tests/metrics/test_measuring.py
 LOCK = uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
 .PHONY: study test test-exhaustive lint benchmarks generated

@@ -1,7 +1,7 @@
 from snakemake.utils import min_version
 
-from mergelab.hooks import Hooks
-from mergelab.plan import Plan
+from mergelab.pipeline.hooks import Hooks
+from mergelab.pipeline.plan import Plan
 
 min_version("9.27")
 

@@ -14,13 +14,13 @@ from mergelab.corpus.preparing import prepare_corpus
 from mergelab.corpus.settings import Source
 from mergelab.corpus.sources import Reading
 from mergelab.corpus.store import Corpus
-from mergelab.evaluation.fetching import fetch_tokenizer
-from mergelab.evaluation.loading import load_tokenizer
-from mergelab.evaluation.measuring import measure
-from mergelab.evaluation.texts import read_texts
-from mergelab.spm.settings import TrainingSettings
-from mergelab.spm.study import train_and_save
-from mergelab.spm.training import PASSED_ON
+from mergelab.corpus.texts import read_texts
+from mergelab.metrics.measuring import measure
+from mergelab.studies.sentencepiece.checking import train_and_save
+from mergelab.tokenizer.fetching import fetch_tokenizer
+from mergelab.tokenizer.loading import load_tokenizer
+from mergelab.trainers.sentencepiece.settings import TrainingSettings
+from mergelab.trainers.sentencepiece.training import PASSED_ON
 
 FOLDER = SCRATCH / "evaluation"
 

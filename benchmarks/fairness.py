@@ -9,16 +9,16 @@ import tokenizers
 from harness import DATA, ROOT, SCRATCH, compare, in_process, peer, run_chosen
 
 import mergelab
-from mergelab.config.loading import load_config
 from mergelab.corpus.preparing import prepare_corpus
 from mergelab.corpus.splitting import split_corpus
 from mergelab.corpus.store import PARTS, Corpus
 from mergelab.counting.units import count_units
-from mergelab.fairness.fitting import Size, fit_parity_aware
-from mergelab.fairness.preparing import prepare_text
-from mergelab.fairness.settings import STANDARD_LANGUAGES, STANDARD_WEIGHTS
-from mergelab.fairness.solving import solve
-from mergelab.fairness.texts import Counted, text_path
+from mergelab.pipeline.loading import load_config
+from mergelab.studies.fairness.fitting import Size, fit_parity_aware
+from mergelab.studies.fairness.preparing import prepare_text
+from mergelab.studies.fairness.settings import STANDARD_LANGUAGES, STANDARD_WEIGHTS
+from mergelab.studies.fairness.solving import solve
+from mergelab.studies.fairness.texts import Counted, text_path
 
 FOLDER = SCRATCH / "fairness"
 SIZE = Size(10_000, 1000)

@@ -77,9 +77,9 @@ def train(options, scratch):
 
 
 def rerank(options, scratch):
-    from mergelab.ime.benchmark import load_benchmark
-    from mergelab.ime.codec import Codec
-    from mergelab.ime.reranking import encode_case
+    from mergelab.studies.ime.benchmark import load_benchmark
+    from mergelab.studies.ime.codec import Codec
+    from mergelab.studies.ime.reranking import encode_case
 
     model = LanguageModel.load(options.checkpoint, options.threads, "cpu")
     codec = Codec.from_sentencepiece(options.checkpoint.parents[1] / "tokenizer" / "tokenizer.model")

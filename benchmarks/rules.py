@@ -11,7 +11,7 @@ import texts
 from harness import ROOT, SCRATCH, SNAKEMAKE, run_chosen, whole_process
 
 import mergelab
-from mergelab.counting.dictionary import Dictionary
+from mergelab.counting.word_counts import WordCounts
 
 FOLDER = SCRATCH / "rules"
 
@@ -50,7 +50,7 @@ def shards() -> None:
     file = texts.grown_english(5000)
     window = {"corpus": "text", "alignments": [0], "inverted": False}
     _run(file.name, {"corpora": {"text": [{"path": str(file)}]}, "split": "none", "window": window})
-    sharded = Dictionary.load(FOLDER / "results/corpora/text/whole/train-gpt2.npz")
+    sharded = WordCounts.load(FOLDER / "results/corpora/text/whole/train-gpt2.npz")
     is_same = sharded.to_counts() == mergelab.count_files(file).to_counts()
     print(f"  {len(sharded):,} types, {'equal to' if is_same else 'NOT equal to'} those of one unsharded count")
 

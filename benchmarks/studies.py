@@ -22,11 +22,11 @@ from harness import (
 )
 
 import mergelab
-from mergelab.bpe.replay import Replay
-from mergelab.bpe.training import train_aligned
-from mergelab.fairness.settings import STANDARD_WEIGHTS
-from mergelab.morphology.segmenting import segment_dictionary
-from mergelab.window.tokens import window_at, window_frequencies
+from mergelab.studies.fairness.settings import STANDARD_WEIGHTS
+from mergelab.studies.window.morphology.segmenting import segment_dictionary
+from mergelab.studies.window.tokens import window_at, window_frequencies
+from mergelab.trainers.bpe.replay import Replay
+from mergelab.trainers.bpe.training import train_aligned
 
 LANGUAGES = ["bn", "hi", "te", "mr"]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from mergelab.config.study import Config
+from mergelab.pipeline.config import Config
 
 ROOT = Path(__file__).parents[1]
 SCHEMA = Config.model_json_schema()

@@ -1,5 +1,5 @@
-from mergelab.counting.dictionary import add_saved
-from mergelab.jobs import job
+from mergelab.counting.word_counts import add_saved
+from mergelab.pipeline.jobs import job
 
 with job(snakemake):
     add_saved(snakemake.input.shards).save(snakemake.output.dictionary)

@@ -2,8 +2,8 @@ from pathlib import Path
 
 from mergelab.corpus.store import Corpus
 from mergelab.files import write_json
-from mergelab.jobs import job
-from mergelab.spm.study import model_findings
+from mergelab.pipeline.jobs import job
+from mergelab.studies.sentencepiece.checking import model_findings
 
 with job(snakemake):
     given, settings = snakemake.input, snakemake.params.settings

@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from mergelab.fairness.sweep import choose_generalist
-from mergelab.jobs import job
+from mergelab.pipeline.jobs import job
+from mergelab.studies.fairness.sweep import choose_generalist
 
 with job(snakemake):
     given, made, settings = snakemake.input, snakemake.output, snakemake.params.settings

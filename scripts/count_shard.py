@@ -1,6 +1,6 @@
 from mergelab.corpus.store import Corpus
 from mergelab.counting.counter import count_documents
-from mergelab.jobs import job
+from mergelab.pipeline.jobs import job
 
 with job(snakemake):
     wanted = snakemake.wildcards

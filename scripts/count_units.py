@@ -1,7 +1,7 @@
 from mergelab.corpus.store import Corpus
 from mergelab.counting.units import count_units
 from mergelab.files import write_json
-from mergelab.jobs import job
+from mergelab.pipeline.jobs import job
 
 with job(snakemake):
     corpus = Corpus(snakemake.input.corpus, snakemake.input.split, snakemake.wildcards.part)

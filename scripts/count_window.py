@@ -1,8 +1,8 @@
 from pathlib import Path
 
 from mergelab.files import write_json
-from mergelab.jobs import job
-from mergelab.window.measuring import measure_tokenizer
+from mergelab.pipeline.jobs import job
+from mergelab.studies.window.measuring import measure_tokenizer
 
 with job(snakemake):
     given, made = snakemake.input, snakemake.output

@@ -1,6 +1,6 @@
 from mergelab.corpus.store import Corpus
-from mergelab.ime.text import draw_validation
-from mergelab.jobs import job
+from mergelab.pipeline.jobs import job
+from mergelab.studies.ime.text import draw_validation
 
 with job(snakemake):
     given, settings = snakemake.input, snakemake.params.settings

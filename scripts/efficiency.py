@@ -1,9 +1,9 @@
 from mergelab.corpus.store import Corpus
-from mergelab.evaluation.efficiency import efficiency_findings
-from mergelab.evaluation.loading import load_tokenizer
-from mergelab.evaluation.settings import WordSettings
 from mergelab.files import read_json, write_json
-from mergelab.jobs import job
+from mergelab.metrics.efficiency import efficiency_findings
+from mergelab.pipeline.jobs import job
+from mergelab.studies.efficiency.settings import WordSettings
+from mergelab.tokenizer.loading import load_tokenizer
 
 with job(snakemake):
     given, settings = snakemake.input, snakemake.params.settings

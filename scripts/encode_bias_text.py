@@ -1,9 +1,9 @@
 from pathlib import Path
 
-from mergelab.bias.encoding import encode_corpus, first_tokens
-from mergelab.bpe.importing import read_vocabulary
 from mergelab.corpus.store import Corpus
-from mergelab.jobs import job
+from mergelab.pipeline.jobs import job
+from mergelab.studies.bias.encoding import encode_corpus, first_tokens
+from mergelab.tokenizer.importing import read_vocabulary
 
 with job(snakemake):
     given, made = snakemake.input, snakemake.output

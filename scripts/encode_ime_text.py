@@ -1,6 +1,6 @@
 from mergelab.corpus.store import Corpus
-from mergelab.ime.text import encode_training_text
-from mergelab.jobs import job
+from mergelab.pipeline.jobs import job
+from mergelab.studies.ime.text import encode_training_text
 
 with job(snakemake):
     given = snakemake.input

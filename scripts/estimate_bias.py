@@ -1,7 +1,7 @@
-from mergelab.bias.estimating import estimate_bias, write_token_table
-from mergelab.bias.outcomes import Scores
 from mergelab.files import write_json
-from mergelab.jobs import job
+from mergelab.pipeline.jobs import job
+from mergelab.studies.bias.estimating import estimate_bias, write_token_table
+from mergelab.studies.bias.outcomes import Scores
 
 with job(snakemake):
     given, made, settings = snakemake.input, snakemake.output, snakemake.params.settings

@@ -1,8 +1,8 @@
 from pathlib import Path
 
 from mergelab.files import write_json
-from mergelab.ime.measuring import measure_epoch
-from mergelab.jobs import job
+from mergelab.pipeline.jobs import job
+from mergelab.studies.ime.measuring import measure_epoch
 
 with job(snakemake):
     given, summary = snakemake.input, Path(snakemake.output.summary)

@@ -1,6 +1,6 @@
-from mergelab.counting.dictionary import Dictionary
 from mergelab.counting.spelling import write_dict_txt
-from mergelab.jobs import job
+from mergelab.counting.word_counts import WordCounts
+from mergelab.pipeline.jobs import job
 
 with job(snakemake):
-    write_dict_txt(Dictionary.load(snakemake.input.dictionary).to_counts(), snakemake.output.text)
+    write_dict_txt(WordCounts.load(snakemake.input.dictionary).to_counts(), snakemake.output.text)

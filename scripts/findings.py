@@ -1,6 +1,6 @@
 from mergelab.files import write_json
-from mergelab.findings import gather_findings
-from mergelab.jobs import job
+from mergelab.pipeline.findings import gather_findings
+from mergelab.pipeline.jobs import job
 
 with job(snakemake):
     given, settings = snakemake.input, snakemake.params.settings

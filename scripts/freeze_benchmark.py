@@ -1,9 +1,9 @@
 from pathlib import Path
 
 from mergelab.corpus.store import Corpus
-from mergelab.ime.freezing import freeze_benchmark
-from mergelab.ime.settings import BenchmarkSettings
-from mergelab.jobs import job
+from mergelab.pipeline.jobs import job
+from mergelab.studies.ime.freezing import freeze_benchmark
+from mergelab.studies.ime.settings import BenchmarkSettings
 
 with job(snakemake):
     corpus = Corpus(snakemake.input.get("corpus"), snakemake.input.get("split"))

@@ -1,5 +1,5 @@
 from mergelab.files import read_json, write_json
-from mergelab.jobs import job
+from mergelab.pipeline.jobs import job
 
 with job(snakemake):
     given, settings = snakemake.input, snakemake.params.settings

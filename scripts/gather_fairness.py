@@ -1,6 +1,6 @@
-from mergelab.fairness.gathering import fairness_findings
 from mergelab.files import read_json, write_json
-from mergelab.jobs import job
+from mergelab.pipeline.jobs import job
+from mergelab.studies.fairness.gathering import fairness_findings
 
 with job(snakemake):
     given, settings = snakemake.input, snakemake.params.settings

@@ -1,6 +1,6 @@
 from mergelab.files import write_json
-from mergelab.ime.gathering import ime_findings
-from mergelab.jobs import job
+from mergelab.pipeline.jobs import job
+from mergelab.studies.ime.gathering import ime_findings
 
 with job(snakemake):
     given = snakemake.input

@@ -1,6 +1,6 @@
 from mergelab.files import read_json, write_json
-from mergelab.jobs import job
-from mergelab.window.gathering import join_tables, window_findings, write_frequencies_csv
+from mergelab.pipeline.jobs import job
+from mergelab.studies.window.gathering import join_tables, window_findings, write_frequencies_csv
 
 with job(snakemake):
     given, settings = snakemake.input, snakemake.params.settings

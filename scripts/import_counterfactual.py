@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from mergelab.bpe.importing import read_vocabulary
-from mergelab.jobs import job
+from mergelab.pipeline.jobs import job
+from mergelab.tokenizer.importing import read_vocabulary
 
 with job(snakemake):
     vocab, _ = snakemake.params.files

@@ -1,7 +1,7 @@
-from mergelab.counting.dictionary import Dictionary
 from mergelab.counting.spelling import read_dict_txt
-from mergelab.jobs import job
+from mergelab.counting.word_counts import WordCounts
+from mergelab.pipeline.jobs import job
 
 with job(snakemake):
     (path,) = snakemake.params.files
-    Dictionary.from_counts(read_dict_txt(path), "gpt2").save(snakemake.output.dictionary)
+    WordCounts.from_counts(read_dict_txt(path), "gpt2").save(snakemake.output.dictionary)

@@ -1,6 +1,6 @@
-from mergelab.fairness.measuring import measure_entry
 from mergelab.files import write_json
-from mergelab.jobs import job
+from mergelab.pipeline.jobs import job
+from mergelab.studies.fairness.measuring import measure_entry
 
 with job(snakemake):
     given, settings = snakemake.input, snakemake.params.settings

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from mergelab.corpus.preparing import prepare_corpus
 from mergelab.corpus.settings import Source
-from mergelab.jobs import job
+from mergelab.pipeline.jobs import job
 
 with job(snakemake):
     prepare_corpus(

@@ -1,6 +1,6 @@
 from mergelab.corpus.store import Corpus
-from mergelab.fairness.preparing import prepare_text
-from mergelab.jobs import job
+from mergelab.pipeline.jobs import job
+from mergelab.studies.fairness.preparing import prepare_text
 
 with job(snakemake):
     text = snakemake.wildcards.text

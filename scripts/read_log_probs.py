@@ -1,9 +1,9 @@
 from pathlib import Path
 
-from mergelab.bias.occurrences import Finder
-from mergelab.bias.supplied import read_supplied
-from mergelab.bpe.importing import read_vocabulary
-from mergelab.jobs import job
+from mergelab.pipeline.jobs import job
+from mergelab.studies.bias.occurrences import Finder
+from mergelab.studies.bias.supplied import read_supplied
+from mergelab.tokenizer.importing import read_vocabulary
 
 with job(snakemake):
     window, special_ids = snakemake.params.settings["window"], snakemake.params.settings["special_ids"]

@@ -1,8 +1,8 @@
 from pathlib import Path
 
 from mergelab.files import read_json
-from mergelab.jobs import job
-from mergelab.report.page import write_report
+from mergelab.pipeline.jobs import job
+from mergelab.pipeline.page import write_report
 
 with job(snakemake):
     given, made = snakemake.input, snakemake.output

@@ -1,10 +1,10 @@
 from pathlib import Path
 
-from mergelab.bias.heldout import score_heldout
-from mergelab.bias.occurrences import Finder
-from mergelab.bpe.importing import read_vocabulary
-from mergelab.jobs import job
 from mergelab.lm.tokens import TokenFile
+from mergelab.pipeline.jobs import job
+from mergelab.studies.bias.heldout import score_heldout
+from mergelab.studies.bias.occurrences import Finder
+from mergelab.tokenizer.importing import read_vocabulary
 
 with job(snakemake):
     given = snakemake.input

@@ -1,9 +1,9 @@
-from mergelab.counting.dictionary import Dictionary
+from mergelab.counting.word_counts import WordCounts
 from mergelab.files import write_json
-from mergelab.jobs import job
-from mergelab.morphology.segmenting import segment_dictionary
+from mergelab.pipeline.jobs import job
+from mergelab.studies.window.morphology.segmenting import segment_dictionary
 
 with job(snakemake):
-    dictionary = Dictionary.load(snakemake.input.dictionary)
+    dictionary = WordCounts.load(snakemake.input.dictionary)
     summary = segment_dictionary(dictionary, snakemake.output.morphemes, **snakemake.params.settings)
     write_json(snakemake.output.summary, summary)

@@ -1,10 +1,10 @@
 from pathlib import Path
 
-from mergelab.jobs import job
 from mergelab.lm.batches import Batches
 from mergelab.lm.settings import ModelSettings
 from mergelab.lm.tokens import TokenFile
 from mergelab.lm.training import Trainer
+from mergelab.pipeline.jobs import job
 
 with job(snakemake):
     settings, snapshots = snakemake.params.settings, snakemake.output.snapshots

@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from mergelab.jobs import job
-from mergelab.window.counterfactual import train_counterfactual
+from mergelab.pipeline.jobs import job
+from mergelab.studies.window.counterfactual import train_counterfactual
 
 with job(snakemake):
     vocabulary = train_counterfactual(

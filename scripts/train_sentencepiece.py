@@ -1,9 +1,9 @@
 from pathlib import Path
 
 from mergelab.corpus.store import Corpus
-from mergelab.jobs import job
-from mergelab.spm.settings import TrainingSettings
-from mergelab.spm.study import train_and_save
+from mergelab.pipeline.jobs import job
+from mergelab.studies.sentencepiece.checking import train_and_save
+from mergelab.trainers.sentencepiece.settings import TrainingSettings
 
 with job(snakemake):
     settings = snakemake.params.settings

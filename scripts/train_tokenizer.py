@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from mergelab.fairness.building import build_tokenizer
 from mergelab.files import write_json
-from mergelab.jobs import job
+from mergelab.pipeline.jobs import job
+from mergelab.studies.fairness.building import build_tokenizer
 
 with job(snakemake):
     folder = Path(snakemake.output.tokenizer).parent

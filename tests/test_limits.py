@@ -41,7 +41,10 @@ def test_the_largest_vocabulary_takes_no_more_than_the_text_needs(tmp_path):
 
 @pytest.mark.parametrize(
     ("module", "limit", "message"),
-    [("counting.table", "MAX_TYPES", "over 5,000 distinct"), ("bpe.layout", "MAX_SYMBOLS", "over the limit of 5,000")],
+    [
+        ("counting.table", "MAX_TYPES", "over 5,000 distinct"),
+        ("trainers.bpe.layout", "MAX_SYMBOLS", "over the limit of 5,000"),
+    ],
 )
 def test_too_many_types_are_refused(tmp_path, module, limit, message):
     """The real limits take tens of gigabytes to reach, so they are lowered."""

@@ -5,25 +5,25 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from mergelab.bpe.training import train_bpe
-from mergelab.bpe.vocabulary import Vocabulary
 from mergelab.corpus.sources import Reading, read_files
 from mergelab.counting.counter import count_documents
-from mergelab.counting.dictionary import Dictionary
+from mergelab.counting.word_counts import WordCounts
 from mergelab.errors import InputError, suggestion
 from mergelab.files import PathLike
 from mergelab.progress import with_progress
+from mergelab.tokenizer.vocabulary import Vocabulary
+from mergelab.trainers.bpe.training import train_bpe
 
 DESIGNS = ("gpt2", "marks", "metaspace")
 
 
-def _count(documents: Iterable[bytes], design: str, threads: int | None) -> Dictionary:
+def _count(documents: Iterable[bytes], design: str, threads: int | None) -> WordCounts:
     if design not in DESIGNS:
         raise InputError(f"there is no design '{design}'. {suggestion(design, DESIGNS)}")
     return count_documents(documents, design, threads)
 
 
-def count_texts(texts: Iterable[str], design: str = "gpt2", threads: int | None = None) -> Dictionary:
+def count_texts(texts: Iterable[str], design: str = "gpt2", threads: int | None = None) -> WordCounts:
     """The dictionary of some documents, which are taken exactly as they are."""
     return _count(map(str.encode, [texts] if isinstance(texts, str) else texts), design, threads)
 
@@ -36,7 +36,7 @@ def count_files(
     text_column: str = "text",
     quoted: bool | None = None,
     threads: int | None = None,
-) -> Dictionary:
+) -> WordCounts:
     """The dictionary of text files, or of one column of tables. They may be compressed, and of any size."""
     if documents not in ("file", "lines"):
         raise InputError(f"documents is '{documents}', and must be 'file' or 'lines'.")

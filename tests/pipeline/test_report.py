@@ -19,7 +19,7 @@ from support import (
     write_japanese,
 )
 
-from mergelab.report.page import write_report
+from mergelab.pipeline.page import write_report
 from mergelab.report.parts import Table
 
 MARKUP = "<script>window.ran=1</script><img/src=x/onerror=window.ran=1>"

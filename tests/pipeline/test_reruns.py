@@ -58,7 +58,7 @@ def test_a_change_in_the_trainer_retrains_and_reads_no_text(built, tmp_path):
     shutil.copytree(ROOT / "src", tmp_path / "src")
     options = {"env": {**os.environ, "PYTHONPATH": str(tmp_path / "src")}}
     assert jobs_run(build(built, CONFIG, "--dry-run", **options)) == {}
-    with (tmp_path / "src/mergelab/bpe/queue.py").open("a") as file:
+    with (tmp_path / "src/mergelab/trainers/bpe/queue.py").open("a") as file:
         file.write("FLOOR_STEP = 3\n")
     jobs = jobs_run(build(built, CONFIG, "--dry-run", **options))
     assert jobs.keys() >= TRAINING

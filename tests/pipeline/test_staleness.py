@@ -29,7 +29,7 @@ from tokenizers import Tokenizer
 import mergelab
 from mergelab.counting.spelling import write_dict_txt
 from mergelab.files import cache_folder
-from mergelab.ime.benchmark import Case, save_benchmark
+from mergelab.studies.ime.benchmark import Case, save_benchmark
 
 SOURCE = "corpora.NAME[]"
 ARCHIVE = "0" * 64  # stands for the checksum of an archive that `write_inputs` puts in the download cache

@@ -1,6 +1,6 @@
 """Vocabulary by script and tokens a word, for any tokenizers."""
 
-from mergelab.evaluation.specs import named, tokenizer_file, tokenizer_stamps
+from mergelab.tokenizer.specs import named, tokenizer_file, tokenizer_stamps
 
 efficiency = study.config.efficiency
 compared = {name: tokenizer_file(study, spec) for name, spec in named(efficiency.tokenizers).items()}

@@ -1,6 +1,6 @@
 """The fairness study: its texts, its tokenizers, and their measurement."""
 
-from mergelab.evaluation.specs import tokenizer_file, tokenizer_stamps
+from mergelab.tokenizer.specs import tokenizer_file, tokenizer_stamps
 
 fairness = study.config.fairness
 fairness_texts = {text: study.path(f"fairness/texts/{text}") for text in fairness.texts}

@@ -1,8 +1,8 @@
 """One file of findings with their provenance, and the report on them."""
 
-from mergelab.config.inputs import named_inputs
-from mergelab.findings import versions
-from mergelab.provenance import corpora_read, other_inputs, resolved_config
+from mergelab.pipeline.inputs import named_inputs
+from mergelab.pipeline.findings import versions
+from mergelab.pipeline.provenance import corpora_read, other_inputs, resolved_config
 
 credited_corpora = corpora_read(study.config)
 credited_files = other_inputs(study)

@@ -33,15 +33,15 @@ def evaluate(tokenizer: str, files: tuple[str, ...], languages: list[str], as_js
     o200k_base. Each of FILES is a language, named after the file, unless it has a column of languages or is a pattern
     such as 'pages/{lang}__{topic}.txt'.
     """
+    from mergelab.cli.printing import as_text
     from mergelab.corpus.sources import Reading
-    from mergelab.evaluation.efficiency import choose_words, efficiency_table
-    from mergelab.evaluation.fetching import fetch_tokenizer
-    from mergelab.evaluation.loading import load_tokenizer
-    from mergelab.evaluation.measuring import measure
-    from mergelab.evaluation.printing import as_text
-    from mergelab.evaluation.settings import WordSettings
-    from mergelab.evaluation.specs import checked_spec
-    from mergelab.evaluation.texts import read_texts
+    from mergelab.corpus.texts import read_texts
+    from mergelab.metrics.efficiency import choose_words, efficiency_table
+    from mergelab.metrics.measuring import measure
+    from mergelab.studies.efficiency.settings import WordSettings
+    from mergelab.tokenizer.fetching import fetch_tokenizer
+    from mergelab.tokenizer.loading import load_tokenizer
+    from mergelab.tokenizer.specs import checked_spec
 
     spec = checked_spec(tokenizer)
     reading = Reading(

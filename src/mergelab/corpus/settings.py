@@ -4,12 +4,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
-from mergelab.config.base import InputFile, InputPath, Language, Section
 from mergelab.corpus.patterns import find_files
 from mergelab.corpus.sources import Reading
+from mergelab.settings import InputFile, InputPath, Language, Settings
 
 
-class Download(Section):
+class Download(Settings):
     """A file to fetch. Its package is tried first, and then its addresses in order."""
 
     sha256: Annotated[str, Field(pattern=r"^[0-9a-fA-F]{64}$"), AfterValidator(str.lower)]
@@ -28,7 +28,7 @@ class Download(Section):
         return self
 
 
-class Columns(Section):
+class Columns(Settings):
     """Which columns of a table to read. `lang` and `topic` default to columns of those names, where they exist."""
 
     text: str = "text"
@@ -39,7 +39,7 @@ class Columns(Section):
     """The column of topics, or several that name a topic together."""
 
 
-class TopicsFile(Section):
+class TopicsFile(Settings):
     """The topic of each line of parallel text. A bare path stands for a file with one topic on each line."""
 
     path: InputFile
@@ -52,7 +52,7 @@ def _as_mapping(languages: Any) -> Any:
     return {code: code for code in languages} if isinstance(languages, list) else languages
 
 
-class Source(Section):
+class Source(Settings):
     """Files that a corpus is read from."""
 
     path: InputPath

@@ -11,9 +11,9 @@ from threading import Lock
 
 import numpy as np
 
-from mergelab.counting.dictionary import Dictionary
 from mergelab.counting.pretokens import PADDING, as_metaspace, cut_at_spaces, cut_by_pattern, design_classes
-from mergelab.counting.table import Table
+from mergelab.counting.table import CountTable
+from mergelab.counting.word_counts import WordCounts
 from mergelab.errors import InputError
 from mergelab.kernels.memory import zeroed
 from mergelab.limits import MAX_LINE_BYTES, MAX_PRETOKEN_BYTES
@@ -46,10 +46,10 @@ def _batches(documents: Iterable[bytes]) -> Iterator[list[bytes]]:
 class _Counter:
     """One thread's share of the counting. The types are common to all threads, under `lock`."""
 
-    def __init__(self, design: str, types: Table, lock: Lock) -> None:
+    def __init__(self, design: str, types: CountTable, lock: Lock) -> None:
         self.metaspace = design == "metaspace"
         self.classes = design_classes(design)
-        self.chunks, self.types, self.lock = Table(), types, lock
+        self.chunks, self.types, self.lock = CountTable(), types, lock
         self.cuts = np.empty(0, np.int64)
 
     def add(self, documents: list[bytes]) -> None:
@@ -89,10 +89,10 @@ def _check_lengths(text: np.ndarray, offsets: np.ndarray) -> None:
         )
 
 
-def count_documents(documents: Iterable[bytes], design: str, threads: int | None = None) -> Dictionary:
+def count_documents(documents: Iterable[bytes], design: str, threads: int | None = None) -> WordCounts:
     """The dictionary of documents in valid UTF-8, each pre-tokenised apart. Its order depends on the threads."""
     batches, reading = _batches(documents), Lock()
-    types, adding = Table(), Lock()
+    types, adding = CountTable(), Lock()
 
     def work() -> None:
         counter = _Counter(design, types, adding)
@@ -113,4 +113,4 @@ def count_documents(documents: Iterable[bytes], design: str, threads: int | None
         work()
         for result in results:
             result.result()
-    return Dictionary(design, *types.take())
+    return WordCounts(design, *types.take())

@@ -102,7 +102,7 @@ def _allocate(types: int, key_bytes: int) -> Arrays:
     return Arrays(zeroed(entries, ENTRY), keys, offsets, slots, np.empty((BATCH, 3), np.uint64))
 
 
-class Table:
+class CountTable:
     """Counts of byte strings, which are kept in the order that they were first seen."""
 
     def __init__(self, types: int = 0, key_bytes: int = 0) -> None:

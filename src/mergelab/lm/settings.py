@@ -4,12 +4,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from mergelab.config.base import Positive, Section, Seed
+from mergelab.settings import Positive, Seed, Settings
 
 SHARD_TOKENS = 512
 
 
-class ModelSettings(Section):
+class ModelSettings(Settings):
     """A decoder-only transformer and how it is trained."""
 
     layers: Positive = 2

@@ -1,1 +1,1 @@
-"""The report: answers, figures and tables, all made from findings.json alone."""
+"""What a section of the report is made of, and how figures are drawn."""

@@ -1,1 +1,0 @@
-"""The study's config: its schema, and how it is read and checked."""

@@ -1,0 +1,81 @@
+"""Kernels over an encoding. The libraries' own decoders take several times as long as encoding, and give no offsets."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mergelab.kernels.calling import kernel
+from mergelab.kernels.instructions import load_eight, store_eight
+from mergelab.metrics.graphemes import grapheme_properties, inside_cluster
+from mergelab.tokenizer.encoders import Encodings, TokenTable
+
+SLACK = 16  # kernels write and read this far past the end of a decoded text
+
+
+class Decoded(NamedTuple):
+    """The surfaces of some encodings, end to end: `padded[:offsets[-1]]`. Encoding `i` starts at `offsets[i]`."""
+
+    padded: np.ndarray
+    offsets: np.ndarray
+    counts: np.ndarray  # of each token id
+
+    @property
+    def text(self) -> np.ndarray:
+        return self.padded[: self.offsets[-1]]
+
+
+@kernel
+def _count(ids: np.ndarray, counts: np.ndarray) -> None:
+    for token in ids:
+        counts[np.uint64(token)] += 1
+
+
+@kernel
+def _decode(encodings: Encodings, table: TokenTable, text: np.ndarray, offsets: np.ndarray) -> None:
+    position = 0
+    for number in range(len(offsets) - 1):
+        for token in encodings.ids[encodings.offsets[number] : encodings.offsets[number + 1]]:
+            start = table.offsets[np.uint64(token)]
+            length = table.offsets[np.uint64(token + 1)] - start
+            store_eight(text, position, load_eight(table.surfaces, start))
+            store_eight(text, position + 8, load_eight(table.surfaces, start + 8))
+            for i in range(16, length, 8):
+                store_eight(text, position + i, load_eight(table.surfaces, start + i))
+            position += length
+        offsets[number + 1] = position
+
+
+def decode(encodings: Encodings, table: TokenTable) -> Decoded:
+    counts = np.zeros(len(table.kinds), np.int64)
+    _count(encodings.ids, counts)
+    text = np.zeros(counts @ np.diff(table.offsets) + SLACK, np.uint8)
+    offsets = np.zeros_like(encodings.offsets)
+    _decode(encodings, table, text, offsets)
+    return Decoded(text, offsets, counts)
+
+
+@kernel
+def _walk(
+    ids: np.ndarray,
+    offsets: np.ndarray,
+    text: np.ndarray,
+    properties: np.ndarray,
+    marks: np.ndarray,
+    before: np.ndarray,
+) -> int:
+    position = inside = index = 0
+    for mark in range(len(marks)):
+        while index < len(ids) and position < marks[mark]:
+            inside += inside_cluster(text, position, properties)
+            token = np.uint64(ids[np.uint64(index)])
+            position += offsets[token + np.uint64(1)] - offsets[token]
+            index += 1
+        before[mark] = index
+    return inside
+
+
+def walk_boundaries(ids: np.ndarray, table: TokenTable, decoded: Decoded, marks: np.ndarray) -> tuple[int, np.ndarray]:
+    """How many tokens start inside a grapheme cluster, and how many before each of the rising positions `marks`."""
+    marks = np.append(marks, len(decoded.padded))
+    before = np.empty_like(marks)
+    return _walk(ids, table.offsets, decoded.padded, grapheme_properties(), marks, before), before[:-1]

@@ -1,1 +1,0 @@
-"""SentencePiece training and export."""

@@ -1,0 +1,1 @@
+"""The efficiency study: vocabulary by script, and tokens a word."""

@@ -1,0 +1,1 @@
+"""The tokenizer, and the files in which tokenizers are kept."""

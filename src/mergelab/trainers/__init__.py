@@ -1,0 +1,1 @@
+"""One file or folder for each way of making a tokenizer."""

@@ -1,0 +1,78 @@
+"""The sentences that SentencePiece is given: none that it would skip, and no more than it is asked to take."""
+
+import random
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from math import gcd
+from typing import Any, NamedTuple
+
+from mergelab.corpus.store import LineBatch
+from mergelab.errors import InputError, listing
+from mergelab.trainers.sentencepiece.settings import TrainingSettings
+
+RESERVED = "▅".encode()  # SentencePiece skips a row that holds this character
+
+
+class Sample(NamedTuple):
+    langs: list[str]
+    sentences: list[bytes]
+
+
+def split_long_line(line: bytes, limit: int, keep_space: bool) -> Iterator[bytes]:
+    """Parts of at most `limit` bytes, cut at a space or else between characters.
+
+    Without `keep_space` the space at a cut is dropped, for the dummy prefix to put back.
+    """
+    start = 0
+    while len(line) - start > limit:
+        end = line.rfind(b" ", start + 1, start + limit + 1)
+        if end < 0:
+            end = next(end for end in range(start + limit, start, -1) if line[end] & 0xC0 != 0x80)
+        yield line[start:end]
+        start = end + (line[end] == ord(" ") and not keep_space)
+    if start < len(line):
+        yield line[start:]
+
+
+def sample_sentences(batches: Iterable[LineBatch], settings: TrainingSettings) -> tuple[Sample, dict[str, Any]]:
+    """The sentences, and how many sentences were read, split and sampled."""
+    sample = Sample([], [])
+    read: Counter[str] = Counter()
+    limit, most = settings.max_sentence_length, settings.input_sentence_size
+    split = sentences = size = 0
+    choose = random.Random(settings.seed)
+    for lang, lines in batches:
+        read[lang] += len(lines)
+        parts, lengths = lines, list(map(len, lines))
+        size += sum(lengths)
+        if max(lengths, default=0) > limit:
+            split += sum(length > limit for length in lengths)
+            parts = [part for line in lines for part in split_long_line(line, limit, not settings.add_dummy_prefix)]
+        fitting = parts[: max(most - sentences, 0)]
+        sample.langs.extend([lang] * len(fitting))
+        sample.sentences.extend(fitting)
+        for number in range(len(fitting), len(parts)):  # reservoir sampling
+            if (place := choose.randrange(sentences + number + 1)) < most:
+                sample.langs[place], sample.sentences[place] = lang, parts[number]
+        sentences += len(parts)
+    if not sentences:
+        raise InputError("there is no training text for SentencePiece. Check 'languages' and 'split'.")
+    if missing := [lang for lang in settings.weights if lang not in read]:
+        raise InputError(
+            f"'weights' names {listing(missing)}, but the training text is in {listing(sorted(read), 30)}. "
+            "Correct the code, or leave it out."
+        )
+    counts = {"read": read.total(), "split": split, "after_splitting": sentences, "sampled": len(sample.sentences)}
+    return sample, {**counts, "bytes_read": size, "read_by_language": dict(sorted(read.items()))}
+
+
+def training_rows(sample: Sample, settings: TrainingSettings) -> Iterator[bytes]:
+    """Rows of `sentence<TAB>weight`. Each sentence is let go of as it is copied, so that the text is in memory once."""
+    weights = {lang: settings.weights.get(lang, 1) for lang in set(sample.langs)}
+    common = gcd(*weights.values())  # unigram training takes time for each repeat
+    endings = {lang: b"\t%d" % (weight // common) for lang, weight in weights.items()}
+    sample.sentences.reverse()
+    for lang in sample.langs:
+        yield sample.sentences.pop().replace(b"\t", b" ").replace(RESERVED, b" ") + endings[lang]
+    if not settings.add_dummy_prefix:
+        yield b" \t1"  # text without a space must still give the space a piece

@@ -1,0 +1,68 @@
+"""The options of SentencePiece's trainer."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from mergelab.limits import MAX_UNIGRAM_WEIGHT
+from mergelab.settings import Language, Positive, Seed, Settings, VocabSize, distinct
+
+SpecialId = Annotated[int, Field(ge=-1)]
+
+
+class TrainingSettings(Settings):
+    """How a SentencePiece model is trained. Options that SentencePiece has keep its names."""
+
+    model_type: Literal["bpe", "unigram"] = "bpe"
+    """The algorithm."""
+    vocab_size: VocabSize = 32000
+    """The number of pieces, with the special and byte pieces."""
+    character_coverage: Annotated[float, Field(ge=0.98, le=1)] = 0.9995
+    """The share of the text's characters that get a piece. The rarest are left to byte fallback."""
+    byte_fallback: bool = True
+    """Whether a character without a piece is spelled in bytes. Otherwise it becomes `<unk>`, and is lost."""
+    normalization_rule_name: Literal["identity", "nfkc", "nmt_nfkc", "nfkc_cf", "nmt_nfkc_cf"] = "identity"
+    """Any rule but `identity` changes text, which then does not round-trip."""
+    remove_extra_whitespaces: bool = False
+    """Whether leading, trailing and repeated spaces are dropped."""
+    add_dummy_prefix: bool = True
+    """Whether the first word of a text is encoded as it would be after a space."""
+    split_by_unicode_script: bool = True
+    """Whether a piece keeps to one script."""
+    split_by_number: bool = True
+    """Whether a piece keeps digits and other characters apart."""
+    split_digits: bool = False
+    """Whether each digit is a piece of its own."""
+    max_sentencepiece_length: Annotated[int, Field(ge=1, le=512)] = 16
+    """The most characters in a piece."""
+    pad_id: SpecialId = 0
+    """The id of `<pad>`, or -1 for none."""
+    unk_id: Annotated[int, Field(ge=0)] = 1
+    """The id of `<unk>`."""
+    bos_id: SpecialId = 2
+    """The id of `<s>`, or -1 for none."""
+    eos_id: SpecialId = 3
+    """The id of `</s>`, or -1 for none."""
+    control_symbols: Annotated[list[Annotated[str, Field(pattern=r"^<[^\s,]+>$")]], AfterValidator(distinct)] = []
+    """Further special tokens, such as `<mask>`. No text is encoded as one."""
+    weights: dict[Language, Annotated[int, Field(gt=0, le=1_000_000)]] = {}
+    """How many times the sentences of a language count: once if it is not listed, and under unigram at most 100."""
+    max_sentence_length: Annotated[int, Field(ge=10, le=65_000)] = 4192
+    """A line of more bytes than this is split, at a space where there is one."""
+    input_sentence_size: Positive = 10_000_000
+    """The most sentences to train on. Of more, a seeded sample is taken."""
+    seed: Seed = 0
+    """Seed of that sample."""
+    num_threads: Annotated[int, Field(ge=1, le=1024)] = 4
+    """SentencePiece's threads. It is not taken from `--cores`, because a unigram model depends on it."""
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        ids = [number for number in (self.pad_id, self.unk_id, self.bos_id, self.eos_id) if number >= 0]
+        if len(set(ids)) < len(ids) or max(ids) >= self.vocab_size:
+            raise ValueError("pad_id, unk_id, bos_id and eos_id must differ, and be below vocab_size")
+        if self.model_type == "unigram" and max(self.weights.values(), default=1) > MAX_UNIGRAM_WEIGHT:
+            raise ValueError(f"unigram training repeats text by its weight, so keep weights to {MAX_UNIGRAM_WEIGHT}")
+        if taken := {"<pad>", "<unk>", "<s>", "</s>"}.intersection(self.control_symbols):
+            raise ValueError(f"{min(taken)} has an id setting of its own, so leave it out of control_symbols")
+        return self

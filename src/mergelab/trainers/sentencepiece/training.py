@@ -1,0 +1,71 @@
+"""Training a SentencePiece model whose bytes depend on its text and settings alone."""
+
+import io
+import logging
+import re
+import time
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import sentencepiece
+
+from mergelab.corpus.store import LineBatch
+from mergelab.errors import InputError
+from mergelab.tokenizer.sentencepiece_export import SPACE, ModelProto
+from mergelab.trainers.sentencepiece.sentences import sample_sentences, training_rows
+from mergelab.trainers.sentencepiece.settings import TrainingSettings
+
+log = logging.getLogger(__name__)
+
+PASSED_ON = TrainingSettings.model_fields.keys() - {"weights", "input_sentence_size", "seed"}
+SCORE_STEP = 1 / 256
+
+
+class TrainedModel(NamedTuple):
+    model: bytes  # the contents of tokenizer.model
+    sentences: dict[str, Any]  # how many were read, split and sampled
+
+
+def _refusal(message: str, size: int) -> InputError:
+    if most := re.search(r"value <= (\d+)", message):
+        return InputError(f"vocab_size is {size}, but this text supports at most {most[1]}. Lower it, or add text.")
+    if least := re.search(r"required_chars\. \d+ vs (\d+)", message):
+        return InputError(
+            f"vocab_size is {size}, but the characters, bytes and special tokens alone need {least[1]}. "
+            "Raise it, or lower character_coverage."
+        )
+    return InputError(f"SentencePiece cannot train on this text with these settings: {message}")
+
+
+def _with_rounded_scores(model: bytes) -> bytes:
+    """Sums of such scores are exact in SentencePiece's 32-bit floats, as they are in the 64 bits of tokenizers.
+
+    Otherwise rounding errors would choose between equal segmentations (`.|...` and `...|.`), differently in each.
+    """
+    proto = ModelProto.FromString(model)
+    for piece in proto.pieces:
+        if piece.score:
+            piece.score = round(piece.score / SCORE_STEP) * SCORE_STEP
+    return proto.SerializeToString()
+
+
+def train_on_lines(batches: Iterable[LineBatch], settings: TrainingSettings) -> TrainedModel:
+    started = time.perf_counter()
+    sampled, sentences = sample_sentences(batches, settings)
+    log.info("sentences: %s", sentences)
+    model = io.BytesIO()
+    try:
+        # Given files, SentencePiece would record their paths in the model.
+        sentencepiece.SentencePieceTrainer.Train(
+            sentence_iterator=training_rows(sampled, settings),
+            model_writer=model,
+            input_format="tsv",
+            required_chars=SPACE,  # spelled in bytes, it would not decode to a space
+            minloglevel=2,
+            **{name: value for name, value in settings.model_dump(include=PASSED_ON).items() if value != []},
+        )
+    except RuntimeError as error:
+        raise _refusal(str(error), settings.vocab_size) from None
+    log.info("trained %d pieces in %.1f s", settings.vocab_size, time.perf_counter() - started)
+    is_unigram = settings.model_type == "unigram"
+    return TrainedModel(_with_rounded_scores(model.getvalue()) if is_unigram else model.getvalue(), sentences)

@@ -1,0 +1,59 @@
+import pytest
+from support import made_up_text
+
+from mergelab.errors import InputError
+from mergelab.metrics.efficiency import choose_words, efficiency_table, script_of
+from mergelab.studies.efficiency.settings import WordSettings
+from mergelab.tokenizer.encoders import BYTE, SPECIAL, Token, byte_level_token
+
+
+@pytest.mark.parametrize(
+    ("token", "script"),
+    [
+        (Token(" ।".encode()), "indic"),
+        (Token("aক".encode()), "indic"),
+        (Token(" é1".encode()), "latin"),
+        (Token("日 1".encode()), "other"),
+        (Token(b"<s>", SPECIAL), "other"),
+        (Token(b"A", BYTE), "other"),
+        (byte_level_token(b"A"), "latin"),
+        (byte_level_token("कि".encode()[:-1]), "indic"),
+        (byte_level_token("क".encode()[:-1]), "other"),
+    ],
+)
+def test_script(token, script):
+    assert script_of(token) == script
+
+
+@pytest.mark.parametrize("name", ["gpt2", "metaspace", "unigram", "word piece"])
+def test_a_word_costs_what_it_adds_after_a_space(samples, name):
+    encode = samples[name].encode
+    texts = [(lang, made_up_text(lang, 1) + " a") for lang in ("en", "hi", "te")]
+    table = efficiency_table(samples[name].tokenizer, choose_words(texts, WordSettings()), 0)
+    means = {}
+    for lang, text in texts:
+        costs = [len(encode(f"e {word}")) - len(encode("e")) for word in set(text.split()) - {"a"}]
+        means[lang], row = sum(costs) / len(costs), table["languages"][lang]
+        assert (row["words"], row["mean"], row["least"], row["most"]) == (
+            len(costs),
+            means[lang],
+            min(costs),
+            max(costs),
+        )
+    assert table["ranking"] == sorted(means, key=means.get)
+    assert table["no_data"] == ["bn", "ta", "mr", "gu", "kn", "ml", "pa", "or", "as"]
+    assert sum(table["vocabulary_by_script"].values()) == table["vocab"]
+    assert ["".join(e["pieces"]) == "▁" + e["word"] for e in table["languages"]["en"]["examples"]] == [True] * 3
+
+
+def test_a_sample_is_seeded_and_drawn_from_the_first_words():
+    texts = [("en", " ".join(f"w{number}" for number in range(9000)))]
+    first, again, other = (choose_words(texts, WordSettings(sample=100, seed=seed))["en"] for seed in (0, 0, 1))
+    assert first == again != other
+    assert len(set(first)) == 100
+    assert 4000 < max(int(word[1:]) for word in first) < 5000
+
+
+def test_text_in_none_of_the_languages_is_refused():
+    with pytest.raises(InputError, match="none of the languages hi"):
+        choose_words([("en", "tea")], WordSettings(languages=["hi"]))

@@ -1,0 +1,160 @@
+import json
+import math
+import random
+from collections import Counter
+from itertools import accumulate
+
+import numpy as np
+import pytest
+import regex
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from reference import UNIT
+from support import made_up_text
+
+from mergelab.corpus.joined import JoinedText
+from mergelab.errors import InputError
+from mergelab.metrics.decoding import decode, walk_boundaries
+from mergelab.metrics.measuring import measure
+from mergelab.metrics.statistics import bootstrap_intervals, gini
+from mergelab.metrics.tally import tally
+from mergelab.tokenizer.encoders import Encodings, TokenTable
+
+LOSSLESS = ["gpt2", "metaspace", "unigram", "unigram json"]
+ALL = [*LOSSLESS, "nfc", "no fallback", "nmt", "word piece"]
+AWKWARD = "mug  \u095c\tक्\u200dष <0x41> <s> <|endoftext|>\n\nहिन्दी\u2028𓀀 \n indented"
+
+
+def joined(*topics):
+    starts = list(accumulate((len(topic.encode()) + 1 for topic in topics), initial=0))
+    return JoinedText("\n".join(topics).encode(), [f"t{i}" for i in range(len(topics))], [*starts[:-1], starts[-1] - 1])
+
+
+def topics_in(lang):
+    return [made_up_text(lang, seed, 3) for seed in range(1, 7)]
+
+
+def fidelity(sample, text):
+    figures = measure(sample.tokenizer, {"en": joined(text)})["fidelity"]
+    return {key: value["en"] if isinstance(value, dict) else value for key, value in figures.items()}
+
+
+@pytest.mark.parametrize("name", ALL)
+def test_figures_follow_from_the_library_s_own_encoding(samples, name):
+    sample = samples[name]
+    topics = {"en": [*topics_in("en"), AWKWARD], "hi": topics_in("hi")}
+    block = measure(sample.tokenizer, {lang: joined(*texts) for lang, texts in topics.items()})
+    size = sample.tokenizer.vocab_size
+    for lang, texts in topics.items():
+        text = "\n".join(texts)
+        ids, lines = sample.encode(text), [line for line in text.split("\n") if line]
+        entropy = math.log(sum((count / len(ids)) ** 2.5 for count in Counter(ids).values())) / -1.5
+        assert block["fertility"][lang] == len(ids) / len(UNIT.findall(text))
+        assert block["bytes_per_token"][lang] == len(text.encode()) / len(ids)
+        assert block["characters_per_token"][lang] == len(text) / len(ids)
+        assert block["vocabulary_use"][lang] == len(set(ids)) / size
+        assert block["renyi_efficiency"][lang] == pytest.approx(entropy / math.log(size))
+        exact = sum(sample.decode(sample.encode(line)) == line for line in lines)
+        assert block["fidelity"]["exact_line_share"][lang] == exact / len(lines)
+    low, high = sorted(block["fertility"].values())
+    assert (block["spread"], block["score"], block["worst"]) == (high - low, 1000 / (high - low), high)
+    assert block["mean"] == pytest.approx((low + high) / 2)
+    assert json.loads(json.dumps(block, allow_nan=False)) == block
+
+
+@pytest.mark.parametrize("name", LOSSLESS)
+@settings(max_examples=40)
+@given(st.lists(st.text("et a.\n\tकि्é𓀀<s>", max_size=20).map("x".__add__), min_size=1, max_size=4))
+def test_lossless_tokenizers_are_faithful_on_any_text(samples, name, topics):
+    counted = tally(samples[name].tokenizer, joined(*topics))
+    assert counted.damage == (0, 0)
+    assert counted.topic_tokens.sum() == len(samples[name].encode("\n".join(topics)))
+    assert counted.topic_units.tolist() == [len(UNIT.findall(topic)) for topic in topics]
+
+
+@pytest.mark.parametrize(("name", "ending"), [("gpt2", "\n"), ("word piece", ""), ("nmt", "")])
+def test_tokens_are_counted_in_their_topics(samples, name, ending):
+    *topics, last = topics_in("hi")
+    expected = [len(samples[name].encode(text)) for text in [*(topic + ending for topic in topics), last]]
+    assert tally(samples[name].tokenizer, joined(*topics, last)).topic_tokens.tolist() == expected
+
+
+def test_unknown_tokens_hide_text(samples):
+    figures = fidelity(samples["word piece"], "e t\nsoup")  # there is no p, so all of `soup` is unknown
+    assert (figures["lost_share"], figures["unknown_share"], figures["exact_line_share"]) == (4 / 6, 1 / 3, 0.5)
+    assert (figures["faithful"], figures["marked"], figures["ranked"]) == (False, True, False)
+
+
+@pytest.mark.parametrize(("letters", "ranked"), [(999, True), (998, False)])
+def test_a_tokenizer_that_loses_over_a_thousandth_is_not_ranked(samples, letters, ranked):
+    figures = fidelity(samples["no fallback"], "e " * letters + "𓀀")
+    assert (figures["marked"], figures["ranked"], figures["worst_lost_share"]) == (True, ranked, 1 / (letters + 1))
+
+
+def test_normalising_changes_text_without_losing_it(samples):
+    figures = fidelity(samples["nfc"], "\u095c e\nta")
+    assert (figures["changed_share"], figures["lost_share"], figures["exact_line_share"]) == (0.25, 0, 0.5)
+    assert (figures["faithful"], figures["marked"], figures["ranked"]) == (False, False, True)
+
+
+def test_what_metaspace_cannot_keep_shows(samples):
+    figures = fidelity(samples["metaspace"], " e\nt\n a\no▁i")
+    assert (figures["exact_line_share"], figures["lost_share"]) == (1 / 4, 1 / 6)
+    assert fidelity(samples["gpt2"], " e\nt\n a\no▁i")["exact_line_share"] == 1
+
+
+@pytest.mark.parametrize(("name", "tokens"), [("gpt2", 5), ("metaspace", 5), ("unigram", 5)])
+def test_bytes_of_a_character_are_fallback_and_cut_its_cluster(samples, name, tokens):
+    block = measure(samples[name].tokenizer, {"en": joined("𓀀." if name == "gpt2" else "𓀀")})
+    assert (block["tokens"]["en"], block["byte_fallback_share"]["en"]) == (tokens, 4 / 5)
+    assert block["inside_grapheme_share"]["en"] == 3 / 4
+
+
+@settings(max_examples=1500)
+@given(st.text("a \r\nकष्ि़\u200d\u200c\u0600\u1100\u1161\u11a8가각🇮🇳👩🏽\ufe0f", min_size=1, max_size=10))
+def test_clusters_are_those_of_the_regex_library(text):
+    raw = np.frombuffer(text.encode(), np.uint8).astype(np.int64)
+    each_byte = TokenTable(np.frombuffer(bytes(range(256)) + bytes(16), np.uint8), np.arange(257), np.zeros(256, "u1"))
+    decoded = decode(Encodings(raw, np.array([0, len(raw)])), each_byte)
+    inside, _ = walk_boundaries(raw, each_byte, decoded, raw[:0])
+    assert len(raw) - inside == len(regex.findall(r"\X", text))
+
+
+def test_relative_tokens_need_parallel_text(samples):
+    texts = {lang: joined(*topics_in(lang)) for lang in ("hi", "en")}
+    tokenizer, unrelated = samples["gpt2"].tokenizer, joined(*topics_in("te")[:-1], "క")
+    block = measure(tokenizer, {**texts, "te": unrelated})
+    assert block["relative_tokens"] == {"hi": block["tokens"]["hi"] / block["tokens"]["en"], "en": 1, "te": None}
+    assert measure(tokenizer, texts, "hi")["relative_tokens"]["hi"] == 1
+    assert measure(tokenizer, {"en": texts["en"], "te": unrelated})["relative_tokens"] is None
+    with pytest.raises(InputError, match="reference language 'mr'"):
+        measure(tokenizer, texts, "mr")
+
+
+def test_one_topic_has_no_interval_and_one_language_no_score(samples):
+    block = measure(samples["gpt2"].tokenizer, {"en": joined("a tea")})
+    assert (block["intervals"], block["score"], block["spread"]) == (None, None, 0)
+
+
+def test_intervals_are_seeded_and_hold_the_estimate(samples):
+    texts = {lang: joined(*topics_in(lang)) for lang in ("en", "hi")}
+    first, again, other = (measure(samples["gpt2"].tokenizer, texts, seed=seed) for seed in (0, 0, 1))
+    assert first == again
+    assert first["intervals"]["spread"] != other["intervals"]["spread"]
+    for lang, (low, high) in first["intervals"]["fertility"].items():
+        assert low < first["fertility"][lang] < high
+
+
+def test_intervals_match_a_plain_bootstrap_and_draw_topics_jointly():
+    choose = random.Random(0)
+    rows = [(choose.randint(100, 300), choose.randint(80, 120)) for _ in range(30)]
+    tokens, units = np.array([[t, t + u] for t, u in rows]), np.array([[u, u] for _, u in rows])
+    intervals = bootstrap_intervals(["en", "hi"], tokens, units, 0, 4000)
+    resamples = (choose.choices(rows, k=30) for _ in range(4000))
+    plain = sorted(sum(t for t, _ in drawn) / sum(u for _, u in drawn) for drawn in resamples)
+    assert intervals["fertility"]["en"] == pytest.approx([plain[100], plain[3900]], abs=0.02)
+    assert intervals["spread"] == pytest.approx([1, 1])  # Hindi costs one more in every topic
+
+
+def test_gini():
+    assert (gini([2, 2, 2]), gini([1, 3]), gini([0, 0, 0, 8])) == (0, 0.25, 0.75)
