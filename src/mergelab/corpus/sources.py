@@ -1,34 +1,19 @@
 """Turning a source's files into documents."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
 from mergelab.corpus.demonstration import gflanguages_passages, kolibri_messages
+from mergelab.corpus.options import Reading
 from mergelab.corpus.patterns import Match, language_code
 from mergelab.corpus.tables import Column, format_of, read_table
 from mergelab.corpus.text import read_blocks, read_lines, split_lines, unix_line_ends
 from mergelab.errors import InputError
 
 UNKNOWN_LANGUAGE = "und"
-
-
-class Reading(NamedTuple):
-    """How to read some files. A source in the config explains each field."""
-
-    format: str | None = None
-    documents: str = "file"
-    quoted: bool | None = None
-    text_column: str = "text"
-    lang_column: str | None = None
-    topic_columns: Sequence[str] = ()
-    topics_file: str | None = None
-    topics_column: str | None = None
-    lang: str | None = None
-    topic: str | None = None
-    languages: Mapping[str, str] = {}
 
 
 class Piece(NamedTuple):
@@ -64,7 +49,7 @@ def _parallel_pieces(path: Path, source: Reading) -> Iterator[Piece]:
 
 
 def _table_pieces(path: Path, kind: str, source: Reading, match: Match) -> Iterator[Piece]:
-    columns = [Column(source.text_column), Column(source.lang_column or "lang", bool(source.lang_column))]
+    columns = [Column(source.text_column or "text"), Column(source.lang_column or "lang", bool(source.lang_column))]
     columns += [Column(name) for name in source.topic_columns] or [Column("topic", False)]
     reads_lang = source.lang_column or not (source.lang or match.lang)
     reads_topic = source.topic_columns or not (source.topic or match.topic)

@@ -14,6 +14,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from mergelab.corpus.blocks import TextBlock, TextStream, block_of
 from mergelab.corpus.text import joinable, lines_by_block
 from mergelab.files import PathLike
 
@@ -88,6 +89,14 @@ class Corpus:
         """Each row's `labels`, and then its text as bytes."""
         for table in self.tables([*labels, "text"]):
             yield from _rows(table)
+
+    def streams(self) -> list[TextStream]:
+        """The selected text in corpus order."""
+
+        def blocks() -> Iterator[TextBlock]:
+            return (block_of([text], continues) for continues, text in self.rows("continues"))
+
+        return [blocks]
 
     def pieces(self, shard: int = 0, shards: int = 1) -> Iterator[bytes]:
         """Each row's text, for work that does not care where documents end as long as no pre-token is cut."""

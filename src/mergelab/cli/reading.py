@@ -1,0 +1,42 @@
+"""The options that say how to read FILES, which every command shares."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+
+from mergelab.corpus.options import DOCUMENT_KINDS, FORMATS, Reading
+
+OPTIONS = (
+    click.option("--format", type=click.Choice(FORMATS), help="What the files are. By default their names say."),
+    click.option("--documents", type=click.Choice(DOCUMENT_KINDS), default="file", help="What a text file holds."),
+    click.option("--text-column", help="The column of text in a table, such as translation.en. By default text."),
+    click.option("--lang-column", help="The column of languages. By default lang, where there is one."),
+    click.option("--topic-column", help="The column of topics, in a table or in the file of --topics."),
+    click.option("--topics", type=click.Path(exists=True, dir_okay=False), help="A file with the topic of each line."),
+    click.option("--lang", help="The language of all of the files."),
+    click.option("--quoted/--unquoted", default=None, help="Whether quotation marks enclose the cells of a TSV file."),
+    click.option("--skip-invalid", is_flag=True, help="Skip and count the documents that are not valid UTF-8."),
+)
+SAME_NAMES = ("format", "documents", "text_column", "lang_column", "lang", "quoted", "skip_invalid")
+
+
+def reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the reading options, which it takes as the one argument `reading`."""
+
+    @wraps(command)
+    def with_reading(topic_column: str | None, topics: str | None, **arguments: Any) -> None:
+        reading = Reading(
+            **{name: arguments.pop(name) for name in SAME_NAMES},
+            topic_columns=[topic_column] if topic_column and not topics else [],
+            topics_file=topics,
+            topics_column=topic_column if topics else None,
+            interface="cli",
+        )
+        command(reading=reading, **arguments)
+
+    decorated: Callable[..., None] = with_reading
+    for option in reversed(OPTIONS):
+        decorated = option(decorated)
+    return decorated

@@ -1,0 +1,56 @@
+"""How to read some files, whether a config, a command line or a Python call says so."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from mergelab.errors import InputError, suggestion
+
+FORMATS = ("text", "csv", "tsv", "jsonl", "json", "parquet", "arrow")
+DEMONSTRATION_FORMATS = ("kolibri", "gflanguages")
+DOCUMENT_KINDS = ("file", "lines")
+CONFIG_KEYS = {
+    "text_column": "columns.text",
+    "lang_column": "columns.lang",
+    "topic_columns": "columns.topic",
+    "topics_file": "topics",
+    "topics_column": "topics.column",
+}
+FLAGS = {"topic_columns": "topic-column", "topics_file": "topics", "topics_column": "topic-column"}
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A source in the config explains each field. `interface` says in whose words an error gives its remedy."""
+
+    format: str | None = None
+    documents: str = "file"
+    quoted: bool | None = None
+    text_column: str | None = None  # by default, "text"
+    lang_column: str | None = None
+    topic_columns: Sequence[str] = ()
+    topics_file: str | None = None
+    topics_column: str | None = None
+    lang: str | None = None
+    topic: str | None = None
+    languages: Mapping[str, str] = field(default_factory=dict)
+    skip_invalid: bool = False
+    interface: Literal["config", "cli", "python"] = "python"
+
+    def __post_init__(self) -> None:
+        if self.documents not in DOCUMENT_KINDS:
+            raise InputError(f"documents is '{self.documents}', and must be 'file' or 'lines'.")
+        if self.format not in (None, *FORMATS, *DEMONSTRATION_FORMATS):
+            raise InputError(f"there is no format '{self.format}'. {suggestion(str(self.format), FORMATS)}")
+
+    def option(self, name: str, value: str | bool | None = None) -> str:
+        """How the user writes the field `name`, with `value` if there is one."""
+        if self.interface == "python":
+            return name if value is None else f"{name}={value!r}"
+        if self.interface == "config":
+            key = CONFIG_KEYS.get(name, name)
+            return f"'{key}'" if value is None else f"'{key}: {str(value).lower()}'"
+        flag = FLAGS.get(name, name.replace("_", "-"))
+        if value is False:
+            return f"--un{flag}"
+        return f"--{flag} {value}" if isinstance(value, str) else f"--{flag}"
