@@ -5,13 +5,18 @@ pattern then runs once over each distinct chunk.
 """
 
 import os
+import unicodedata
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from itertools import pairwise
 from threading import Lock
+from typing import Any
 
 import numpy as np
 
-from mergelab.counting.pretokens import PADDING, as_metaspace, cut_at_spaces, cut_by_pattern, design_classes
+from mergelab.counting.pre_tokenizer import PreTokenizer
+from mergelab.counting.pretokens import PADDING, as_metaspace, cut_at_spaces, cut_by_pattern, design_classes, padded
 from mergelab.counting.table import CountTable
 from mergelab.counting.word_counts import WordCounts
 from mergelab.errors import InputError
@@ -113,4 +118,31 @@ def count_documents(documents: Iterable[bytes], design: str, threads: int | None
         work()
         for result in results:
             result.result()
-    return WordCounts(design, *types.take())
+    return WordCounts(PreTokenizer.named(design), *types.take())
+
+
+def count_words(
+    streams: Iterable[Any], pre_tokenizer: PreTokenizer, normalization: str | None = None, threads: int | None = None
+) -> WordCounts:
+    """The word counts of the documents in `streams`."""
+    documents = _whole_documents(streams)
+    if normalization:
+        documents = (unicodedata.normalize(normalization, text.decode()).encode() for text in documents)
+    if pre_tokenizer.name in ("gpt2", "marks", "metaspace"):
+        return replace(count_documents(documents, pre_tokenizer.name, threads), normalization=normalization)
+    types = CountTable()
+    for document in documents:
+        types.add(padded(document), pre_tokenizer.split(document))
+    return WordCounts(pre_tokenizer, *types.take(), normalization)
+
+
+def _whole_documents(streams: Iterable[Any]) -> Iterator[bytes]:
+    pieces: list[bytes] = []
+    for stream in streams:
+        for data, offsets, continues in stream():
+            for number, (start, end) in enumerate(pairwise(offsets)):
+                if number or not continues:
+                    yield b"".join(pieces)
+                    pieces = []
+                pieces.append(bytes(memoryview(data)[start:end]))
+    yield b"".join(pieces)

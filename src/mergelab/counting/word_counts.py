@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from mergelab.counting.pre_tokenizer import PreTokenizer
 from mergelab.counting.pretokens import padded
 from mergelab.counting.table import CountTable
 from mergelab.errors import InputError
@@ -20,20 +21,39 @@ from mergelab.limits import MAX_WEIGHTED_SYMBOLS
 class WordCounts:
     """Type `i` is the bytes `data[offsets[i]:offsets[i + 1]]`. Under metaspace a space stands for `▁`."""
 
-    design: str
+    pre_tokenizer: PreTokenizer
     data: np.ndarray  # padded
     offsets: np.ndarray
     counts: np.ndarray
+    normalization: str | None = None  # what was applied to the text before it was cut
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "pre_tokenizer", PreTokenizer.of(self.pre_tokenizer))
+
+    @property
+    def design(self) -> str:
+        return self.pre_tokenizer.name
 
     @classmethod
-    def from_counts(cls, counts: Mapping[bytes, int], design: str) -> Self:
+    def from_counts(
+        cls, counts: Mapping[bytes, int], design: str | PreTokenizer, normalization: str | None = None
+    ) -> Self:
         offsets = np.cumsum([0, *map(len, counts)], dtype=np.int64)
-        return cls(design, padded(b"".join(counts)), offsets, np.array(list(counts.values()), np.int64))
+        return cls(
+            PreTokenizer.of(design),
+            padded(b"".join(counts)),
+            offsets,
+            np.array(list(counts.values()), np.int64),
+            normalization,
+        )
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
         with np.load(path) as saved:
-            return cls(str(saved["design"]), saved["data"], saved["offsets"], saved["counts"])
+            pre_tokenizer = PreTokenizer(str(saved["pattern"]) or None)
+            return cls(
+                pre_tokenizer, saved["data"], saved["offsets"], saved["counts"], str(saved["normalization"]) or None
+            )
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -72,7 +92,9 @@ class WordCounts:
 
     def save(self, path: PathLike) -> None:
         with atomic(path) as partial, partial.open("wb") as file:
-            np.savez(file, **vars(self.sorted()))
+            ordered = self.sorted()
+            arrays = {"data": ordered.data, "offsets": ordered.offsets, "counts": ordered.counts}
+            np.savez(file, pattern=self.pre_tokenizer.pattern or "", normalization=self.normalization or "", **arrays)
 
 
 def check_weighted_size(size: float) -> None:
@@ -86,7 +108,7 @@ def check_weighted_size(size: float) -> None:
 def add_dictionaries(dictionaries: Sequence[WordCounts], weights: Sequence[int] | None = None) -> WordCounts:
     """The sum of dictionaries of one design, each multiplied by its weight."""
     weights = [1] * len(dictionaries) if weights is None else weights
-    if len({dictionary.design for dictionary in dictionaries}) != 1:
+    if len({(dictionary.pre_tokenizer, dictionary.normalization) for dictionary in dictionaries}) != 1:
         raise InputError("give one or more dictionaries, all of one design.")
     if len(weights) != len(dictionaries) or not all(isinstance(weight, Integral) and weight > 0 for weight in weights):
         raise InputError(f"the weights are {list(weights)}. Give a positive whole number for each dictionary.")
@@ -95,7 +117,7 @@ def add_dictionaries(dictionaries: Sequence[WordCounts], weights: Sequence[int] 
     table = CountTable(max(map(len, dictionaries)))
     for dictionary, weight in weighted:
         table.add(dictionary.data, dictionary.offsets, dictionary.counts * weight)
-    return WordCounts(dictionaries[0].design, *table.take())
+    return WordCounts(dictionaries[0].pre_tokenizer, *table.take(), dictionaries[0].normalization)
 
 
 def add_saved(paths: Sequence[PathLike]) -> WordCounts:
@@ -103,4 +125,4 @@ def add_saved(paths: Sequence[PathLike]) -> WordCounts:
     table = CountTable()
     for dictionary in map(WordCounts.load, paths):
         table.add(dictionary.data, dictionary.offsets, dictionary.counts)
-    return WordCounts(dictionary.design, *table.take())
+    return WordCounts(dictionary.pre_tokenizer, *table.take(), dictionary.normalization)
