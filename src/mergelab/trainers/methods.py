@@ -1,0 +1,37 @@
+"""The training methods, by name. Settings import this module, so a method's code is loaded only when it is used.
+
+To add a method, write a module with `train(text: TrainingText, options: TrainingOptions) -> Tokenizer`, and add a line
+to `METHODS`.
+"""
+
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, NamedTuple
+
+from mergelab.errors import InputError, suggestion
+from mergelab.trainers.options import TrainingOptions, TrainingText
+
+if TYPE_CHECKING:
+    from mergelab.tokenizer.tokenizer import Tokenizer
+
+
+class Method(NamedTuple):
+    module: str
+    reads_text: bool = False  # whether it needs `TrainingText.streams` besides the word counts
+
+
+METHODS = {
+    "bpe": Method("mergelab.trainers.bpe.training"),
+    "fewest": Method("mergelab.trainers.fewest"),
+    "unigram": Method("mergelab.trainers.unigram"),
+    "superword": Method("mergelab.trainers.superword", reads_text=True),
+}
+
+
+def method_named(name: str) -> Method:
+    if not isinstance(name, str) or name not in METHODS:
+        raise InputError(f"there is no method {name!r}. {suggestion(str(name), METHODS)}")
+    return METHODS[name]
+
+
+def train(method: str, text: TrainingText, options: TrainingOptions) -> "Tokenizer":
+    return resolve_name(f"{method_named(method).module}:train")(text, options)
