@@ -52,7 +52,7 @@ def test_a_weight_is_the_same_as_repeating_the_text(model_type):
     weighted = train(english + hindi, model_type=model_type, weights={"hi": 5})
     assert weighted.model == train(english + hindi * 5, model_type=model_type).model
     assert weighted.model != train(english + hindi, model_type=model_type).model
-    assert weighted.sentences["sampled"] == 200
+    assert weighted.sentences.sampled == 200
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_a_weight_is_the_same_as_repeating_the_text(model_type):
 def test_lines_that_sentencepiece_would_skip_are_trained_on(line, piece, split):
     trained = train([*lines_in("en"), LineBatch("en", [line.encode()])])
     assert piece in scores(trained.model)
-    assert (trained.sentences["read"], trained.sentences["split"]) == (101, split)
+    assert (trained.sentences.read, trained.sentences.split) == (101, split)
 
 
 @given(st.text("a é क𓀀", max_size=80), st.integers(4, 20))
@@ -84,7 +84,7 @@ def test_the_sample_is_seeded_and_uniform():
         return sample_sentences(lines, TrainingSettings(input_sentence_size=5, seed=seed))
 
     assert sample(1) == sample(1) != sample(2)
-    assert (sample(1)[1]["read"], sample(1)[1]["sampled"]) == (20, 5)
+    assert (sample(1)[1].read, sample(1)[1].sampled) == (20, 5)
     drawn = Counter(row for seed in range(1000) for row in zip(*sample(seed)[0], strict=True))
     assert all(sentence.startswith(lang.encode()) for lang, sentence in drawn)
     assert len(drawn) == 20

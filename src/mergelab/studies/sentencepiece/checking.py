@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,7 @@ LINES_AT_ONCE = 2000
 
 def train_and_save(corpus: Corpus, settings: TrainingSettings, folder: PathLike, summary: PathLike) -> None:
     trained = train_on_lines(corpus.select("train").line_batches(), settings)
-    present = trained.sentences["read_by_language"]
+    present = trained.sentences.read_by_language
     if missing := [lang for lang in corpus.languages or () if lang not in present]:
         raise InputError(
             f"the train split has no text in {listing(missing)}, only in {listing(present, 30)}. "
@@ -34,7 +35,7 @@ def train_and_save(corpus: Corpus, settings: TrainingSettings, folder: PathLike,
             "model_type": settings.model_type,
             "vocab": settings.vocab_size,
             "settings": settings.model_dump(),
-            "sentences": trained.sentences,
+            "sentences": asdict(trained.sentences),
             "model_bytes": len(trained.model),
             "model_sha256": hashlib.sha256(trained.model).hexdigest(),
         },

@@ -2,20 +2,49 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from math import gcd
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from mergelab.corpus.blocks import TextStream
 from mergelab.corpus.store import LineBatch
+from mergelab.corpus.text import lines_by_block
 from mergelab.errors import InputError, listing
 from mergelab.trainers.sentencepiece.settings import TrainingSettings
 
 RESERVED = "▅".encode()  # SentencePiece skips a row that holds this character
 
 
+@dataclass(frozen=True)
+class SentenceCounts:
+    read: int  # lines
+    split: int  # lines that were too long
+    after_splitting: int
+    sampled: int
+    bytes_read: int
+    read_by_language: dict[str, int]
+
+
 class Sample(NamedTuple):
     langs: list[str]
     sentences: list[bytes]
+
+
+def _as_one_text(streams: Sequence[TextStream]) -> Iterator[bytes]:
+    """The blocks of some streams, with a line break before each document."""
+    for stream in streams:
+        for block in stream():
+            text = b"\n".join(block.texts())
+            yield text if block.continues else b"\n" + text
+
+
+def line_batches(streams: Mapping[str, Sequence[TextStream]]) -> Iterator[LineBatch]:
+    """The lines of each language that are not empty."""
+    for lang, its_streams in streams.items():
+        for lines in lines_by_block(("the training text", text) for text in _as_one_text(its_streams)):
+            if filled := list(filter(None, lines)):
+                yield LineBatch(lang, filled)
 
 
 def split_long_line(line: bytes, limit: int, keep_space: bool) -> Iterator[bytes]:
@@ -34,12 +63,11 @@ def split_long_line(line: bytes, limit: int, keep_space: bool) -> Iterator[bytes
         yield line[start:]
 
 
-def sample_sentences(batches: Iterable[LineBatch], settings: TrainingSettings) -> tuple[Sample, dict[str, Any]]:
-    """The sentences, and how many sentences were read, split and sampled."""
+def sample_sentences(batches: Iterable[LineBatch], settings: TrainingSettings) -> tuple[Sample, SentenceCounts]:
     sample = Sample([], [])
     read: Counter[str] = Counter()
     limit, most = settings.max_sentence_length, settings.input_sentence_size
-    split = sentences = size = 0
+    split, sentences, size = 0, 0, 0
     choose = random.Random(settings.seed)
     for lang, lines in batches:
         read[lang] += len(lines)
@@ -51,19 +79,20 @@ def sample_sentences(batches: Iterable[LineBatch], settings: TrainingSettings) -
         fitting = parts[: max(most - sentences, 0)]
         sample.langs.extend([lang] * len(fitting))
         sample.sentences.extend(fitting)
-        for number in range(len(fitting), len(parts)):  # reservoir sampling
-            if (place := choose.randrange(sentences + number + 1)) < most:
-                sample.langs[place], sample.sentences[place] = lang, parts[number]
+        if settings.shuffle_input_sentence:
+            for number in range(len(fitting), len(parts)):  # reservoir sampling
+                if (place := choose.randrange(sentences + number + 1)) < most:
+                    sample.langs[place], sample.sentences[place] = lang, parts[number]
         sentences += len(parts)
     if not sentences:
-        raise InputError("there is no training text for SentencePiece. Check 'languages' and 'split'.")
+        raise InputError("there is no training text for SentencePiece. Give it text with a line that is not empty.")
     if missing := [lang for lang in settings.weights if lang not in read]:
         raise InputError(
             f"'weights' names {listing(missing)}, but the training text is in {listing(sorted(read), 30)}. "
             "Correct the code, or leave it out."
         )
-    counts = {"read": read.total(), "split": split, "after_splitting": sentences, "sampled": len(sample.sentences)}
-    return sample, {**counts, "bytes_read": size, "read_by_language": dict(sorted(read.items()))}
+    by_language = dict(sorted(read.items()))
+    return sample, SentenceCounts(read.total(), split, sentences, len(sample.sentences), size, by_language)
 
 
 def training_rows(sample: Sample, settings: TrainingSettings) -> Iterator[bytes]:

@@ -6,8 +6,12 @@ from pydantic import AfterValidator, Field, model_validator
 
 from mergelab.limits import MAX_UNIGRAM_WEIGHT
 from mergelab.settings import Language, Positive, Seed, Settings, VocabSize, distinct
+from mergelab.tokenizer.special_tokens import BYTE_TOKEN_SPELLING
 
 SpecialId = Annotated[int, Field(ge=-1)]
+Symbol = Annotated[str, Field(min_length=1, pattern=r"^[^\x00▅]+$")]
+Symbols = Annotated[list[Symbol], AfterValidator(distinct)]
+SPECIAL_ROLES = ("pad", "unk", "bos", "eos")
 
 
 class TrainingSettings(Settings):
@@ -22,7 +26,7 @@ class TrainingSettings(Settings):
     byte_fallback: bool = True
     """Whether a character without a piece is spelled in bytes. Otherwise it becomes `<unk>`, and is lost."""
     normalization_rule_name: Literal["identity", "nfkc", "nmt_nfkc", "nfkc_cf", "nmt_nfkc_cf"] = "identity"
-    """Any rule but `identity` changes text, which then does not round-trip."""
+    """Any rule but `identity` changes text, which then does not round-trip, and the model gets no tokenizer.json."""
     remove_extra_whitespaces: bool = False
     """Whether leading, trailing and repeated spaces are dropped."""
     add_dummy_prefix: bool = True
@@ -33,6 +37,8 @@ class TrainingSettings(Settings):
     """Whether a piece keeps digits and other characters apart."""
     split_digits: bool = False
     """Whether each digit is a piece of its own."""
+    allow_whitespace_only_pieces: bool = False
+    """Whether runs of spaces get pieces, which shortens indented code."""
     max_sentencepiece_length: Annotated[int, Field(ge=1, le=512)] = 16
     """The most characters in a piece."""
     pad_id: SpecialId = 0
@@ -43,14 +49,26 @@ class TrainingSettings(Settings):
     """The id of `<s>`, or -1 for none."""
     eos_id: SpecialId = 3
     """The id of `</s>`, or -1 for none."""
+    pad_piece: Symbol = "<pad>"
+    """The text of the padding token."""
+    unk_piece: Symbol = "<unk>"
+    """The text of the unknown token."""
+    bos_piece: Symbol = "<s>"
+    """The text of the token that begins a sequence."""
+    eos_piece: Symbol = "</s>"
+    """The text of the token that ends a sequence."""
     control_symbols: Annotated[list[Annotated[str, Field(pattern=r"^<[^\s,]+>$")]], AfterValidator(distinct)] = []
     """Further special tokens, such as `<mask>`. No text is encoded as one."""
+    user_defined_symbols: Symbols = []
+    """Texts that are one token wherever they occur, such as the chat marker `<|im_start|>`, a newline or a tab."""
     weights: dict[Language, Annotated[int, Field(gt=0, le=1_000_000)]] = {}
     """How many times the sentences of a language count: once if it is not listed, and under unigram at most 100."""
     max_sentence_length: Annotated[int, Field(ge=10, le=65_000)] = 4192
     """A line of more bytes than this is split, at a space where there is one."""
     input_sentence_size: Positive = 10_000_000
-    """The most sentences to train on. Of more, a seeded sample is taken."""
+    """The most sentences to train on."""
+    shuffle_input_sentence: bool = True
+    """Whether those are a seeded sample of all sentences. Otherwise they are the first ones."""
     seed: Seed = 0
     """Seed of that sample."""
     num_threads: Annotated[int, Field(ge=1, le=1024)] = 4
@@ -63,6 +81,25 @@ class TrainingSettings(Settings):
             raise ValueError("pad_id, unk_id, bos_id and eos_id must differ, and be below vocab_size")
         if self.model_type == "unigram" and max(self.weights.values(), default=1) > MAX_UNIGRAM_WEIGHT:
             raise ValueError(f"unigram training repeats text by its weight, so keep weights to {MAX_UNIGRAM_WEIGHT}")
-        if taken := {"<pad>", "<unk>", "<s>", "</s>"}.intersection(self.control_symbols):
-            raise ValueError(f"{min(taken)} has an id setting of its own, so leave it out of control_symbols")
         return self
+
+    @model_validator(mode="after")
+    def _symbols_differ(self) -> Self:
+        owners: dict[str, str] = {}
+        named = [(f"{role}_piece", getattr(self, f"{role}_piece")) for role in SPECIAL_ROLES]
+        named += [(key, text) for key in ("control_symbols", "user_defined_symbols") for text in getattr(self, key)]
+        for key, text in named:
+            piece = text.replace(" ", "▁")
+            if piece in owners:
+                raise ValueError(f"{text!r} is in both {owners[piece]} and {key}. Give each token its own text")
+            if piece == "▁" or BYTE_TOKEN_SPELLING.fullmatch(piece):
+                raise ValueError(f"plain text needs the piece {text!r}, so leave it out of {key}")
+            owners[piece] = key
+        return self
+
+    @property
+    def memory_per_mb(self) -> int:
+        """The megabytes that training needs for each megabyte of the stored corpus."""
+        if self.model_type == "bpe":
+            return 20
+        return 60 * max(self.weights.values(), default=1)

@@ -5,25 +5,36 @@ import logging
 import re
 import time
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import sentencepiece
 
 from mergelab.corpus.store import LineBatch
 from mergelab.errors import InputError
 from mergelab.tokenizer.sentencepiece_export import SPACE, ModelProto
-from mergelab.trainers.sentencepiece.sentences import sample_sentences, training_rows
-from mergelab.trainers.sentencepiece.settings import TrainingSettings
+from mergelab.trainers.sentencepiece.sentences import SentenceCounts, sample_sentences, training_rows
+from mergelab.trainers.sentencepiece.settings import SPECIAL_ROLES, TrainingSettings
 
 log = logging.getLogger(__name__)
 
-PASSED_ON = TrainingSettings.model_fields.keys() - {"weights", "input_sentence_size", "seed"}
+HANDLED_HERE = {"weights", "input_sentence_size", "shuffle_input_sentence", "seed"}
+# A model records each option that it was given, even at its default. These are given only where they differ from it.
+GIVEN_IF_CHANGED = {"control_symbols", "user_defined_symbols", "allow_whitespace_only_pieces"}
+GIVEN_IF_CHANGED |= {f"{role}_piece" for role in SPECIAL_ROLES}
 SCORE_STEP = 1 / 256
 
 
 class TrainedModel(NamedTuple):
     model: bytes  # the contents of tokenizer.model
-    sentences: dict[str, Any]  # how many were read, split and sampled
+    sentences: SentenceCounts
+
+
+def _trainer_options(settings: TrainingSettings) -> dict[str, object]:
+    options = settings.model_dump(include=TrainingSettings.model_fields.keys() - HANDLED_HERE - GIVEN_IF_CHANGED)
+    options |= settings.model_dump(include=GIVEN_IF_CHANGED, exclude_defaults=True)
+    if settings.user_defined_symbols:  # they are looked for after spaces have been replaced
+        options["user_defined_symbols"] = [text.replace(" ", SPACE) for text in settings.user_defined_symbols]
+    return options
 
 
 def _refusal(message: str, size: int) -> InputError:
@@ -62,7 +73,7 @@ def train_on_lines(batches: Iterable[LineBatch], settings: TrainingSettings) -> 
             input_format="tsv",
             required_chars=SPACE,  # spelled in bytes, it would not decode to a space
             minloglevel=2,
-            **{name: value for name, value in settings.model_dump(include=PASSED_ON).items() if value != []},
+            **_trainer_options(settings),
         )
     except RuntimeError as error:
         raise _refusal(str(error), settings.vocab_size) from None
