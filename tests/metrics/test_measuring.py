@@ -1,6 +1,5 @@
 import json
 import math
-import random
 from collections import Counter
 from itertools import accumulate
 
@@ -14,10 +13,11 @@ from support import made_up_text
 
 from mergelab.corpus.joined import JoinedText
 from mergelab.errors import InputError
+from mergelab.metrics import measure as measuring
+from mergelab.metrics import windows
 from mergelab.metrics.decoding import decode, walk_boundaries
-from mergelab.metrics.measuring import measure
-from mergelab.metrics.statistics import bootstrap_intervals, gini
-from mergelab.metrics.tally import tally
+from mergelab.metrics.encoding import count_encoding
+from mergelab.metrics.statistics import gini
 from mergelab.tokenizer.encoders import Encodings, TokenTable
 
 LOSSLESS = ["gpt2", "metaspace", "unigram", "unigram json"]
@@ -30,8 +30,13 @@ def joined(*topics):
     return JoinedText("\n".join(topics).encode(), [f"t{i}" for i in range(len(topics))], [*starts[:-1], starts[-1] - 1])
 
 
+def measure(*arguments, **options):
+    """As the findings have it."""
+    return measuring.measure(*arguments, **options).model_dump(mode="json")
+
+
 def topics_in(lang):
-    return [made_up_text(lang, seed, 3) for seed in range(1, 7)]
+    return [made_up_text(lang, seed, 3) for seed in range(1, 9)]
 
 
 def fidelity(sample, text):
@@ -66,8 +71,8 @@ def test_figures_follow_from_the_library_s_own_encoding(samples, name):
 @settings(max_examples=40)
 @given(st.lists(st.text("et a.\n\tकि्é𓀀<s>", max_size=20).map("x".__add__), min_size=1, max_size=4))
 def test_lossless_tokenizers_are_faithful_on_any_text(samples, name, topics):
-    counted = tally(samples[name].tokenizer, joined(*topics))
-    assert counted.damage == (0, 0)
+    counted = count_encoding(samples[name].tokenizer, joined(*topics))
+    assert counted.damage == (0, 0, 0)
     assert counted.topic_tokens.sum() == len(samples[name].encode("\n".join(topics)))
     assert counted.topic_units.tolist() == [len(UNIT.findall(topic)) for topic in topics]
 
@@ -76,7 +81,7 @@ def test_lossless_tokenizers_are_faithful_on_any_text(samples, name, topics):
 def test_tokens_are_counted_in_their_topics(samples, name, ending):
     *topics, last = topics_in("hi")
     expected = [len(samples[name].encode(text)) for text in [*(topic + ending for topic in topics), last]]
-    assert tally(samples[name].tokenizer, joined(*topics, last)).topic_tokens.tolist() == expected
+    assert count_encoding(samples[name].tokenizer, joined(*topics, last)).topic_tokens.tolist() == expected
 
 
 def test_unknown_tokens_hide_text(samples):
@@ -145,15 +150,36 @@ def test_intervals_are_seeded_and_hold_the_estimate(samples):
         assert low < first["fertility"][lang] < high
 
 
-def test_intervals_match_a_plain_bootstrap_and_draw_topics_jointly():
-    choose = random.Random(0)
-    rows = [(choose.randint(100, 300), choose.randint(80, 120)) for _ in range(30)]
-    tokens, units = np.array([[t, t + u] for t, u in rows]), np.array([[u, u] for _, u in rows])
-    intervals = bootstrap_intervals(["en", "hi"], tokens, units, 0, 4000)
-    resamples = (choose.choices(rows, k=30) for _ in range(4000))
-    plain = sorted(sum(t for t, _ in drawn) / sum(u for _, u in drawn) for drawn in resamples)
-    assert intervals["fertility"]["en"] == pytest.approx([plain[100], plain[3900]], abs=0.02)
-    assert intervals["spread"] == pytest.approx([1, 1])  # Hindi costs one more in every topic
+@pytest.mark.parametrize("name", ALL)
+@pytest.mark.parametrize("separator", ["\n", ".\n\n", " \n  ", " ", ""])
+def test_windows_and_shards_add_up_to_the_whole(samples, monkeypatch, name, separator):
+    topics = [topic.replace("\n", separator) for topic in [*topics_in("en"), AWKWARD, *topics_in("hi")]]
+    if "\n" not in separator:  # lines that are longer than a window
+        topics = [separator.join(topics[:9]).replace(" ", separator), "".join(topics[9:])]
+    text, tokenizer = joined(*topics), samples[name].tokenizer
+    whole = count_encoding(tokenizer, text)
+    monkeypatch.setattr(windows, "WINDOW_BYTES", 1000)
+    monkeypatch.setattr(windows, "LEAD_IN_BYTES", 150)
+    assert len(list(windows.windows(text.data))) > 4
+    added, *others = (count_encoding(tokenizer, text, shard, 3) for shard in range(3))
+    for other in others:
+        added.add(other)
+    assert added.token_counts.tolist() == whole.token_counts.tolist()
+    for count in ("topic_units", "topic_lines"):
+        assert getattr(added, count).tolist() == getattr(whole, count).tolist()
+    for count in ("tokens", "bytes", "characters", "damage", "inside_clusters"):
+        assert getattr(added, count) == getattr(whole, count)
+    if "\n" in separator:
+        assert added.exact_lines == whole.exact_lines
+        error = 0 if name in LOSSLESS else 0.06  # where newlines are lost, a topic's tokens are an estimate
+        assert added.topic_tokens.tolist() == pytest.approx(whole.topic_tokens.tolist(), rel=error)
+
+
+def test_lost_whitespace_rules_out_bits_per_byte_but_not_a_ranking(samples):
+    texts = {"en": joined("tea\n\ttea  tea")}
+    lossy, exact = (measuring.measure(samples[name].tokenizer, texts).fidelity for name in ("nmt", "gpt2"))
+    assert lossy.lost_whitespace_share == {"en": 2 / 13}  # the newline and the tab
+    assert (lossy.ranked, lossy.gives_text_back, exact.gives_text_back) == (True, False, True)
 
 
 def test_gini():

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from mergelab.metrics.fidelity import MOST_LOST_TO_RANK
+from mergelab.metrics.catalogue import MOST_LOST_TO_RANK
 
 # Each row's heading, its key in a block or in the block's fidelity, and its format.
 ROWS = (

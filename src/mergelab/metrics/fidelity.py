@@ -1,4 +1,4 @@
-"""How much of a text's visible characters its decoded encoding lacks."""
+"""How much of a text its decoded encoding lacks. The two are compared by their count of each character."""
 
 import unicodedata
 from collections import Counter
@@ -10,14 +10,11 @@ import numpy as np
 from mergelab.counting.classes import CODE_POINTS, SPACE, character_at, character_classes
 from mergelab.kernels.calling import kernel
 
-MOST_LOST_TO_RANK = 0.001
-
 
 class Damage(NamedTuple):
-    """Shares of the visible characters."""
-
-    changed: float = 0.0
-    lost: float = 0.0  # not even there in another Unicode normal form
+    changed: float  # the share of the visible characters that do not come back
+    lost: float  # the share of them that do not come back in another Unicode normal form either
+    lost_whitespace: float  # the whitespace that does not, as a share of all characters
 
 
 @kernel
@@ -37,10 +34,10 @@ def _count_characters(text: np.ndarray, counts: np.ndarray) -> int:
     return highest
 
 
-def _character_counts(text: np.ndarray) -> dict[str, int]:
+def character_counts(text: np.ndarray) -> Counter[str]:
     counts = np.zeros(CODE_POINTS, np.int64)
     codes = np.flatnonzero(counts[: _count_characters(text, counts) + 1])
-    return dict(zip(map(chr, codes), counts[codes].tolist(), strict=True))
+    return Counter(dict(zip(map(chr, codes.tolist()), counts[codes].tolist(), strict=True)))
 
 
 def _decomposed(counts: Mapping[str, int]) -> Counter[str]:
@@ -51,14 +48,19 @@ def _decomposed(counts: Mapping[str, int]) -> Counter[str]:
     return parts
 
 
-def _missing_share(wanted: Mapping[str, int], found: Mapping[str, int]) -> float:
+def _visible(counts: Mapping[str, int]) -> Counter[str]:
     classes = character_classes()
-    visible = {character: count for character, count in wanted.items() if classes[ord(character)] != SPACE}
-    missing = sum(max(count - found.get(character, 0), 0) for character, count in visible.items())
-    return missing / max(sum(visible.values()), 1)
+    return Counter({character: count for character, count in counts.items() if classes[ord(character)] != SPACE})
 
 
-def damage(text: np.ndarray, decoded: np.ndarray) -> Damage:
-    """Compare the two by their count of each character, which needs no alignment."""
-    wanted, found = _character_counts(text), _character_counts(decoded)
-    return Damage(_missing_share(wanted, found), _missing_share(_decomposed(wanted), _decomposed(found)))
+def damage(wanted: Counter[str], found: Counter[str]) -> Damage:
+    """`wanted` counts the characters of the text, and `found` those of its decoded encoding."""
+    changed = _visible(wanted - found).total()
+    wanted_parts = _decomposed(wanted)
+    missing_parts = wanted_parts - _decomposed(found)
+    lost = _visible(missing_parts).total()
+    return Damage(
+        changed=changed / max(_visible(wanted).total(), 1),
+        lost=lost / max(_visible(wanted_parts).total(), 1),
+        lost_whitespace=(missing_parts.total() - lost) / max(wanted_parts.total(), 1),
+    )

@@ -1,4 +1,4 @@
-"""Everything that is counted of one tokenizer on one language's text."""
+"""Encoding a language's text, a window at a time, and counting all that the metrics need."""
 
 from typing import NamedTuple
 
@@ -7,24 +7,13 @@ import numpy as np
 from mergelab.corpus.joined import JoinedText
 from mergelab.counting.units import units_by_span
 from mergelab.kernels.calling import kernel
+from mergelab.metrics.counts import EncodingCounts
 from mergelab.metrics.decoding import Decoded, decode, walk_boundaries
-from mergelab.metrics.fidelity import Damage, damage
+from mergelab.metrics.fidelity import character_counts
+from mergelab.metrics.windows import windows
 from mergelab.tokenizer.encoders import Encodings, Tokenizer
 
 BLANK, NEWLINE = b" \n"
-
-
-class Tally(NamedTuple):
-    topics: list[str]
-    topic_tokens: np.ndarray
-    topic_units: np.ndarray
-    topic_lines: np.ndarray  # that are not empty
-    counts: np.ndarray  # of each token id
-    size: int
-    characters: int
-    inside_clusters: int
-    exact_lines: int
-    damage: Damage
 
 
 class Lines(NamedTuple):
@@ -76,14 +65,14 @@ def _encode_whole(tokenizer: Tokenizer, text: str) -> tuple[Encodings, Decoded, 
     return encodings, decoded, _without_added_space(_lines_of(decoded.text), tokenizer.adds_space)
 
 
-def tally(tokenizer: Tokenizer, joined: JoinedText) -> Tally:
-    """Encode the text once, and find its lines and topics again by the newlines in the decoded text.
+def _count_passage(tokenizer: Tokenizer, passage: bytes, topics: list[str], starts: np.ndarray) -> EncodingCounts:
+    """Encode the passage once, and find its lines and topics again by the newlines in the decoded text.
 
     Where those do not come back, the lines are encoded apart: instead, if that gives the same tokens, or else as well.
     """
-    text = str(joined.data, "utf-8")
-    lines = _lines_of(np.frombuffer(joined.data, np.uint8))
-    first_lines = np.searchsorted(lines.starts, joined.starts[:-1])
+    text = passage.decode()
+    lines = _lines_of(np.frombuffer(passage, np.uint8))
+    first_lines = np.searchsorted(lines.starts, starts)
     by_line = tokenizer.splits_at_newlines
     encodings, decoded, found = (_encode_by_line if by_line else _encode_whole)(tokenizer, text)
     aligned = len(found.starts) == len(lines.starts)
@@ -95,15 +84,34 @@ def tally(tokenizer: Tokenizer, joined: JoinedText) -> Tally:
     if by_line or not aligned:
         before = encodings.offsets[first_lines[1:]] * tokens // max(len(encodings.ids), 1)
     different, exact = _compare_lines(lines, found, tokenizer.keeps_leading_space)
-    return Tally(
-        topics=joined.topics,
-        topic_tokens=np.diff([0, *before.tolist(), tokens]),
-        topic_units=units_by_span(joined.data, np.array(joined.starts)),
+    characters = character_counts(lines.text)
+    comes_back = aligned and not by_line and not different
+    return EncodingCounts(
+        topics=topics,
+        topic_tokens=np.diff(before, prepend=0, append=tokens),
+        topic_units=units_by_span(passage, np.append(starts, len(passage))),
         topic_lines=np.add.reduceat(lines.starts < lines.ends, first_lines, dtype=np.int64),
-        counts=decoded.counts,
-        size=len(lines.text),
-        characters=len(text),
+        token_counts=decoded.counts,
+        token_kinds=tokenizer.table.kinds,
+        characters=characters,
+        decoded_characters=characters if comes_back else character_counts(decoded.text),
         inside_clusters=inside_clusters,
         exact_lines=exact,
-        damage=damage(lines.text, decoded.text) if different else Damage(),
     )
+
+
+def count_encoding(tokenizer: Tokenizer, text: JoinedText, shard: int = 0, shards: int = 1) -> EncodingCounts:
+    """The counts of the text encoded as one string, or one shard's part of them."""
+    total = EncodingCounts.empty(text.topics, tokenizer.table.kinds)
+    topic_starts = np.array(text.starts[:-1])
+
+    def add(start: int, end: int, sign: int) -> None:
+        first, last = np.searchsorted(topic_starts, [start, end], side="right") - 1
+        starts = np.maximum(topic_starts[first : last + 1] - start, 0)
+        total.add(_count_passage(tokenizer, text.data[start:end], text.topics[first : last + 1], starts), sign, first)
+
+    for window in windows(text.data, shard, shards):
+        add(window.lead_in, window.end, 1)
+        if window.start:
+            add(window.lead_in, window.start, -1)
+    return total

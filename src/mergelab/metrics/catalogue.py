@@ -1,0 +1,134 @@
+"""The metrics of a tokenizer on a text in several languages. Each is computed from a language's `EncodingCounts`.
+
+To add one, add a field like those below, with the default `{}` so that findings without it still open.
+"""
+
+from typing import Annotated
+
+import numpy as np
+
+from mergelab.metrics.declaring import Metric, MetricRow, Metrics, Record, share
+from mergelab.metrics.statistics import renyi_efficiency
+from mergelab.tokenizer.encoders import BYTE, UNKNOWN
+
+MOST_LOST_TO_RANK = 0.001
+
+ByLanguage = dict[str, float | None]
+Interval = tuple[float, float]
+
+
+def can_be_ranked(lost_share: float) -> bool:
+    """The one rule for every ranking of tokenizers: dropping text is no way to win."""
+    return lost_share <= MOST_LOST_TO_RANK
+
+
+class Fidelity(Metrics):
+    """How much of the text comes back when its tokens are decoded."""
+
+    faithful: bool
+    """Whether every visible character comes back."""
+    marked: bool
+    """Whether any visible text is lost."""
+    worst_lost_share: float
+    ranked: bool
+    """Whether at most 0.1% of each language's visible text is lost. No other tokenizer is ranked."""
+
+    exact_line_share: Annotated[
+        ByLanguage,
+        Metric("exact lines", ".2%", lambda text: share(np.clip(text.exact_lines, 0, text.lines), text.lines)),
+    ]
+    """The share of lines that come back exactly, with their whitespace."""
+    unknown_share: Annotated[
+        ByLanguage, Metric("unknown tokens", ".3%", lambda text: share(text.tokens_of_kind(UNKNOWN), text.tokens))
+    ]
+    """The share of tokens that are the unknown token."""
+    changed_share: Annotated[dict[str, float], Metric("visible text changed", ".3%", lambda text: text.damage.changed)]
+    """The share of visible characters that do not come back."""
+    lost_share: Annotated[dict[str, float], Metric("visible text lost", ".3%", lambda text: text.damage.lost)]
+    """The share of visible characters that do not come back in another Unicode normal form either."""
+    lost_whitespace_share: Annotated[
+        dict[str, float], Metric("whitespace lost", ".3%", lambda text: text.damage.lost_whitespace)
+    ] = {}
+    """Spaces, tabs and line ends that do not come back, as a share of all characters."""
+
+    @property
+    def gives_text_back(self) -> bool:
+        """Whether bits per byte can be compared. A model also saves bits on whitespace that it never sees."""
+        return self.ranked and all(map(can_be_ranked, self.lost_whitespace_share.values()))
+
+
+class Intervals(Record):
+    """Confidence intervals from resamples of the topics, which are drawn jointly for all languages."""
+
+    level: float
+    seed: int
+    resamples: int
+    topics: int
+    fertility: dict[str, Interval]
+    spread: Interval
+    mean: Interval
+    worst: Interval
+
+
+class Measures(Metrics):
+    """One tokenizer on one text."""
+
+    fertility: Annotated[dict[str, float], Metric("fertility", ".4f", lambda text: text.tokens / text.units)]
+    """Tokens over units."""
+    spread: float
+    """The highest fertility less the lowest."""
+    score: float | None
+    """1000 over the spread, or null where the spread is 0."""
+    mean: float
+    """The mean of the languages' fertilities."""
+    worst: float
+    """The highest fertility."""
+    gini: float
+    """The Gini coefficient of the fertilities."""
+
+    tokens: Annotated[dict[str, int], Metric("tokens", ",d", lambda text: text.tokens)]
+    """The tokens of a language's documents, joined by line ends and encoded as one text."""
+    units: Annotated[dict[str, int], Metric("units", ",d", lambda text: text.units)]
+    """Words and numbers, and each other visible character."""
+    bytes_per_token: Annotated[ByLanguage, Metric("bytes a token", ".2f", lambda text: share(text.bytes, text.tokens))]
+    """The text's UTF-8 bytes over its tokens."""
+    characters_per_token: Annotated[
+        ByLanguage, Metric("characters a token", ".2f", lambda text: share(text.characters.total(), text.tokens))
+    ]
+    """The text's characters over its tokens."""
+    tokens_per_line: Annotated[
+        ByLanguage, Metric("tokens a line", ".2f", lambda text: share(text.tokens, text.lines))
+    ] = {}
+    """Tokens over the lines that are not empty. This is the usual measure of cost on source code."""
+    relative_tokens: Annotated[ByLanguage | None, Metric("relative tokens", ".3f")]
+    """Tokens over those of the reference language, where the text is a translation of it."""
+    vocabulary_use: Annotated[
+        ByLanguage,
+        Metric("vocabulary use", ".2%", lambda text: share(np.count_nonzero(text.token_counts), text.vocab_size)),
+    ]
+    """The share of the vocabulary that occurs."""
+    renyi_efficiency: Annotated[
+        ByLanguage, Metric("Renyi efficiency", ".3f", lambda text: renyi_efficiency(text.token_counts, text.vocab_size))
+    ]
+    """How evenly the vocabulary is used, from 0 to 1: the Renyi entropy of order 2.5 over its highest value."""
+    byte_fallback_share: Annotated[
+        ByLanguage, Metric("byte fallback", ".2%", lambda text: share(text.tokens_of_kind(BYTE), text.tokens))
+    ]
+    """The share of tokens that are a fallback byte, or hold part of a character."""
+    inside_grapheme_share: Annotated[
+        ByLanguage, Metric("cuts inside graphemes", ".2%", lambda text: share(text.inside_clusters, text.tokens - 1))
+    ]
+    """The share of token boundaries inside what a reader sees as one character (an extended grapheme cluster)."""
+
+    reference: str | None
+    """The language that `relative_tokens` are set against, or null where no text is parallel."""
+    gini_tokens: float | None
+    """The Gini coefficient of the relative tokens, where all the text is parallel."""
+    fidelity: Fidelity
+    intervals: Intervals | None
+    no_intervals_because: str | None = None
+    """Why `intervals` is null."""
+
+    def by_language(self) -> list[MetricRow]:
+        """Every metric that has a value for each language."""
+        return self.rows() + self.fidelity.rows()

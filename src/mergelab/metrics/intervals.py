@@ -1,0 +1,135 @@
+"""Confidence intervals for ratios of sums over topics, such as tokens over units, by the studentised bootstrap.
+
+Numerators and denominators have a row for each topic and a column for each ratio. A resample draws whole rows, so
+what makes a topic costly in every column does not widen the interval of a difference between columns. An interval is
+the estimate, give or take its standard error times a critical value. That value is the 95th percentile, over the
+resamples, of a resample's distance from the estimate in the resample's own standard errors. With a few
+topics of unequal sizes that alone covers too seldom, so the value is never less than Student's for those sizes.
+"""
+
+from collections.abc import Callable, Iterator
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+LEVEL = 0.95
+RESAMPLES = 1000
+# tests/metrics/test_coverage.py shows that intervals cover at least 90% of the time down to these two limits.
+FEWEST_TOPICS = 6
+FEWEST_EFFECTIVE_TOPICS = 3
+MOST_ROWS = 1000  # more topics are pooled into this many groups, which hardly changes an interval
+LEAST_ERROR_SHARE = 0.2  # of the estimate's error. A resample of identical topics has none, and would be infinitely far
+CELLS_AT_ONCE = 1 << 19
+
+
+class Ratios(NamedTuple):
+    """The ratios of some samples of topics."""
+
+    values: np.ndarray  # by sample and column
+    influences: np.ndarray  # by sample, topic and column: how far the ratio moves without that topic
+
+
+class Figures(NamedTuple):
+    """Some figures and their jackknife standard errors, by sample and figure."""
+
+    values: np.ndarray
+    errors: np.ndarray
+
+
+class Bounds(NamedTuple):
+    lower: np.ndarray
+    upper: np.ndarray
+
+
+def each_ratio(ratios: Ratios) -> Figures:
+    return Figures(ratios.values, np.linalg.norm(ratios.influences, axis=1))
+
+
+def mean_ratio(ratios: Ratios) -> Figures:
+    return each_ratio(Ratios(ratios.values.mean(axis=1, keepdims=True), ratios.influences.mean(axis=2, keepdims=True)))
+
+
+def pairwise_differences(ratios: Ratios) -> Figures:
+    """Each column less each other one. A column less itself is included, so that a single column has a spread."""
+    first, second = np.triu_indices(ratios.values.shape[1])
+    covariance = ratios.influences.transpose(0, 2, 1) @ ratios.influences
+    variance = covariance[:, first, first] + covariance[:, second, second] - 2 * covariance[:, first, second]
+    return Figures(ratios.values[:, first] - ratios.values[:, second], np.sqrt(np.maximum(variance, 0)))
+
+
+def _effective_topics(sizes: np.ndarray) -> np.ndarray:
+    """How many topics of equal size would say as much as each column's (Kish's effective sample size)."""
+    return sizes.sum(axis=0, dtype=float) ** 2 / np.square(sizes, dtype=float).sum(axis=0)
+
+
+def _student_value(freedom: float) -> float:
+    """Student's critical value by Fisher's expansion, which saves every job the import of SciPy."""
+    z = NormalDist().inv_cdf((1 + LEVEL) / 2)
+    return z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
+
+
+def too_few_topics(sizes: np.ndarray) -> str | None:
+    """Why topics of these sizes give no interval, if they give none."""
+    topics = np.count_nonzero(sizes)
+    if topics < FEWEST_TOPICS:
+        return f"a 95% interval needs {FEWEST_TOPICS} topics, and the text has {topics}"
+    if _effective_topics(sizes) < FEWEST_EFFECTIVE_TOPICS:
+        return f"the largest of the {topics:,} topics holds {sizes.max() / sizes.sum():.0%} of the text"
+    return None
+
+
+def _pooled(rows: np.ndarray) -> np.ndarray:
+    if len(rows) <= MOST_ROWS:
+        return rows.astype(float)
+    return np.array([rows[group::MOST_ROWS].sum(axis=0) for group in range(MOST_ROWS)], float)
+
+
+class TopicBootstrap:
+    """The same seed and number of topics give the same resamples, whichever tokenizer the numerators come from."""
+
+    def __init__(self, numerators: np.ndarray, denominators: np.ndarray, seed: int, resamples: int = RESAMPLES) -> None:
+        self._numerators, self._denominators = _pooled(numerators), _pooled(denominators)
+        topics = len(self._numerators)
+        draws = np.random.default_rng(seed).integers(topics, size=(resamples, topics))
+        draws += topics * np.arange(resamples)[:, None]
+        self._times_drawn = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).astype(float)
+
+    def _ratios(self, times_drawn: np.ndarray) -> Ratios:
+        totals = times_drawn @ self._denominators
+        values = times_drawn @ self._numerators / totals
+        influences = self._numerators - values[:, None] * self._denominators
+        influences /= np.maximum(totals[:, None] - self._denominators, 1)
+        influences *= np.sqrt(times_drawn)[:, :, None]
+        return Ratios(values, influences)
+
+    def _resampled(self) -> Iterator[Ratios]:
+        topics, columns = self._numerators.shape
+        step = max(CELLS_AT_ONCE // (columns * max(topics, columns)), 1)
+        for start in range(0, len(self._times_drawn), step):
+            yield self._ratios(self._times_drawn[start : start + step])
+
+    def bounds(self, figures_of: Callable[[Ratios], Figures], simultaneous: bool = False) -> Bounds:
+        """An interval for each figure. Simultaneous ones all hold at once, since they go by the largest distance."""
+        (estimates,), (errors,) = figures_of(self._ratios(np.ones_like(self._times_drawn[:1])))
+        varies = errors > 1e-9 * np.abs(estimates)  # less is rounding
+        distances = []
+        with np.errstate(invalid="ignore", divide="ignore"):  # a resample may miss a language that is in few topics
+            for resampled in map(figures_of, self._resampled()):
+                distance = np.abs(resampled.values - estimates) / np.fmax(resampled.errors, LEAST_ERROR_SHARE * errors)
+                distance = np.where(varies & np.isfinite(distance), distance, 0)
+                distances.append(distance.max(axis=1, keepdims=True) if simultaneous else distance)
+        freedom = max(_effective_topics(self._denominators).min() - 1, 1)
+        critical = np.quantile(np.vstack(distances), LEVEL, axis=0, method="weibull")
+        margins = np.maximum(critical, _student_value(freedom)) * errors
+        return Bounds(estimates - margins, estimates + margins)
+
+    def worst(self) -> tuple[float, float]:
+        """The interval of the highest ratio."""
+        lower, upper = self.bounds(each_ratio, simultaneous=True)
+        return max(float(lower.max()), 0), float(upper.max())
+
+    def spread(self) -> tuple[float, float]:
+        """The interval of the highest ratio less the lowest. Resampling that range itself would overstate it."""
+        lower, upper = self.bounds(pairwise_differences, simultaneous=True)
+        return float(np.maximum(lower, -upper).max()) + 0, float(np.maximum(upper, -lower).max()) + 0

@@ -1,0 +1,116 @@
+"""Every kind of interval that is printed, on simulated topics whose true figures are known."""
+
+import math
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from mergelab.metrics import intervals
+from mergelab.metrics.intervals import FEWEST_TOPICS, too_few_topics
+from mergelab.metrics.measure import fertility_intervals
+from mergelab.metrics.paired import mcnemar, ratio_estimate, seeded_estimate
+
+TRIALS, RESAMPLES = 300, 120
+TOPICS = [FEWEST_TOPICS, 10, 20, 100]
+LANGUAGES = ["en", "hi", "te", "ja"]
+
+
+def topic_sizes(generator, topics):
+    """Of ten topics, the largest is some twenty times the smallest. Sets that get no interval are drawn again."""
+    while too_few_topics(sizes := np.ceil(300 * generator.lognormal(0, 1, topics))):
+        pass
+    return sizes
+
+
+def skewed(generator, *shape):
+    """Noise with mean 0 and variance 1, and a long tail of costly topics."""
+    return (generator.gamma(2, 1, shape) - 2) / math.sqrt(2)
+
+
+def covers(bounds, truth):
+    return bounds[0] <= truth <= bounds[1]
+
+
+@pytest.mark.parametrize("topics", TOPICS)
+@pytest.mark.parametrize("truth", [(2, 2, 2, 2), (1.5, 1.9, 1.98, 2)], ids=["no spread", "a spread"])
+def test_fertility_intervals_cover(topics, truth):
+    generator, hits = np.random.default_rng(topics), []
+    for trial in range(TRIALS):
+        units = np.outer(topic_sizes(generator, topics), [1, 2, 1, 3])
+        fertility = truth + 0.15 * skewed(generator, topics, 1) + skewed(generator, topics, 4) * [0.05, 0.1, 0.1, 0.2]
+        found = fertility_intervals(LANGUAGES, np.round(units * fertility), units, trial, RESAMPLES)
+        hits.append([
+            *map(covers, found.fertility.values(), truth),
+            covers(found.spread, max(truth) - min(truth)),
+            covers(found.mean, np.mean(truth)),
+            covers(found.worst, max(truth)),
+        ])  # fmt: skip
+    coverage = np.mean(hits, axis=0)
+    assert coverage.min() >= 0.9
+    assert coverage[:4].mean() < 0.985  # nor are they wide beyond use
+
+
+@pytest.mark.parametrize("topics", TOPICS)
+@pytest.mark.parametrize("truth", [0, 0.03])
+def test_paired_differences_cover(topics, truth):
+    generator, hits = np.random.default_rng(topics), []
+    for trial in range(TRIALS):
+        second = topic_sizes(generator, topics)
+        first = second * (1 + truth + 0.02 * skewed(generator, topics))
+        found = ratio_estimate(first - second, second, trial, RESAMPLES)
+        hits.append(covers((found.lower, found.upper), truth))
+    assert 0.9 <= np.mean(hits) < 0.99
+
+
+@pytest.mark.parametrize("topics", TOPICS[1:])
+@pytest.mark.parametrize(("seeds", "seed_noise"), [(2, 0.01), (3, 0.001), (3, 0.1)])
+@pytest.mark.parametrize("truth", [0, 0.03])
+def test_estimates_over_seeds_and_topics_cover(topics, seeds, seed_noise, truth):
+    generator, hits = np.random.default_rng(topics), []
+    for trial in range(TRIALS):
+        sizes = topic_sizes(generator, topics)
+        noise = 0.02 * skewed(generator, topics) + generator.normal(0, seed_noise, (seeds, 1))
+        found = seeded_estimate(
+            sizes * (truth + noise + 0.005 * skewed(generator, seeds, topics)), sizes, trial, RESAMPLES
+        )
+        hits.append(covers((found.lower, found.upper), truth))
+    assert np.mean(hits) >= 0.9
+
+
+def test_with_many_topics_an_interval_is_that_of_the_normal_theory(monkeypatch):
+    values = np.random.default_rng(0).normal(2, 0.3, 3000)
+    expected = stats.ttest_1samp(values, 0).confidence_interval()
+    for most_rows in (3000, 500):  # as they are, and pooled
+        monkeypatch.setattr(intervals, "MOST_ROWS", most_rows)
+        found = ratio_estimate(values, np.ones(3000))
+        assert (found.lower, found.upper) == pytest.approx(expected, abs=0.0012)
+
+
+def test_topics_are_drawn_jointly():
+    generator = np.random.default_rng(0)
+    tokens, units = generator.integers(100, 300, 30), generator.integers(80, 120, 30)
+    found = fertility_intervals(["en", "hi"], np.c_[tokens, tokens + units], np.c_[units, units], 0)
+    assert found.spread == pytest.approx((1, 1), abs=1e-6)  # Hindi costs one more in every topic
+    assert found.fertility["en"][1] - found.fertility["en"][0] > 0.3
+
+
+def test_too_few_topics_or_seeds_give_no_interval():
+    few, lopsided = np.full(FEWEST_TOPICS - 1, 10), np.array([900, *[10] * 10])
+    assert f"the text has {FEWEST_TOPICS - 1}" in too_few_topics(few)
+    assert "holds 90% of the text" in too_few_topics(lopsided)
+    assert ratio_estimate(2 * few, few).model_dump() == {"mean": 2, "lower": None, "upper": None}
+    assert seeded_estimate(np.arange(20.0)[None], np.ones(20)).lower is None
+
+
+def test_no_difference_in_any_topic_is_no_difference():
+    found = seeded_estimate(np.zeros((3, 20)), np.arange(1, 21))
+    assert (found.lower, found.upper, found.shown_below_zero, found.shown_above_zero) == (0, 0, False, False)
+
+
+@pytest.mark.parametrize(("only_first", "only_second"), [(0, 0), (3, 3), (0, 6), (25, 11), (4900, 5100)])
+def test_mcnemar_is_the_exact_binomial_test(only_first, only_second):
+    cases = [(True, False)] * only_first + [(False, True)] * only_second + [(True, True), (False, False)] * 7
+    found = mcnemar(*zip(*cases, strict=True))
+    expected = stats.binomtest(only_first, only_first + only_second).pvalue if only_second else 1
+    assert (found.only_first, found.only_second, found.p_value) == (only_first, only_second, pytest.approx(expected))
