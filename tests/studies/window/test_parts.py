@@ -63,6 +63,13 @@ def test_a_users_morfessor_model_is_read_as_text_and_never_unpickled(tmp_path):
         morfessor_segmentations({"walking": 1}, 1, 0, tmp_path / "model")
 
 
+def test_a_users_words_that_share_endings_are_segmented_as_in_the_file(tmp_path):
+    listed = ["ladd + ers", "teach + er + s", "walk + ing + ly", "amaz + ingly", "teacher + hood", "teach + er"]
+    (tmp_path / "model").write_text("".join(f"2 {row}\n" for row in listed))
+    expected = {row.replace(" + ", ""): row.split(" + ") for row in listed} | {"walkers": ["walk", "ers"]}
+    assert morfessor_segmentations(dict.fromkeys(expected, 1), 1, 0, tmp_path / "model") == expected
+
+
 def test_tokens_that_no_text_produces_are_found(tmp_path):
     write_vocabulary(tmp_path, ["a b", "b c", "a bc", "ab d", "a 1", "c d"])  # abc is ab|c, and a1 is two pre-tokens
     assert unproducible(read_vocabulary(tmp_path), 259, 3).tolist() == [258, 260]
