@@ -8,19 +8,6 @@ min_version("9.27")
 # There is no `configfile:` line, because Snakemake would merge that file into a user's own study.
 # Plan reads --configfile if it is given, and config.yaml in the working directory otherwise.
 study = Plan(config, workflow.config_settings, str(workflow.current_basedir))
-hooks = Hooks(study.results)
-
-
-onstart:
-    hooks.start()
-
-
-onsuccess:
-    hooks.succeed()
-
-
-onerror:
-    hooks.fail()
 
 
 rule all:
@@ -32,7 +19,7 @@ rule all:
 
 include: "workflow/rules/corpus.smk"
 include: "workflow/rules/counting.smk"
-include: "workflow/rules/tokenizers.smk"
+include: "workflow/rules/outside_tokenizers.smk"
 
 
 for section in study.config.studies:
@@ -41,3 +28,14 @@ for section in study.config.studies:
 
 
 include: "workflow/rules/findings.smk"
+
+
+hooks = Hooks(study, workflow)
+
+
+onstart:
+    hooks.start()
+
+
+onerror:
+    hooks.fail()

@@ -107,12 +107,3 @@ SplitChoice = Annotated[
         json_schema_input_type=SplitSettings | Literal["none"] | None,
     ),
 ]
-
-
-class CorpusStudy(Settings):
-    """A study that reads a split corpus."""
-
-    corpus: CorpusName
-    """The corpus, by its name under `corpora`."""
-    split: SplitChoice = SplitSettings()
-    """A split of the study's own, or `none`. By default, the top-level `split`."""

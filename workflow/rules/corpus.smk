@@ -10,7 +10,7 @@ wildcard_constraints:
 
 rule download:
     output:
-        file=study.path("downloads/{sha256}"),
+        file=study.path("downloads/{sha256,[0-9a-f]+}"),
     log:
         study.log("download/{sha256}"),
     localrule: True  # compute nodes often have no network
@@ -27,7 +27,7 @@ rule prepare_corpus:
         stamp=study.results.stamp,
         files=lambda wildcards: study.listable(study.source_files(wildcards.corpus)),
         downloads=lambda wildcards: [
-            study.download(source.download) for source in study.config.corpora[wildcards.corpus] if source.download
+            study.download(source.download) for source in study.context.corpora[wildcards.corpus] if source.download
         ],
     output:
         corpus=study.corpus("{corpus}"),
@@ -42,7 +42,7 @@ rule prepare_corpus:
         **study.resources(mem_mb=1500, mem_per_mb=0),
     params:
         settings=lambda wildcards: {"sources": [
-            source.model_dump(exclude={"credit"}) for source in study.config.corpora[wildcards.corpus]
+            source.model_dump(exclude={"credit"}) for source in study.context.corpora[wildcards.corpus]
         ]},
         files=lambda wildcards: study.stamps(study.source_files(wildcards.corpus)),
         code=study.code("prepare_corpus.py"),

@@ -1,9 +1,9 @@
 """Vocabulary by script and tokens a word, for any tokenizers."""
 
-from mergelab.tokenizer.specs import named, tokenizer_file, tokenizer_stamps
+from mergelab.tokenizer.specs import named
 
 efficiency = study.config.efficiency
-compared = {name: tokenizer_file(study, spec) for name, spec in named(efficiency.tokenizers).items()}
+compared = {name: study.tokenizer(spec) for name, spec in named(efficiency.tokenizers).items()}
 
 
 rule efficiency:
@@ -27,9 +27,8 @@ rule efficiency:
             "text": efficiency.model_dump(include={"corpus", "split", "part"}),
             "words": efficiency.model_dump(exclude={"corpus", "split", "part", "tokenizers"}),
             "tokenizers": compared,
-            "on_training_text": efficiency.on_training_text(study.config),
+            "on_training_text": efficiency.on_training_text(study.context),
         },
-        files=lambda wildcards: [tokenizer_stamps(study, spec) for spec in efficiency.tokenizers],
         code=study.code("efficiency.py"),
     script:
         "../../scripts/efficiency.py"

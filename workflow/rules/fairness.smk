@@ -1,7 +1,5 @@
 """The fairness study: its texts, its tokenizers, and their measurement."""
 
-from mergelab.tokenizer.specs import tokenizer_file, tokenizer_stamps
-
 fairness = study.config.fairness
 fairness_texts = {text: study.path(f"fairness/texts/{text}") for text in fairness.texts}
 # Each text's corpus and split. The target pages are used whole.
@@ -96,7 +94,7 @@ rule choose_generalist:
 rule measure_tokenizer:
     input:
         **judging_texts,
-        tokenizer=lambda wildcards: study.listable([tokenizer_file(study, measured[wildcards.name])]),
+        tokenizer=lambda wildcards: study.listable([study.tokenizer(measured[wildcards.name])]),
         fit=lambda wildcards: study.path(f"fairness/{wildcards.name}/fit.json") if wildcards.name in fairness.methods else [],
     output:
         entry=study.path("fairness/entries/{name,[^/]+}.json"),
@@ -111,14 +109,13 @@ rule measure_tokenizer:
         **study.resources(mem_mb=1000, mem_per_mb=12),
     params:
         settings=lambda wildcards: {
-            "tokenizer": tokenizer_file(study, measured[wildcards.name]),
+            "tokenizer": study.tokenizer(measured[wildcards.name]),
             "labels": fairness.labels(wildcards.name),
             "texts": list(judging_texts),
             "blocks": fairness.blocks,
             "reference": fairness.reference,
             "seed": fairness.seed,
         },
-        files=lambda wildcards: tokenizer_stamps(study, measured[wildcards.name]),
         code=study.code("measure_tokenizer.py"),
     script:
         "../../scripts/measure_tokenizer.py"

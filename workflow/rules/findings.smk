@@ -1,47 +1,41 @@
 """One file of findings with their provenance, and the report on them."""
 
-from mergelab.pipeline.inputs import named_inputs
-from mergelab.pipeline.findings import versions
-from mergelab.pipeline.provenance import corpora_read, other_inputs, resolved_config
+from mergelab.pipeline.provenance import corpora_read, library_versions, other_inputs, resolved_config
 
-credited_corpora = corpora_read(study.config)
-credited_files = other_inputs(study)
+template = str(study.root / "workflow/report/report.html.jinja")
 
 
 rule findings:
     input:
         blocks=[study.path(f"{section}/findings.json") for section in study.config.studies],
-        summaries=[study.corpus_summary(name) for name in credited_corpora],
-        others=study.listable(credited_files),
+        summaries=[study.corpus_summary(name) for name in corpora_read(study.config)],
+        tokenizers=[study.tokenizer(spec) for spec in study.outside_tokenizers.values()],
     output:
-        findings=report(study.path("findings.json"), category="Findings"),
+        result=report(study.path("findings.json"), category="Findings"),
     log:
         study.log("findings"),
     localrule: True
     conda:
         study.environment
     params:
-        settings=lambda wildcards: {
-            "studies": study.config.studies,
-            "corpora": credited_corpora,
-            "inputs": credited_files,
-            "config": resolved_config(study.config),
-        },
-        files=study.stamps(named_inputs(study.config)),
-        versions=versions(),
-        code=study.code("findings.py"),
+        job=study.job(
+            "pipeline.findings:gather_findings",
+            studies=list(study.config.studies),
+            corpora=corpora_read(study.config),
+            config=lambda wildcards: resolved_config(study.config),
+            input_names=lambda wildcards: other_inputs(study),
+            versions=lambda wildcards: library_versions(),
+            files=study.files_read,
+        ),
     script:
-        "../../scripts/findings.py"
+        "../../scripts/run_job.py"
 
 
 rule write_report:
     input:
-        findings=rules.findings.output.findings,
-        template=study.root / "workflow/report/report.html.jinja",
+        findings=rules.findings.output.result,
     output:
         page=report(study.path("report.html"), category="Findings"),
-        figures=report(directory(study.path("report/figures")), patterns=["{name}.svg"], category="Figures"),
-        tables=report(directory(study.path("report/tables")), patterns=["{name}.csv"], category="Tables"),
     log:
         study.log("write_report"),
     benchmark:
@@ -50,6 +44,6 @@ rule write_report:
     conda:
         study.environment
     params:
-        code=study.code("report.py"),
+        job=study.job("pipeline.page:write_report", template=template, files=[template], **study.section_code()),
     script:
-        "../../scripts/report.py"
+        "../../scripts/run_job.py"

@@ -1,8 +1,8 @@
 """The whole config."""
 
-from typing import Annotated, Self
+from typing import Annotated, Self, get_args
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from mergelab.corpus.settings import Source
 from mergelab.settings import Name, Settings, SplitChoice, SplitSettings
@@ -11,9 +11,8 @@ from mergelab.studies.efficiency.settings import EfficiencySettings
 from mergelab.studies.fairness.settings import FairnessSettings
 from mergelab.studies.ime.settings import ImeSettings
 from mergelab.studies.sentencepiece.settings import SentencePieceSettings
+from mergelab.studies.study import Context, Study
 from mergelab.studies.window.settings import WindowSettings
-
-STUDIES = ("fairness", "window", "sentencepiece", "efficiency", "bias", "ime")
 
 
 class Config(Settings):
@@ -29,21 +28,30 @@ class Config(Settings):
     """The split of every study that has none of its own, or `none` to train on everything."""
     shards: Annotated[int, Field(gt=0, le=10_000)] | None = None
     """How many jobs count a corpus. By default, one for each GiB of its files. The counts do not depend on it."""
+
+    # A study's name is that of its folder in studies/ and of its rule file. They settle, and are reported, in order.
     fairness: FairnessSettings | None = None
     window: WindowSettings | None = None
+    bias: BiasSettings | None = None
     sentencepiece: SentencePieceSettings | None = None
     efficiency: EfficiencySettings | None = None
-    bias: BiasSettings | None = None
     ime: ImeSettings | None = None
 
     @property
-    def studies(self) -> list[str]:
-        return [name for name in STUDIES if getattr(self, name) is not None]
+    def studies(self) -> dict[str, Study]:
+        return {name: getattr(self, name) for name in STUDIES if getattr(self, name) is not None}
 
-    @field_validator(*STUDIES, mode="before")
+    @property
+    def context(self) -> Context:
+        corpora = dict(self.corpora)
+        for study in self.studies.values():
+            corpora |= study.corpora_derived(self.corpora)
+        return Context(corpora, self.studies, "split" in self.model_fields_set)
+
+    @field_validator("*", mode="before")
     @classmethod
-    def _not_left_empty(cls, section: object) -> object:
-        if section is None:
+    def _not_left_empty(cls, section: object, info: ValidationInfo) -> object:
+        if section is None and info.field_name in STUDIES:
             raise ValueError("this section is empty. Indent its keys below it, write {} for the defaults, or remove it")
         return section
 
@@ -56,14 +64,17 @@ class Config(Settings):
 
     @model_validator(mode="after")
     def _settle_sections(self) -> Self:
-        """Hand down the split, then let each section check itself against the others in its `settle(config)`."""
         if not self.studies:
             raise ValueError(f"there is nothing to run. Add one of the sections {', '.join(STUDIES)}")
-        sections = [getattr(self, name) for name in self.studies]
-        for section in sections:
-            if "split" in type(section).model_fields.keys() - section.model_fields_set:
-                section.__dict__["split"] = self.split  # still unset, so that a section can tell it is inherited
-        for section in sections:
-            if hasattr(section, "settle"):
-                section.settle(self)
+        for study in self.studies.values():
+            study.inherit_split(self.split)
+        for study in self.studies.values():
+            study.settle(self.context)
         return self
+
+
+STUDIES = [
+    name
+    for name, field in Config.model_fields.items()
+    if any(isinstance(kind, type) and issubclass(kind, Study) for kind in get_args(field.annotation))
+]

@@ -1,37 +1,66 @@
-"""Gathering each study's block, and their provenance, into findings.json."""
+"""findings.json: each study's block, and their provenance."""
 
-import platform
 from collections.abc import Mapping
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
-from mergelab.files import PathLike, read_json, sha256_of
-from mergelab.fingerprint import LIBRARIES, library_version
+from mergelab.files import read_json, sha256_of
+from mergelab.records import Record
 
 FORMAT = 1
 
 
-def versions() -> dict[str, str]:
-    return {"python": platform.python_version(), **{name: library_version(name) for name in ("mergelab", *LIBRARIES)}}
+class InputChecksum(Record):
+    file: str
+    sha256: str
+
+
+class CorpusSummary(Record, extra="allow"):
+    documents: int
+    skipped_empty: int
+    """Null and blank documents."""
+    bytes: dict[str, int]
+    """The size of the text in each language."""
+    inputs: list[InputChecksum]
+    credits: list[str]
+
+
+class Provenance(Record):
+    """What the findings were made from."""
+
+    config: dict[str, Any]
+    """The config with its defaults, less all that says where or in how many jobs the study ran."""
+    corpora: dict[str, CorpusSummary]
+    inputs: list[InputChecksum]
+    """Every input that is not part of a corpus."""
+    versions: dict[str, str]
+
+
+def findings_class(study: str) -> Any:
+    """The class of a study's block."""
+    module = f"mergelab.studies.{study}.findings"
+    return import_module(module).Findings if find_spec(module) else None
 
 
 def gather_findings(
-    blocks: Mapping[str, PathLike],
-    summaries: Mapping[str, PathLike],
-    inputs: Mapping[str, str],
-    config: Mapping[str, Any],
-) -> dict[str, Any]:
-    """`blocks` are by study and `summaries` by corpus. `inputs` names the other input files."""
-    corpora = {}
-    for name, summary in summaries.items():
+    studies: list[str],
+    blocks: list[Path],
+    corpora: list[str],
+    summaries: list[Path],
+    input_names: Mapping[str, str],
+    config: dict[str, Any],
+    versions: dict[str, str],
+) -> dict[str, object]:
+    """`blocks` go with `studies`, and `summaries` with `corpora`. `input_names` names the other inputs, by file."""
+    described = {}
+    for name, summary in zip(corpora, summaries, strict=True):
         credits = dict.fromkeys(source["credit"] for source in config["corpora"][name] if source.get("credit"))
-        corpora[name] = {**read_json(summary), "credits": list(credits)}
+        described[name] = CorpusSummary(**read_json(summary), credits=list(credits))
+    inputs = [InputChecksum(file=name, sha256=sha256_of(file)) for file, name in input_names.items()]
     return {
         "format": FORMAT,
-        **{name: read_json(block) for name, block in blocks.items()},
-        "provenance": {
-            "config": config,
-            "corpora": corpora,
-            "inputs": [{"file": name, "sha256": sha256_of(file)} for file, name in inputs.items()],
-            "versions": versions(),
-        },
+        **dict(zip(studies, map(read_json, blocks), strict=True)),
+        "provenance": Provenance(config=config, corpora=described, inputs=inputs, versions=versions),
     }

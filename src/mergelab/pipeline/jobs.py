@@ -1,15 +1,20 @@
-"""What every job of the pipeline does around its work."""
+"""Running one job: its log, its threads, its entry in the ledger, and the call of its function."""
 
+import inspect
 import logging
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
+from pkgutil import resolve_name
 from threading import Thread
-from typing import Any
+from typing import Any, get_origin
 
 from mergelab.errors import InputError
+from mergelab.files import write_json
+from mergelab.pipeline.ledger import Ledger
 from mergelab.process import tune_process
 
 
@@ -40,3 +45,42 @@ def job(snakemake: Any) -> Iterator[None]:
         log.exception("failed")
         raise
     log.info("finished")
+
+
+def _as_paths(value: str | Sequence[str], annotation: Any) -> Path | list[Path] | None:
+    """A list where the function asks for one, and otherwise one path, or None for an input that is absent."""
+    paths = [Path(value)] if isinstance(value, str) else list(map(Path, value))
+    if get_origin(annotation) in (list, Sequence):
+        return paths
+    (path,) = paths or [None]
+    return path
+
+
+def _arguments(snakemake: Any, signature: inspect.Signature) -> Iterator[tuple[str, Any]]:
+    """The value of each of the function's parameters that the rule has a name for."""
+    given = snakemake.params.job.arguments
+    inputs, outputs = dict(snakemake.input.items()), dict(snakemake.output.items())
+    wildcards, resources = dict(snakemake.wildcards.items()), dict(snakemake.resources.items())
+    for name, parameter in signature.parameters.items():
+        if (name in given) + (name in inputs) + (name in outputs) > 1:
+            raise TypeError(f"the rule {snakemake.rule} uses the name '{name}' twice")
+        if name in given:
+            yield name, given[name]
+        elif name in inputs or name in outputs:
+            yield name, _as_paths((inputs | outputs)[name], parameter.annotation)
+        elif name in wildcards:
+            yield name, int(wildcards[name]) if parameter.annotation is int else wildcards[name]
+        elif name == "threads":
+            yield name, snakemake.threads
+        elif name in resources:
+            yield name, resources[name]
+
+
+def run_job(snakemake: Any) -> None:
+    """Call the rule's function. What it returns is written as JSON to the output named `result`."""
+    call = snakemake.params.job
+    with job(snakemake), Ledger(call.results).recording(call.plan(snakemake)):
+        function = resolve_name(call.function)
+        result = function(**dict(_arguments(snakemake, inspect.signature(function))))
+        if "result" in snakemake.output.keys():  # noqa: SIM118 (it is a list with names)
+            write_json(snakemake.output.result, result)

@@ -1,16 +1,16 @@
 """What the findings were made from. The Snakefile imports this, so it reads no file."""
 
+import platform
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from mergelab.fingerprint import LIBRARIES, library_version
 from mergelab.pipeline.config import Config
-from mergelab.pipeline.inputs import named_inputs, tokenizer_specs
 from mergelab.pipeline.plan import Plan
-from mergelab.tokenizer.specs import HUB_PREFIX, TIKTOKEN_CHECKSUMS, tokenizer_file
 
-NOT_PATHS = {"topic", "columns", "column", "credit", "member"}
+NOT_PATHS = {"topic", "columns", "column", "credit", "member", "pattern"}
+NOT_PATHS |= {"special_tokens", "control_symbols", "user_defined_symbols"}
 
 
 def portable(path: str, config: Config) -> str:
@@ -46,26 +46,24 @@ def _shareable(value: Any, config: Config, key: str = "") -> Any:
 
 def resolved_config(config: Config) -> dict[str, Any]:
     """The config with its defaults, less all that says where or in how many jobs the study ran."""
+    config = config.model_copy(update={"corpora": config.context.corpora})
     absent = {name for name, value in config if value is None and name != "split"}
     return _shareable(config.model_dump(mode="json", exclude={"results", "data", "shards", *absent}), config)
 
 
-def _corpus_names(value: Any) -> Iterator[str]:
-    for key, item in value.items() if isinstance(value, dict) else ():
-        if key == "corpus" and isinstance(item, str):
-            yield item
-        yield from _corpus_names(item)
-
-
 def corpora_read(config: Config) -> list[str]:
-    return sorted(set(_corpus_names(config.model_dump(include=set(config.studies)))))
+    return sorted({text.corpus for study in config.studies.values() for text in study.texts_read()})
 
 
 def other_inputs(study: Plan) -> dict[str, str]:
     """Every input that is not part of a corpus: the name to list it under, by its file."""
-    config = study.config
-    fetched = [spec for spec in tokenizer_specs(config) if spec in TIKTOKEN_CHECKSUMS or spec.startswith(HUB_PREFIX)]
+    public = [spec for spec in study.outside_tokenizers.values() if not study.tokenizer_files(spec)]
     return {
-        **{str(Path(file)): portable(file, config) for file in named_inputs(config)},
-        **{tokenizer_file(study, spec): spec for spec in fetched},
+        **{file: portable(file, study.config) for file in study.files_read},
+        **{study.tokenizer(spec): spec for spec in public},
     }
+
+
+def library_versions() -> dict[str, str]:
+    installed = {name: library_version(name) for name in ["mergelab", *sorted(LIBRARIES)]}
+    return {"python": platform.python_version(), **{name: version for name, version in installed.items() if version}}

@@ -6,12 +6,14 @@ from pathlib import Path
 import matplotlib
 from matplotlib import figure, rcsetup
 
+from mergelab.files import atomic
 from mergelab.report.parts import Figure
 
 COLOURS = (
     "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444", "#8c564b", "#7b3294", "#a6a600",
     "#e7298a", "#1b5e20", "#999999",
 )  # fmt: skip
+UNDATED = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}}
 STYLE = {
     "svg.fonttype": "none",  # text stays text, so the browser shapes it
     "svg.hashsalt": "mergelab",
@@ -38,10 +40,14 @@ def save_figure(wanted: Figure, folder: Path) -> bytes:
         canvas = figure.Figure(figsize=(5.6, max(3.4, 1 + 0.3 * wanted.rows)), layout="tight")
         axes = canvas.subplots()
         wanted.draw(axes)
+        for axis in (axes.xaxis, axes.yaxis):
+            if axis.get_scale() == "log" and "log scale" not in axis.get_label_text():
+                axis.set_label_text(f"{axis.get_label_text()}, log scale")
         if axes.get_legend_handles_labels()[0]:
             axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), handlelength=1.6)
         canvas.get_layout_engine().execute(canvas)  # type: ignore[union-attr]
         canvas.set_layout_engine(None)  # or each format would be drawn twice
-        canvas.savefig(folder / f"{wanted.name}.svg", metadata={"Date": None, "Creator": None})
-        canvas.savefig(folder / f"{wanted.name}.pdf", metadata={"CreationDate": None})
+        for suffix, metadata in UNDATED.items():
+            with atomic(folder / f"{wanted.name}.{suffix}") as partial:
+                canvas.savefig(partial, format=suffix, metadata=metadata)
     return (folder / f"{wanted.name}.svg").read_bytes()

@@ -16,13 +16,13 @@ from mergelab.settings import (
     distinct,
     existing_file,
 )
-from mergelab.studies.leaks import share_text
+from mergelab.studies.study import Context, SplitCorpus, Study
 from mergelab.studies.window.bounds import check_window
 
 TRAINING_KEYS = {"corpus", "split", "model", "steps", "evaluations", "direct_check"}
 
 
-class BiasSettings(Settings):
+class BiasSettings(Settings, Study):
     """The causal effect of being in the vocabulary on a token's log probability. It needs a `window` section."""
 
     tokenizers: Annotated[list[str], Field(min_length=1), AfterValidator(distinct)] = ["m000"]
@@ -70,8 +70,14 @@ class BiasSettings(Settings):
             raise ValueError("special_ids describes the file in log_probs, and there is none")
         return self
 
-    def settle(self, config: Any) -> None:
-        window = config.window
+    def texts_read(self) -> list[SplitCorpus]:
+        return [SplitCorpus(self.corpus, self.split)] if self.corpus else []
+
+    def files_read(self) -> list[str]:
+        return [file for name in self.tokenizers for file in self.supplied(name)]
+
+    def settle(self, context: Context) -> None:
+        window: Any = context.sections.get("window")
         if window is None:
             raise ValueError("bias needs a window section, whose tokenizers it studies")
         for name in self.tokenizers:
@@ -84,11 +90,11 @@ class BiasSettings(Settings):
             except InputError as error:
                 raise ValueError(f"bias: {error}") from None
         if not self.log_probs:
-            self._settle_text(config)
+            self._settle_text(context)
 
-    def _settle_text(self, config: Any) -> None:
+    def _settle_text(self, context: Context) -> None:
         """Choose the text, such that neither the model nor the tokenizer is trained on what is scored."""
-        window = config.window
+        window: Any = context.sections.get("window")
         self.corpus = self.corpus or window.corpus
         if self.corpus is None:
             raise ValueError("bias needs a corpus or log_probs, because the window study has only a dictionary")
@@ -96,7 +102,7 @@ class BiasSettings(Settings):
             if "split" in self.model_fields_set and self.split != window.split:
                 raise ValueError("bias.split differs from window.split, so the tokenizer would learn the scored text")
             self.split = window.split
-        elif window.corpus and share_text(config, self.corpus, window.corpus):
+        elif window.corpus and context.share_text(self.corpus, window.corpus):
             raise ValueError(
                 "bias.corpus and window.corpus share files, so the tokenizer would learn the scored text. "
                 "Give both the same corpus"

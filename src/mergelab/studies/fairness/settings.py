@@ -2,12 +2,12 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, ValidationInfo, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from mergelab.settings import (
     CorpusName,
-    CorpusStudy,
     Design,
+    InputPath,
     Language,
     Languages,
     Positive,
@@ -15,10 +15,9 @@ from mergelab.settings import (
     Settings,
     VocabSize,
     distinct,
-    expand_path,
 )
-from mergelab.studies.leaks import check_baselines, share_text
-from mergelab.tokenizer.specs import OWN_MODEL, checked_spec, named
+from mergelab.studies.study import Context, CorpusStudy, MadeTokenizer, SplitCorpus
+from mergelab.tokenizer.specs import named
 
 Method = Literal["generalist_same_design", "generalist_solved", "parity_aware", "before_equalising", "submission"]
 GENERALISTS: list[Method] = ["generalist_same_design", "generalist_solved", "parity_aware"]
@@ -34,10 +33,6 @@ STUDY_KEYS = (
     "languages", "design", "target", "blocks", "untrained_languages", "tokenizers", "recommended", "ranking", "sweep",
     "heldout_topics_train", "heldout_topics_validation", "heldout_topics_test", "heldout_overlap",
 )  # fmt: skip
-
-
-def _baseline(spec: str, info: ValidationInfo) -> str:
-    return checked_spec(expand_path(spec, info), [OWN_MODEL]) if info.context else spec
 
 
 def _weight(weight: float) -> float:
@@ -86,7 +81,7 @@ class FairnessSettings(CorpusStudy):
     """What `parity_aware` evens out: tokens a unit, or, for parallel text, tokens."""
     tokenizers: Annotated[list[Method], Field(min_length=1), AfterValidator(distinct)] | None = None
     """Which tokenizers to build. By default all, the last two only with a target."""
-    baselines: Annotated[list[Annotated[str, AfterValidator(_baseline)]], AfterValidator(distinct)] = []
+    baselines: Annotated[list[InputPath], AfterValidator(distinct)] = []
     """Tokenizers from elsewhere to measure beside these."""
     seed: Seed = 0
     """Seed of the bootstrap intervals."""
@@ -184,9 +179,30 @@ class FairnessSettings(CorpusStudy):
             raise ValueError(f"the findings already use the name '{self.target.corpus}'. Rename the target corpus")
         return self
 
-    def settle(self, config: Any) -> None:
-        if self.target and self.split and share_text(config, self.target.corpus, self.corpus):
+    def texts_read(self) -> list[SplitCorpus]:
+        return [*super().texts_read(), *([SplitCorpus(self.target.corpus, None)] if self.target else [])]
+
+    def tokenizers_made(self) -> dict[str, MadeTokenizer]:
+        made = {}
+        for name in self.methods:
+            file, languages = f"fairness/{name}/tokenizer.json", self.texts[self.trained_on(name)]
+            is_specialist = name in SPECIALISTS
+            text = self.texts_read()[-1 if is_specialist else 0]
+            made[name] = MadeTokenizer(file, [text], languages, not is_specialist, vocab_size=self.vocab_size)
+        return made
+
+    def tokenizers_used(self) -> list[str]:
+        return self.baselines
+
+    def settle(self, context: Context) -> None:
+        if self.target and self.split and context.share_text(self.target.corpus, self.corpus):
             raise ValueError("fairness.target reads files of the study's corpus, test topics and all. Give it others")
-        check_baselines(config, self.baselines, self.corpus, self.split)
+        self.baselines = [context.tokenizer(spec, "fairness.baselines") for spec in self.baselines]
+        for spec in self.baselines:
+            if self.split and context.has_seen(spec, SplitCorpus(self.corpus, self.split)):
+                raise ValueError(
+                    f"the baseline '{spec}' would train on topics that the fairness study holds out. Give both "
+                    f"the corpus '{self.corpus}' and the same split, or train it on other files"
+                )
         if self.reference and not any(self.reference in self.texts[text] for text in self.blocks.values()):
             raise ValueError(f"fairness.reference is '{self.reference}', which is not among the measured languages")

@@ -1,13 +1,12 @@
 """The `ime` section of the config."""
 
 from importlib.util import find_spec
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, ValidationInfo, model_validator
 
 from mergelab.lm.settings import ModelSettings
 from mergelab.settings import (
-    CorpusStudy,
     InputFile,
     InputPath,
     Name,
@@ -17,6 +16,7 @@ from mergelab.settings import (
     VocabSize,
     existing_file,
 )
+from mergelab.studies.study import Context, CorpusStudy
 from mergelab.trainers.sentencepiece.settings import TrainingSettings
 
 BENCHMARK_FILES = ("cases.jsonl", "manifest.json")
@@ -103,6 +103,9 @@ class ImeSettings(CorpusStudy):
     benchmarks: dict[Name, BenchmarkSettings] = Field(default_factory=dict)
     """Each benchmark by its name."""
 
-    def settle(self, config: Any) -> None:
+    def files_read(self) -> list[str]:
+        return [file for benchmark in self.benchmarks.values() for file in benchmark.files]
+
+    def settle(self, context: Context) -> None:
         if not (self.split and self.split.validation):
             raise ValueError("ime measures on validation topics, so its split needs some")

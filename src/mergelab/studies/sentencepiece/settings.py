@@ -1,21 +1,18 @@
 """The `sentencepiece` section of the config."""
 
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from mergelab.corpus.patterns import find_files
 from mergelab.corpus.settings import Source
 from mergelab.corpus.tables import format_of
 from mergelab.settings import (
-    CorpusStudy,
     Languages,
     SplitSettings,
 )
+from mergelab.studies.study import Context, CorpusStudy, MadeTokenizer
 from mergelab.trainers.sentencepiece.settings import TrainingSettings
-
-if TYPE_CHECKING:
-    from mergelab.pipeline.config import Config
 
 FEWEST_TOPICS = 5  # that the default split can divide
 
@@ -44,15 +41,27 @@ class SentencePieceSettings(TrainingSettings, CorpusStudy):
     languages: Languages | None = None
     """The languages to train on. By default, all in the corpus."""
 
-    def settle(self, config: "Config") -> None:
+    _line_by_line: str | None = None  # the corpus that the user named, where its twin is read
+
+    def corpora_derived(self, corpora: Mapping[str, list[Source]]) -> dict[str, list[Source]]:
+        if not self._line_by_line:
+            return {}
+        return {
+            self.corpus: [source.model_copy(update={"documents": "lines"}) for source in corpora[self._line_by_line]]
+        }
+
+    def tokenizers_made(self) -> dict[str, MadeTokenizer]:
+        file = "sentencepiece/tokenizer.model"
+        return {"sentencepiece": MadeTokenizer(file, self.texts_read(), self.languages, vocab_size=self.vocab_size)}
+
+    def settle(self, context: Context) -> None:
         """Hold out lines where there are no topics to hold out, unless a split of the section's own says otherwise."""
-        sources = config.corpora[self.corpus]
-        shares_split = config.fairness and config.fairness.corpus == self.corpus
+        sources = context.corpora[self.corpus]
+        shares_split = getattr(context.sections.get("fairness"), "corpus", None) == self.corpus
         if not self.split or "split" in self.model_fields_set or shares_split or not _are_few_plain_files(sources):
             return
-        self.corpus = by_lines(self.corpus)
-        if self.corpus in config.corpora:
+        self._line_by_line, self.corpus = self.corpus, by_lines(self.corpus)
+        if self.corpus in context.corpora:
             raise ValueError(f"the sentencepiece study needs the name '{self.corpus}'. Rename that corpus")
-        config.corpora[self.corpus] = [source.model_copy(update={"documents": "lines"}) for source in sources]
-        if "split" not in config.model_fields_set:
+        if not context.has_top_level_split:
             self.split = SplitSettings(train=0.95, validation=0)

@@ -18,6 +18,7 @@ from mergelab.settings import (
     distinct,
     existing_file,
 )
+from mergelab.studies.study import Context, MadeTokenizer, SplitCorpus, Study
 from mergelab.studies.window.bounds import check_window
 
 VOCABULARY_FILES = ("vocab.json", "merges.txt")
@@ -51,7 +52,7 @@ class ImportedTokenizers(Settings):
     """The model tokenizers' folder, likewise. Each must be the first `cutoff` ids of its counterfactual."""
 
 
-class WindowSettings(Settings):
+class WindowSettings(Settings, Study):
     """Counterfactual tokenizers, and the frequencies of the tokens around a cutoff."""
 
     corpus: CorpusName | None = None
@@ -133,7 +134,23 @@ class WindowSettings(Settings):
                 existing_file(file, info)
         return self
 
-    def settle(self, config: Any) -> None:
+    def texts_read(self) -> list[SplitCorpus]:
+        return [SplitCorpus(self.corpus, self.split)] if self.corpus else []
+
+    def tokenizers_made(self) -> dict[str, MadeTokenizer]:
+        texts = [] if self.tokenizers else self.texts_read()
+        return {
+            name: MadeTokenizer(f"window/{name}/model/tokenizer.json", texts, vocab_size=self.cutoff)
+            for name in self.grid
+        }
+
+    def files_read(self) -> list[str]:
+        files = [file for file in (self.dictionary, self.gold) if file]
+        files += self.segmenter_files if self.is_segmented else []
+        roles = ("counterfactual", "model")
+        return files + [file for name in self.grid for role in roles for file in self.imported(name, role)]
+
+    def settle(self, context: Context) -> None:
         if self.count_on != "train" and self.heldout == "train":
             raise ValueError(f"window.count_on is {self.count_on}, which needs a corpus with a split")
         if self.count_on == "validation" and self.split and not self.split.validation:
