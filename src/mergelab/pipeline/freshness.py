@@ -1,4 +1,4 @@
-"""The one place that decides whether results are current. It is also the only one that reads Snakemake's graph.
+"""The one place that decides whether results are current.
 
 Before a run, each job that the ledger does not know to be current is forced. After it, every job is checked again.
 The second check does not trust the first: where a rule fails to plan a job whose output exists, Snakemake drops that
@@ -14,6 +14,7 @@ from typing import Any
 from mergelab.errors import InputError
 from mergelab.pipeline.calls import RuleCall
 from mergelab.pipeline.ledger import JobPlan, Ledger
+from mergelab.pipeline.restarting import mark_finished, wait_for_slurm_job
 
 
 class Freshness:
@@ -33,23 +34,26 @@ class Freshness:
 
         def force_if_outdated(wildcards: Any) -> list[str]:
             if not self._is_planning:
-                plan = self._plan_ahead(rule, wildcards)
+                job = self._job_ahead(rule, wildcards)
+                wait_for_slurm_job(self.workflow, job.output)
+                plan = self._calls[rule.name](wildcards).plan(job)
                 if self.ledger.why_outdated(plan):
                     self._check_replaceable(plan)
                     self.workflow.dag.forcefiles.update(plan.outputs)
+                elif not self.workflow.dryrun:
+                    mark_finished(self.workflow, job.output)
             return []
 
         return force_if_outdated
 
-    def _plan_ahead(self, rule: Any, wildcards: Any) -> JobPlan:
+    def _job_ahead(self, rule: Any, wildcards: Any) -> SimpleNamespace:
         values = dict(wildcards.items())
         self._is_planning = True  # expanding the inputs calls the watcher again
         try:
             inputs, outputs = rule.expand_input(values)[0], rule.expand_output(values)[0]
         finally:
             self._is_planning = False
-        job = SimpleNamespace(wildcards=wildcards, input=inputs, output=outputs, log=rule.expand_log(values))
-        return self._calls[rule.name](wildcards).plan(job)
+        return SimpleNamespace(wildcards=wildcards, input=inputs, output=outputs, log=rule.expand_log(values))
 
     def _check_replaceable(self, plan: JobPlan) -> None:
         try:

@@ -14,6 +14,8 @@ from mergelab.errors import InputError
 from mergelab.locations import PACKAGE
 from mergelab.pipeline.freshness import Freshness
 from mergelab.pipeline.plan import Plan
+from mergelab.pipeline.restarting import allow_reattaching
+from mergelab.pipeline.terminal import show_progress_only
 
 MOST_FAILURES = 5
 LOG_RECORD = re.compile(r"^\d{4}-\d\d-\d\d [\d:,]+ ([A-Z]+) ", re.MULTILINE)
@@ -33,7 +35,7 @@ class Hooks:
     """The Snakefile's `onstart` and `onerror`, and the end of the process. Make it after all rules are defined."""
 
     def __init__(self, study: Plan, workflow: Any) -> None:
-        self.folder, self.results = study.results, study.results.path
+        self.workflow, self.folder, self.results = workflow, study.results, study.results.path
         self.findings, self.report = study.path("findings.json"), study.path("report.html")
         self.freshness = Freshness(workflow, self.folder.ledger, [self.findings, self.report])
         self.lock = FileLock(self.folder.lock)
@@ -53,10 +55,11 @@ class Hooks:
         except InputError as error:
             sys.exit(f"mergelab: {error}")
         self.folder.ledger.take_over()
-        self.folder.remove_partial_files()
         self.folder.keep(self.freshness.files_to_replace())
         if self.freshness.has_outdated_jobs():
             self.folder.mark_outdated()
+        allow_reattaching(self.workflow)
+        show_progress_only(self.workflow)
         # The file system's clock, which on a cluster may differ from this host's.
         self.folder.lock.touch()
         self.started = self.folder.lock.stat().st_mtime_ns
@@ -85,6 +88,8 @@ class Hooks:
             os._exit(1)  # nothing else changes the exit status this late
         if self.freshness.covers(self.findings):
             self.folder.mark_current()
+            if self.started:
+                self.folder.remove_partial_files()  # no earlier, as a job of a killed run may still be writing one
         if self.started and self.freshness.covers(self.report):
             _print(self._answers())
 
