@@ -8,3 +8,5 @@ MAX_WEIGHTED_SYMBOLS = 1 << 62  # every pair's weight must fit in 64 bits
 MAX_VOCAB_SIZE = 16_000_000
 MAX_SEGMENTED_BYTES = 255  # a longer word is trained on without a segmentation
 MAX_UNIGRAM_WEIGHT = 100
+MAX_SHUFFLED_TOPICS = 40_000_000  # their names are sorted in memory. A split by hash has no limit
+MAX_LANGUAGES = 500  # in the files of one command, which holds a file open for each

@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
 
 from mergelab.errors import suggestion
+from mergelab.languages import language_code
 from mergelab.limits import MAX_VOCAB_SIZE
 
 Item = TypeVar("Item")
@@ -20,6 +21,12 @@ def _safe_name(name: str) -> str:
     if not re.fullmatch(r"\w[\w.+-]{0,99}", name):
         raise ValueError(f"'{name}' becomes a file name, so use up to 100 letters, digits and _ . + - after a letter")
     return name
+
+
+def _language(written: str, info: ValidationInfo) -> str:
+    """All through a config, a code is spelled as it is first written."""
+    code = _safe_name(language_code(written))
+    return info.context.setdefault("spellings", {}).setdefault(code.lower(), code) if info.context else code
 
 
 def _known_corpus(name: str, info: ValidationInfo) -> str:
@@ -48,7 +55,7 @@ def distinct(items: list[Item]) -> list[Item]:
 
 
 Name = Annotated[str, AfterValidator(_safe_name)]
-Language = Annotated[str, AfterValidator(lambda code: _safe_name(code.strip().lower()))]
+Language = Annotated[str, AfterValidator(_language)]
 Languages = Annotated[list[Language], Field(min_length=1), AfterValidator(distinct)]
 CorpusName = Annotated[str, AfterValidator(_known_corpus)]
 InputPath = Annotated[str, AfterValidator(expand_path)]
@@ -89,11 +96,16 @@ class SplitSettings(Settings):
     """A whole number of topics, or a fraction of them."""
     validation: int | float = 0.2
     """A whole number of topics, or a fraction of them."""
+    by: Literal["shuffle", "hash"] = "shuffle"
+    """`shuffle` gives each part its exact share. Under `hash` a topic's name alone decides its part, so the shares are
+    approximate, but any number of topics can be split, and a new file moves no other topic."""
 
     @model_validator(mode="after")
     def _leaves_a_test_split(self) -> Self:
         if self.train <= 0 or self.validation < 0:
             raise ValueError("train must be above 0, and validation at least 0")
+        if self.by == "hash" and max(self.train, self.validation) >= 1:
+            raise ValueError("a split by hash takes fractions, not numbers of topics")
         if sum(share for share in (self.train, self.validation) if isinstance(share, float)) >= 1:
             raise ValueError("the fractions leave no test topics. Lower them, or write 'split: none'")
         return self

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mergelab.corpus import preparing, text
+from mergelab.corpus import text, writing
 from mergelab.errors import InputError
 from mergelab.files import read_json
 
@@ -90,6 +90,7 @@ def test_only_a_newline_ends_a_line_of_parallel_text(prepare):
 @settings(max_examples=60)
 def test_a_document_is_whole_however_it_is_cut_into_blocks(prepare, monkeypatch, document, block):
     monkeypatch.setattr(text, "BLOCK_BYTES", block)
+    monkeypatch.setattr(text, "WINDOW_BYTES", 3)
     (read,) = prepare({"a.txt": document}).documents()
     assert read.text == document.replace("\r\n", "\n").replace("\r", "\n")
 
@@ -98,7 +99,8 @@ def test_a_document_is_whole_however_it_is_cut_into_blocks(prepare, monkeypatch,
 @settings(max_examples=60)
 def test_lines_are_whole_across_rows_and_row_groups(prepare, monkeypatch, documents, rows):
     monkeypatch.setattr(text, "BLOCK_BYTES", 7)
-    monkeypatch.setattr(preparing, "ROW_GROUP_ROWS", rows)
+    monkeypatch.setattr(text, "WINDOW_BYTES", 3)
+    monkeypatch.setattr(writing, "ROW_GROUP_TABLES", rows)
     files = dict(zip(["en/a.txt", "en/b.txt", "hi/a.txt", "hi/b.txt"], documents, strict=True))
     wanted = [(name[:2], line.encode()) for name in files for line in files[name].split("\n") if line]
     assert list(prepare(files, path="{lang}/*.txt").lines()) == wanted
@@ -109,7 +111,7 @@ def test_lines_are_whole_across_rows_and_row_groups(prepare, monkeypatch, docume
     [
         ({"a.txt": ""}, {}, "a.txt is empty"),
         ({"a.txt": " \n\n"}, {}, "a.txt holds no text"),
-        ({"a.txt": "ok\ncafé".encode("latin-1")}, {}, r"a.txt, line 2 \(byte 6\).*UTF-8"),
+        ({"a.txt": "ok\ncafé".encode("latin-1")}, {}, "a.txt, line 2.*UTF-8.*'skip_invalid: true'"),
         ({"a.csv": CSV.encode("utf-16")}, {}, "a.csv, line 1.*UTF-8"),
         ({"a.txt": "plain words".encode("utf-16-le")}, {}, "a.txt, line 1.*UTF-8"),
         ({"a.txt.gz": gzip.compress(CSV.encode())[:-12]}, {}, "a.txt.gz cannot be read"),
@@ -121,14 +123,14 @@ def test_lines_are_whole_across_rows_and_row_groups(prepare, monkeypatch, docume
         ({"a.csv": "text,Text \na,b\n".replace("text", "TEXT")}, {}, "2 columns are called 'text'"),
         ({"a.csv": "lang,text\nen,a,b\n"}, {}, "a.csv, line 2: the row has 3 cells"),
         ({"a.csv": 'text\n"open\nnever closed\n'}, {}, "a.csv, line 2"),
-        ({"a.csv": "lang,text\n,a\n"}, {}, "row 2: the language is blank"),
+        ({"a.csv": "lang,text\n,a\n"}, {}, "line 2: the language is blank"),
         ({"a.tsv": 'text\n"a\nb"\n'}, {}, "quoted: true"),
         ({"a.jsonl": JSONL + "[1]"}, {}, "a.jsonl, line 4"),
         ({"a.jsonl": '{"text": ["a"]}'}, {}, "line 1: 'text' holds a list"),
-        ({"a.jsonl": '{"text": "\\ud800"}'}, {}, "row 1: half of a surrogate"),
+        ({"a.jsonl": '{"text": "\\ud800"}'}, {}, "line 1: this is not UTF-8"),
         ({"a.txt": "1\n2\n3\n", "ids": "x\ny\n"}, {"topics": "ids"}, "a.txt has 3 lines but ids has 2"),
         ({"a.txt": "1\n", "ids": "x\ny\n"}, {"topics": "ids"}, "a.txt has 1 lines but ids has 2"),
-        ({"a.csv": CSV}, {"languages": ["hi"]}, "no text in the 'languages'"),
+        ({"a.csv": CSV}, {"languages": ["hi"]}, "no text in.*'languages'"),
     ],
 )
 def test_bad_input_is_refused_and_the_earlier_corpus_kept(prepare, tmp_path, files, source, message):

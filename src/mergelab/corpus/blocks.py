@@ -44,6 +44,30 @@ def blocks_of(documents: Iterable[bytes]) -> Iterator[TextBlock]:
         yield block_of(batch)
 
 
+def _concatenated(blocks: list[TextBlock]) -> TextBlock:
+    if len(blocks) == 1:
+        return blocks[0]
+    lengths = np.concatenate([[0], *(np.diff(block.offsets) for block in blocks)])
+    return TextBlock(np.concatenate([block.data for block in blocks]), np.cumsum(lengths), blocks[0].continues)
+
+
+def without_small_blocks(blocks: Iterable[TextBlock]) -> Iterator[TextBlock]:
+    """Put together the blocks of small files, as each block costs its user some time."""
+    batch: list[TextBlock] = []
+    size = 0
+    for block in blocks:
+        if batch and block.continues:
+            yield _concatenated(batch)
+            batch, size = [], 0
+        batch.append(block)
+        size += len(block.data)
+        if size >= BLOCK_BYTES // 4:
+            yield _concatenated(batch)
+            batch, size = [], 0
+    if batch:
+        yield _concatenated(batch)
+
+
 def whole_documents(streams: Iterable[TextStream]) -> Iterator[bytes]:
     """Each document in order, with its pieces joined. One is in memory at a time."""
     pieces: list[bytes] = []

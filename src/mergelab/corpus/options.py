@@ -46,7 +46,8 @@ class Reading:
     def option(self, name: str, value: str | bool | None = None) -> str:
         """How the user writes the field `name`, with `value` if there is one."""
         if self.interface == "python":
-            return name if value is None else f"{name}={value!r}"
+            keyword = FLAGS.get(name, name).replace("-", "_")
+            return keyword if value is None else f"{keyword}={value!r}"
         if self.interface == "config":
             key = CONFIG_KEYS.get(name, name)
             return f"'{key}'" if value is None else f"'{key}: {str(value).lower()}'"

@@ -1,12 +1,13 @@
-"""Path patterns, whose placeholders fill the `lang` and `topic` columns."""
+"""The files that a path stands for: itself, a folder's, or a pattern's, whose placeholders fill `lang` and `topic`."""
 
 import glob
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from mergelab.errors import InputError, listing
+from mergelab.languages import language_code
 
 WILDCARD = re.compile(r"(\{lang\}|\{topic\}|\*\*/|\*+)")
 
@@ -14,12 +15,10 @@ WILDCARD = re.compile(r"(\{lang\}|\{topic\}|\*\*/|\*+)")
 class Match(NamedTuple):
     path: str
     name: str  # the path below the pattern's fixed folder, so the same wherever the data lies
-    lang: str | None
-    topic: str | None
-
-
-def language_code(code: str) -> str:
-    return code.strip().lower()
+    lang: str | None = None
+    topic: str | None = None
+    is_named: bool = False  # by its own path, so it must hold text. A folder or a pattern may take in an empty file
+    place: str | None = None  # what messages call it, if not by its path
 
 
 def _fixed_folder(pattern: str) -> str:
@@ -40,16 +39,17 @@ def _expression(pattern: str) -> re.Pattern[str]:
     return re.compile("".join(parts))
 
 
-def match_paths(pattern: str, paths: Iterable[str], languages: Container[str] = ()) -> list[Match]:
+def match_paths(pattern: str, paths: Iterable[str], languages: Iterable[str] = ()) -> list[Match]:
     """Those of `paths` that fit the pattern, in order of name. If there are `languages`, `{lang}` must be one."""
     expression, folder = _expression(pattern), _fixed_folder(pattern)
+    wanted = {code.lower() for code in languages}
     matches = []
     for path in sorted(paths):
         if found := expression.fullmatch(path):
             lang, topic = found.groupdict().get("lang"), found.groupdict().get("topic")
             lang = lang and language_code(lang)
-            if not (languages and lang and lang not in languages):
-                matches.append(Match(path, path.removeprefix(folder), lang, topic))
+            if not (wanted and lang and lang.lower() not in wanted):
+                matches.append(Match(path, path.removeprefix(folder), lang, topic, path == pattern))
     return matches
 
 
@@ -57,9 +57,20 @@ def nothing_matches(pattern: str, present: Iterable[str], place: str) -> InputEr
     return InputError(f"no file matches {pattern}. Correct the path: {place} holds {listing(sorted(present))}.")
 
 
-def find_files(pattern: str, languages: Container[str] = ()) -> list[Match]:
-    """The files that fit the pattern. Hidden files fit no wildcard."""
+def _files_below(folder: str) -> list[Match]:
+    names = sorted(glob.glob("**/*", root_dir=folder, recursive=True))  # noqa: PTH207
+    return [Match(str(path), name) for name in names if (path := Path(folder, name)).is_file()]
+
+
+def find_files(pattern: str, languages: Iterable[str] = ()) -> list[Match]:
+    """The file, the files below the folder, or those that fit the pattern. Hidden files fit no wildcard."""
     pattern = str(PurePosixPath(pattern))
+    if Path(pattern).is_dir():
+        if matches := _files_below(pattern):
+            return matches
+        raise InputError(f"the folder '{pattern}' holds no file. Correct the path.")
+    if Path(pattern).exists():
+        return [Match(pattern, Path(pattern).name, is_named=True)]
     parts = WILDCARD.split(pattern)
     shell = "".join(glob.escape(p) if i % 2 == 0 else "**/" if p == "**/" else "*" for i, p in enumerate(parts))
     files = (path for path in glob.glob(shell, recursive=True) if Path(path).is_file())  # noqa: PTH207

@@ -1,34 +1,165 @@
-"""The one way in for files that a command or a Python call names."""
+"""The text of the files that a command or a Python call names, as streams that threads can read at once.
 
-import os
-from collections.abc import Iterable, Iterator
+A stream is a run of small files, a compressed file or an archive, some row groups of a parquet file, or a range of
+bytes in a large file of text or JSON lines.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
+from threading import Lock
 
-from mergelab.corpus.blocks import TextBlock, TextStream, block_of, blocks_of
+from mergelab.corpus.blocks import TextBlock, TextStream, without_small_blocks
+from mergelab.corpus.documents import Skipped, file_blocks, is_one_document, no_text, report_skipped
+from mergelab.corpus.formats import format_in
+from mergelab.corpus.inputs import Inputs, check_language_count, files_and_languages, input_files
+from mergelab.corpus.opening import STANDARD_INPUT, OpenFile, files_within, is_archive, open_file, open_range
 from mergelab.corpus.options import Reading
-from mergelab.corpus.sources import read_files
-from mergelab.corpus.texts import read_texts
-from mergelab.files import PathLike
+from mergelab.corpus.patterns import Match
+from mergelab.corpus.text import CHARACTER_END, LINE_END, read_to_cut
+from mergelab.languages import spelled_as
 
-Inputs = PathLike | Iterable[PathLike]
+SMALLEST_STREAM_BYTES = 2 << 20
+LARGEST_STREAM_BYTES = 32 << 20
+STREAMS_WANTED = 128  # enough that the last ones leave no thread idle for long
 
-
-def _names(inputs: Inputs) -> list[str]:
-    return [os.fspath(name) for name in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
-
-
-def _blocks(name: str, reading: Reading) -> Iterator[TextBlock]:
-    for piece in read_files([Path(name)], reading):
-        yield block_of([piece.text], piece.continues)
+Portion = Callable[[Skipped], Iterator[TextBlock]]
 
 
-def text_streams(inputs: Inputs, reading: Reading) -> list[TextStream]:
-    """The text of files, folders, patterns and `-` for standard input."""
-    return [partial(_blocks, name, reading) for name in _names(inputs)]
+def _whole_files(matches: Sequence[Match], reading: Reading, skipped: Skipped) -> Iterator[TextBlock]:
+    for match in matches:
+        has_documents = False
+        with open_file(match.path) as opened:
+            for _, file in files_within(opened):
+                for block in file_blocks(file, format_in(file, reading), reading, skipped):
+                    has_documents = True
+                    yield block
+        if match.is_named and not has_documents:
+            raise no_text(opened, reading)
+
+
+def _byte_range(path: str, start: int, end: int, kind: str, reading: Reading, skipped: Skipped) -> Iterator[TextBlock]:
+    with open_range(path, start, end) as file:
+        yield from file_blocks(file, kind, reading, skipped)
+
+
+def _row_groups(path: str, groups: range, reading: Reading, skipped: Skipped) -> Iterator[TextBlock]:
+    with open_file(path) as file:
+        yield from file_blocks(file, "parquet", reading, skipped, groups)
+
+
+def _byte_cuts(path: str, size: int, step: int, between_lines: bool) -> list[int]:
+    cuts = [0]
+    with Path(path).open("rb") as file:
+        while cuts[-1] + step < size:
+            position = file.seek(cuts[-1] + step)
+            cuts.append(position + len(read_to_cut(file, LINE_END if between_lines else CHARACTER_END, path)[0]))
+    return cuts if cuts[-1] == size else [*cuts, size]
+
+
+def _row_group_cuts(file: OpenFile, step: int) -> list[int]:
+    from mergelab.corpus.arrow_tables import row_group_sizes
+
+    sizes = row_group_sizes(file)
+    cuts, total = [0], 0
+    for group, size in enumerate(sizes, 1):
+        total += size
+        if total >= step or group == len(sizes):
+            cuts.append(group)
+            total = 0
+    return cuts
+
+
+def _large_file_portions(match: Match, size: int, step: int, reading: Reading) -> list[Portion]:
+    with open_file(match.path) as file:
+        kind = format_in(file, reading) if file.path and not is_archive(file) else None
+        if kind == "parquet":
+            cuts = _row_group_cuts(file, step)
+            return [partial(_row_groups, match.path, range(*pair), reading) for pair in pairwise(cuts)]
+    is_whole = is_one_document(str(kind), reading)
+    if kind not in ("text", "jsonl") or (is_whole and reading.skip_invalid):
+        return [partial(_whole_files, [match], reading)]
+    cuts = _byte_cuts(match.path, size, step, between_lines=not is_whole)
+    return [partial(_byte_range, match.path, start, end, str(kind), reading) for start, end in pairwise(cuts)]
+
+
+def _is_regular(match: Match) -> bool:
+    return match.path != STANDARD_INPUT and Path(match.path).is_file()
+
+
+def _portions(matches: Sequence[Match], reading: Reading) -> Iterator[Portion]:
+    sizes = [Path(match.path).stat().st_size if _is_regular(match) else 0 for match in matches]
+    step = min(max(sum(sizes) // STREAMS_WANTED, SMALLEST_STREAM_BYTES), LARGEST_STREAM_BYTES)
+    small: list[Match] = []
+    total = 0
+    for match, size in zip(matches, sizes, strict=True):
+        if small and total + size > step // 4:  # they may be compressed
+            yield partial(_whole_files, small, reading)
+            small, total = [], 0
+        if size > step:
+            yield from _large_file_portions(match, size, step, reading)
+        else:
+            small.append(match)
+            total += size
+    if small:
+        yield partial(_whole_files, small, reading)
+
+
+class _SkipReport:
+    """Reports what was skipped, once the last of some streams has been read."""
+
+    def __init__(self, streams: int) -> None:
+        self.unread, self.skipped, self.lock = set(range(streams)), Skipped(), Lock()
+
+    def stream(self, number: int, portion: Portion) -> Iterator[TextBlock]:
+        skipped = Skipped()
+        yield from without_small_blocks(portion(skipped))
+        with self.lock:
+            if number in self.unread:
+                self.unread.remove(number)
+                self.skipped.invalid += skipped.invalid
+                if not self.unread:
+                    report_skipped(self.skipped)
+
+
+def _streams(matches: Sequence[Match], reading: Reading) -> list[TextStream]:
+    portions = list(_portions(matches, reading))
+    report = _SkipReport(len(portions))
+    return [partial(report.stream, number, portion) for number, portion in enumerate(portions)]
+
+
+def text_streams(inputs: Inputs, reading: Reading, rereadable: bool = False) -> list[TextStream]:
+    """The text of files, folders, patterns and `-`. To be `rereadable`, what comes through a pipe is kept on disk."""
+    matches = input_files(inputs)
+    if rereadable and not all(map(_is_regular, matches)):
+        from mergelab.corpus.texts import scratch_corpus
+
+        return scratch_corpus(dict.fromkeys(matches, "any"), reading)[0].streams()
+    return _streams(matches, reading)
+
+
+def _is_one_language(match: Match, reading: Reading) -> bool:
+    """Whether a file's language is known without reading it."""
+    if not _is_regular(match) or reading.lang_column:
+        return False
+    if reading.lang or match.lang:
+        return True
+    with open_file(match.path) as file:
+        return not is_archive(file) and format_in(file, reading) == "text"
 
 
 def streams_by_language(inputs: Inputs, reading: Reading) -> dict[str, list[TextStream]]:
-    """Each language's text. Text whose language nothing gives goes by the name of its file."""
-    texts = read_texts(_names(inputs), reading)
-    return {lang: [partial(blocks_of, [bytes(text.data)])] for lang, text in texts.items()}
+    """Each language's text, which can be read more than once."""
+    files = files_and_languages(inputs, reading)
+    if not all(_is_one_language(match, reading) for match in files):
+        from mergelab.corpus.texts import scratch_corpus
+
+        corpus, languages = scratch_corpus(files, reading)
+        return {lang: corpus.select(languages=[lang]).streams() for lang in languages}
+    check_language_count(len(set(files.values())), reading)
+    by_language: defaultdict[str, list[Match]] = defaultdict(list)
+    for match, lang in files.items():
+        by_language[spelled_as(lang, by_language)].append(match)
+    return {lang: _streams(matches, reading) for lang, matches in by_language.items()}

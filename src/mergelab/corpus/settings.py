@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
+from mergelab.corpus.options import Reading
 from mergelab.corpus.patterns import find_files
-from mergelab.corpus.sources import Reading
 from mergelab.settings import InputFile, InputPath, Language, Settings
 
 
@@ -32,7 +32,7 @@ class Columns(Settings):
     """Which columns of a table to read. `lang` and `topic` default to columns of those names, where they exist."""
 
     text: str = "text"
-    """The column of text."""
+    """The column of text. A dot reaches into a nested field, as in `translation.en`."""
     lang: str | None = None
     """The column of language codes."""
     topic: Annotated[list[str], BeforeValidator(lambda name: name if isinstance(name, list) else [name])] = []
@@ -56,10 +56,10 @@ class Source(Settings):
     """Files that a corpus is read from."""
 
     path: InputPath
-    """A file, or a pattern with `*`, `**`, `{lang}` and `{topic}`. With `download`, a pattern over the archive's
-    members, or else the name to read the download under."""
-    format: Literal["text", "csv", "tsv", "jsonl", "parquet", "kolibri", "gflanguages"] | None = None
-    """By default the file's suffix decides, and an unknown suffix means text."""
+    """A file, an archive, a folder, or a pattern with `*`, `**`, `{lang}` and `{topic}`. With `download`, a pattern
+    over the archive's members, or else the name to read the download under."""
+    format: Literal["text", "csv", "tsv", "jsonl", "json", "parquet", "arrow", "kolibri", "gflanguages"] | None = None
+    """By default a file's name decides, or else how it starts."""
     lang: Language | None = None
     """The language of all of this source."""
     topic: str | None = None
@@ -74,6 +74,8 @@ class Source(Settings):
     topics: Annotated[
         TopicsFile | None, BeforeValidator(lambda topics: {"path": topics} if isinstance(topics, str) else topics)
     ] = None
+    skip_invalid: bool = False
+    """Whether to skip and count the documents that are not valid UTF-8. By default they are refused."""
     download: Download | None = None
     credit: str | None = None
     """Who made the data, and its licence. The findings and the report repeat it."""
@@ -81,12 +83,13 @@ class Source(Settings):
     @property
     def reading(self) -> Reading:
         return Reading(
-            **self.model_dump(include={"format", "documents", "quoted", "lang", "topic", "languages"}),
-            text_column=self.columns.text,
+            **self.model_dump(include={"format", "documents", "quoted", "lang", "topic", "languages", "skip_invalid"}),
+            text_column=None if self.columns.text == Columns().text else self.columns.text,
             lang_column=self.columns.lang,
             topic_columns=self.columns.topic,
             topics_file=self.topics.path if self.topics else None,
             topics_column=self.topics.column if self.topics else None,
+            interface="config",
         )
 
     @model_validator(mode="after")

@@ -1,120 +1,184 @@
-"""Turning a source's files into documents."""
+"""A source's files as tables of documents, each with its language and topic."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby, zip_longest
+from itertools import groupby, islice
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mergelab.corpus.arrays import string_scalar, strings_of, to_arrow, to_numpy, to_strings
+from mergelab.corpus.blocks import TextBlock, block_of
+from mergelab.corpus.cleaning import has_text
+from mergelab.corpus.columns import Column, Rows
 from mergelab.corpus.demonstration import gflanguages_passages, kolibri_messages
-from mergelab.corpus.options import Reading
-from mergelab.corpus.patterns import Match, language_code
-from mergelab.corpus.tables import Column, format_of, read_table
-from mergelab.corpus.text import read_blocks, read_lines, split_lines, unix_line_ends
+from mergelab.corpus.documents import Skipped, file_rows, is_one_document, kept_rows, no_text, whole_file
+from mergelab.corpus.formats import format_in
+from mergelab.corpus.opening import OpenFile, files_within, open_file
+from mergelab.corpus.options import DEMONSTRATION_FORMATS, Reading
+from mergelab.corpus.patterns import Match
+from mergelab.corpus.tables import read_table
+from mergelab.corpus.text import read_lines
 from mergelab.errors import InputError
+from mergelab.languages import UNKNOWN_LANGUAGE, language_code
 
-UNKNOWN_LANGUAGE = "und"
-
-
-class Piece(NamedTuple):
-    """A document, or a part of a long one that `continues` the piece before it and starts at a pre-token."""
-
-    lang: str | None
-    topic: str | None
-    text: bytes
-    continues: bool = False
+SCHEMA = pa.schema(
+    {"lang": pa.large_string(), "topic": pa.large_string(), "text": pa.large_string(), "continues": pa.bool_()}
+)
 
 
-def _line_topics(source: Reading) -> Iterator[str]:
-    path = Path(str(source.topics_file))
-    if source.topics_column:
-        return (cells[0] or "" for _, cells in read_table(path, [Column(source.topics_column)], format_of(path)))
+class Documents(NamedTuple):
+    """A block, with the language and the parts of the topic of each document where the file gives them."""
+
+    text: TextBlock
+    lang: TextBlock | None = None
+    topic: Sequence[TextBlock] = ()
+
+
+def _topic_lines(reading: Reading) -> Iterator[str]:
+    path = str(reading.topics_file)
+    if reading.topics_column:
+        column = Column(reading.topics_column, None, reading.option("topics_column"))
+        return (topic for _, (topic,) in read_table(path, [column]))
     return read_lines(path)
 
 
-def _parallel_pieces(path: Path, source: Reading) -> Iterator[Piece]:
-    lines = split_lines(read_blocks(path), path)
-    for number, (line, topic) in enumerate(zip_longest(lines, _line_topics(source)), 1):
-        has_text, has_topic = bool(line and line.strip()), bool(topic and topic.strip())
-        if (line is None and has_topic) or (topic is None and has_text):
-            line_count, topic_count = (sum(1 for _ in items) for items in (read_lines(path), _line_topics(source)))
-            raise InputError(
-                f"{path} has {line_count} lines but {source.topics_file} has {topic_count} topics. "
-                "Parallel files need one line for each topic line."
-            )
-        if has_text and not has_topic:
-            raise InputError(f"{source.topics_file} gives no topic for line {number} of {path}. Fill it in.")
-        if has_topic:
-            yield Piece(None, topic.strip(), line)
+def _with_topics(batches: Iterator[Rows], file: OpenFile, reading: Reading) -> Iterator[Rows]:
+    """Add a last column from the file of topics, which has a line for each row."""
+
+    def unequal(lines: int) -> InputError:
+        return InputError(
+            f"{file.place} has {lines} lines but {reading.topics_file} has {sum(1 for _ in _topic_lines(reading))} "
+            "topics. Parallel files need one line for each topic line."
+        )
+
+    topics, count = _topic_lines(reading), 0
+    for rows in batches:
+        filled = has_text(rows.columns[0])
+        count += len(filled)
+        names = [topic.encode() for topic in islice(topics, len(filled))]
+        if filled[len(names) :].any():
+            raise unequal(count + sum(len(rest.columns[0].offsets) - 1 for rest in batches))
+        column = block_of(names + [b""] * (len(filled) - len(names)))
+        if (lacking := filled & ~has_text(column)).any():
+            place = rows.place(int(lacking.argmax()))
+            raise InputError(f"{reading.topics_file} gives no topic for {place}. Fill it in.")
+        yield rows._replace(columns=[*rows.columns, column])
+    if any(topic.strip() for topic in topics):
+        raise unequal(count)
 
 
-def _table_pieces(path: Path, kind: str, source: Reading, match: Match) -> Iterator[Piece]:
-    columns = [Column(source.text_column or "text"), Column(source.lang_column or "lang", bool(source.lang_column))]
-    columns += [Column(name) for name in source.topic_columns] or [Column("topic", False)]
-    reads_lang = source.lang_column or not (source.lang or match.lang)
-    reads_topic = source.topic_columns or not (source.topic or match.topic)
-    for number, (text, lang, *topic) in read_table(path, columns, kind, source.quoted):
-        try:
-            encoded = unix_line_ends((text or "").encode())
-            name = " ".join(part.strip() for part in topic if part).encode().decode()
-        except UnicodeEncodeError:
-            raise InputError(f"{path}, row {number}: half of a surrogate pair is not text. Remove it.") from None
-        if reads_lang and lang is not None and not lang.strip() and encoded.strip():
-            raise InputError(f"{path}, row {number}: the language is blank. Fill it in, or set 'lang' on the source.")
-        yield Piece(language_code(lang) if lang and reads_lang else None, name if reads_topic else None, encoded)
+def _label_columns(match: Match, reading: Reading) -> tuple[list[Column], list[Column]]:
+    """A table's columns of language and of topic. Those called `lang` and `topic` count if nothing else says."""
+    lang, topic = [], []
+    if reading.lang_column or not (reading.lang or match.lang):
+        default = None if reading.lang_column else UNKNOWN_LANGUAGE
+        lang = [Column(reading.lang_column or "lang", default, reading.option("lang_column"))]
+    if reading.topic_columns and not reading.topics_file:
+        topic = [Column(name, None, reading.option("topic_columns")) for name in reading.topic_columns]
+    elif not (reading.topics_file or reading.topic or match.topic):
+        topic = [Column("topic", "", reading.option("topic_columns"))]
+    return lang, topic
 
 
-def _document_pieces(path: Path) -> Iterator[Piece]:
-    """One document, whose first piece is blank only if all of it is."""
-    blocks, first = read_blocks(path), []
-    for block in blocks:
-        first.append(block)
-        if not block.isspace():
-            break
-    yield Piece(None, None, b"".join(first))
-    yield from (Piece(None, None, block, True) for block in blocks)
+def _documents(file: OpenFile, match: Match, reading: Reading, skipped: Skipped) -> Iterator[Documents]:
+    kind = format_in(file, reading)
+    if is_one_document(kind, reading) or not file.head:
+        yield from map(Documents, whole_file(file, reading, skipped))
+        return
+    lang, topic = ([], []) if kind == "text" else _label_columns(match, reading)
+    batches = file_rows(file, kind, reading, [*lang, *topic])
+    for rows in _with_topics(batches, file, reading) if reading.topics_file else batches:
+        (text, *labels), kept = kept_rows(rows, reading, skipped)
+        if lang and not (has_language := has_text(labels[0])).all():
+            place = rows.place(int(np.flatnonzero(kept)[has_language.argmin()]))
+            raise InputError(f"{place}: the language is blank. Fill it in, or give one with {reading.option('lang')}.")
+        if kept.any():
+            yield Documents(text, labels[0] if lang else None, labels[len(lang) :])
 
 
-def _file_pieces(source: Reading, matches: Sequence[Match]) -> Iterator[Piece]:
-    path = Path(matches[0].path)
-    kind = source.format or format_of(path)
-    if kind == "kolibri":
-        messages = kolibri_messages([Path(match.path) for match in matches])
-        return (Piece(None, topic, text.encode()) for topic, text in messages)
-    if kind == "gflanguages":
-        return iter([Piece(None, None, gflanguages_passages(path).encode())])
-    if source.topics_file:
-        return _parallel_pieces(path, source)
-    if kind != "text":
-        return _table_pieces(path, kind, source, matches[0])
-    if source.documents == "lines":
-        return (Piece(None, None, line) for line in split_lines(read_blocks(path), path))
-    return _document_pieces(path)
+def _demonstration(files: list[Match], reading: Reading, skipped: Skipped) -> Iterator[Documents]:
+    paths = [Path(file.path) for file in files]
+    pairs = list(kolibri_messages(paths)) if reading.format == "kolibri" else [("", gflanguages_passages(paths[0]))]
+    columns = [block_of([pair[position].encode() for pair in pairs]) for position in (1, 0)]
+    (text, topic), kept = kept_rows(Rows(columns, lambda _: files[0].path), reading, skipped)
+    if not kept.any():
+        raise InputError(f"{files[0].name} holds no text. Fill it or leave it out.")
+    yield Documents(text, None, [topic])
 
 
-def read_source(source: Reading, matches: Sequence[Match], tally: Counter[str], prefix: str = "") -> Iterator[Piece]:
-    """Every piece of a source, with its language and topic. `tally` counts the blank documents that are skipped.
+class SourceReader:
+    """Reads one source. A document without a topic gets its own: `prefix`, its file's name and its number there."""
 
-    A document without a topic gets one of its own: `prefix`, its file's name and its number in that file.
-    """
-    for _, group in groupby(matches, lambda match: match.lang if source.format == "kolibri" else match):
-        files = list(group)
-        match = files[0]
-        documents = 0
-        for lang, topic, text, continues in _file_pieces(source, files):
-            if not continues:
-                if not text.strip():
-                    tally["skipped_empty"] += 1
-                    continue
-                documents += 1
-            lang = lang or source.lang or match.lang or UNKNOWN_LANGUAGE
-            topic = topic or source.topic or match.topic or f"{prefix}{match.name}:{documents}"
-            if not source.languages or lang in source.languages:
-                yield Piece(source.languages.get(lang, lang), topic, text, continues)
-        if not documents:
-            raise InputError(f"{match.path} holds no text. Fill it or leave it out.")
+    def __init__(self, reading: Reading, skipped: Skipped, prefix: str = "") -> None:
+        self.reading, self.skipped, self.prefix = reading, skipped, prefix
+        self.kept_languages = {code.lower(): name for code, name in reading.languages.items()}
+
+    def tables(self, matches: Sequence[Match], unknown_language: str = UNKNOWN_LANGUAGE) -> Iterator[pa.Table]:
+        reading = self.reading
+        if reading.format in DEMONSTRATION_FORMATS:
+            for _, group in groupby(matches, lambda match: match.lang if reading.format == "kolibri" else match):
+                files = list(group)
+                yield from self._labelled(_demonstration(files, reading, self.skipped), files[0], unknown_language)
+            return
+        for match in matches:
+            has_documents = False
+            with open_file(match.path, match.place) as opened:
+                for member, file in files_within(opened):
+                    documents = _documents(file, match, reading, self.skipped)
+                    for table in self._labelled(documents, match._replace(name=match.name + member), unknown_language):
+                        has_documents = True
+                        yield table
+            if match.is_named and not has_documents:
+                raise no_text(opened, reading)
+
+    def _labelled(self, batches: Iterator[Documents], match: Match, unknown_language: str) -> Iterator[pa.Table]:
+        count = 0
+        for text, lang, topic in batches:
+            continues = np.zeros(len(text.offsets) - 1, bool)
+            continues[0] = text.continues
+            numbers = count + np.cumsum(~continues)
+            count = int(numbers[-1])
+            langs = self._languages(lang, len(numbers), self.reading.lang or match.lang or unknown_language)
+            columns = [langs, self._topics(topic, match, numbers), to_strings(text), to_arrow(continues)]
+            table = pa.table(columns, schema=SCHEMA)
+            yield table.filter(pc.not_equal(langs, string_scalar(""))) if self.kept_languages else table
+
+    def _renamed(self, code: str, default: str) -> str:
+        """Empty for a language that the source does not keep."""
+        code = language_code(default if code == UNKNOWN_LANGUAGE else code)
+        return self.kept_languages.get(code.lower(), "") if self.kept_languages else code
+
+    def _languages(self, cells: TextBlock | None, count: int, default: str) -> pa.Array:
+        if cells is None:
+            return pa.repeat(string_scalar(self._renamed(default, default)), count)
+        codes = to_strings(cells).dictionary_encode()
+        return strings_of(self._renamed(code, default) for code in codes.dictionary.to_pylist()).take(codes.indices)
+
+    def _topics(self, parts: Sequence[TextBlock], match: Match, numbers: np.ndarray) -> pa.Array:
+        def printable(name: str) -> str:
+            return name.encode(errors="backslashreplace").decode()  # a file's name need not be UTF-8
+
+        if topic := self.reading.topic or match.topic:
+            defaults = pa.repeat(string_scalar(printable(topic)), len(numbers))
+        else:
+            name = string_scalar(printable(self.prefix + match.name))
+            defaults = pc.binary_join_element_wise(name, to_arrow(numbers).cast(pa.large_string()), string_scalar(":"))
+        if not any(len(part.data) for part in parts):
+            return defaults
+        trimmed = (pc.utf8_trim_whitespace(to_strings(part)) for part in parts)
+        given = pc.utf8_trim_whitespace(pc.binary_join_element_wise(*trimmed, string_scalar(" ")))
+        return pc.if_else(to_arrow(to_numpy(pc.binary_length(given)) > 0), given, defaults)
 
 
-def read_files(paths: Sequence[Path], source: Reading) -> Iterator[Piece]:
-    """The pieces of files named one by one, as on a command line."""
-    return read_source(source, [Match(str(path), path.name, None, None) for path in paths], Counter())
+class Piece(NamedTuple):
+    text: bytes
+
+
+def read_files(paths: Sequence[Path], reading: Reading) -> Iterator[Piece]:
+    from mergelab.corpus.blocks import whole_documents
+    from mergelab.corpus.reading import text_streams
+
+    return map(Piece, whole_documents(text_streams(paths, reading)))

@@ -1,24 +1,30 @@
 """Reading a prepared corpus, a row group at a time.
 
-Its columns are `lang`, `topic`, `text` and `continues`. A long document takes several rows, cut between pre-tokens;
-all but the first are marked `continues`.
+A corpus is a JSON file that lists its shards. A shard is a parquet file with the columns `lang`, `topic`, `text` and
+`continues`. A long document takes several rows of one shard, and all but the first are marked `continues`.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from functools import cached_property, partial
+from itertools import groupby, pairwise
 from operator import itemgetter
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from mergelab.corpus.blocks import TextBlock, TextStream, block_of
-from mergelab.corpus.text import joinable, lines_by_block
-from mergelab.files import PathLike
+from mergelab.corpus.arrays import single, strings_of, to_arrow, to_block, to_numpy
+from mergelab.corpus.blocks import TextBlock, TextStream
+from mergelab.corpus.cleaning import NEWLINE
+from mergelab.corpus.split_file import PARTS, SplitFile
+from mergelab.corpus.text import lines_by_block
+from mergelab.files import PathLike, read_json
 
-PARTS = ("train", "validation", "test")
+__all__ = ["PARTS", "Corpus", "Document", "Line", "LineBatch", "joined_rows", "runs_of"]
+MOST_STREAMS_OF_A_SHARD = 64
 
 
 class Document(NamedTuple):
@@ -41,71 +47,134 @@ class LineBatch(NamedTuple):
     lines: list[bytes]
 
 
-def _rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:
-    types = {"lang": pa.string(), "text": pa.large_binary()}
-    columns = (table[name].cast(types[name]) if name in types else table[name] for name in table.column_names)
-    return zip(*(column.to_pylist() for column in columns), strict=True)
+def joined_rows(table: pa.Table) -> TextBlock:
+    """Each row's text, with a newline in front of it if it starts a document."""
+    text, starts_document = to_block(table["text"]), ~to_numpy(table["continues"])
+    data = np.insert(text.data, text.offsets[:-1][starts_document], NEWLINE)
+    return TextBlock(data, text.offsets + np.concatenate([[0], np.cumsum(starts_document)]))
+
+
+def runs_of(table: pa.Table, *labels: str) -> Iterator[tuple[Any, ...]]:
+    """The first row, the end and the `labels` of each run of rows in which those are the same."""
+    columns = [single(table[label]).dictionary_encode() for label in labels]
+    changes = np.logical_or.reduce([np.diff(to_numpy(column.indices), prepend=-1) != 0 for column in columns])
+    starts = np.flatnonzero(changes)
+    values = (column.take(to_arrow(starts)).dictionary_decode().to_pylist() for column in columns)
+    return zip(starts.tolist(), [*starts[1:].tolist(), len(table)], *values, strict=True)
 
 
 @dataclass(frozen=True)
 class Corpus:
-    """A corpus, or the rows of it that are in one `part` of a `split` and in some `languages`."""
+    """A corpus or one shard of it, or the rows of that which are in one `part` of a `split` and in some `languages`.
+
+    Languages match in any case, and rows come with them spelled as they are asked for.
+    """
 
     path: PathLike
     split: PathLike | None = None
     part: str | None = None
     languages: Sequence[str] | None = None
+    share: tuple[int, int] = (0, 1)  # (i, n) takes the i-th of n shares of each shard. No document is in two
 
     def select(self, part: str | None = None, languages: Sequence[str] | None = None) -> Self:
         return replace(self, part=part or self.part, languages=languages or self.languages)
 
-    def tables(self, columns: Sequence[str] = ("text",), shard: int = 0, shards: int = 1) -> Iterator[pa.Table]:
-        """The selected rows in corpus order. With a split, `rank` is a column too. Shards share out the row groups."""
-        split = None
-        if self.split:
-            with pq.ParquetFile(self.split) as file:
-                split = file.read(use_threads=False)
-        stored = [name for name in columns if name != "rank"]
-        with pq.ParquetFile(self.path, read_dictionary=["lang"]) as file:
-            end = 0
-            for group in range(file.num_row_groups):
-                rows = file.metadata.row_group(group).num_rows
-                start, end = end, end + rows
-                if group % shards != shard:
-                    continue
-                keep = np.ones(rows, bool)
-                if split is not None and self.part:
-                    keep &= split["part"][start:end].to_numpy() == PARTS.index(self.part)
-                if self.languages is not None:
-                    langs = file.read_row_group(group, ["lang"], use_threads=False)["lang"].combine_chunks()
-                    keep &= np.isin(langs.dictionary.to_pylist(), self.languages)[langs.indices.to_numpy()]
-                if keep.any():
-                    table = file.read_row_group(group, stored, use_threads=False)
-                    if split is not None and "rank" in columns:
-                        table = table.append_column("rank", split["rank"][start:end])
-                    yield (table if keep.all() else table.filter(keep)).select(columns)
+    @cached_property
+    def _listing(self) -> tuple[list[Path], list[str]]:
+        """The shards, and the languages as the corpus spells them."""
+        if Path(self.path).suffix != ".json":
+            return [Path(self.path)], []
+        listing = read_json(self.path)
+        return [Path(self.path).parent / shard for shard in listing["shards"]], list(listing["bytes"])
+
+    @property
+    def shard_files(self) -> list[Path]:
+        return self._listing[0]
+
+    @cached_property
+    def _split_file(self) -> SplitFile | None:
+        return SplitFile(self.split) if self.split else None
+
+    def _own_rows(self, file: pq.ParquetFile) -> tuple[int, int]:
+        share, shares = self.share
+        rows = file.metadata.num_rows
+        if shares == 1 or not rows:
+            return 0, rows
+        starts = np.append(~to_numpy(file.read(["continues"], use_threads=False)["continues"]), True)
+        first, end = (rows * number // shares for number in (share, share + 1))
+        return first + int(starts[first:].argmax()), end + int(starts[end:].argmax())
+
+    def _respelled(self, langs: pa.DictionaryArray) -> tuple[pa.Array, np.ndarray]:
+        """A column of languages as the caller spells them, and for each row whether it is selected."""
+        spellings = {code.lower(): code for code in (self._listing[1] if self.languages is None else self.languages)}
+        codes = langs.dictionary.to_pylist()
+        is_wanted = np.array([self.languages is None or code.lower() in spellings for code in codes])
+        names = strings_of(spellings.get(code.lower(), code) for code in codes)
+        return pa.DictionaryArray.from_arrays(langs.indices, names), is_wanted[to_numpy(langs.indices)]
+
+    def _row_group(
+        self, shard: Path, file: pq.ParquetFile, group: int, keep: np.ndarray, columns: Sequence[str]
+    ) -> Any:
+        """The selected rows among those that `keep` marks, or None."""
+        found = {}
+        if self._split_file and (self.part or {"part", "rank"} & set(columns)):
+            parts, ranks = self._split_file.of_row_group(shard, file, group)
+            found = {"part": to_arrow(parts), "rank": to_arrow(ranks)}
+            if self.part:
+                keep = keep & (parts == PARTS.index(self.part))
+        if self.languages is not None or "lang" in columns:
+            langs = single(file.read_row_group(group, ["lang"], use_threads=False)["lang"])
+            found["lang"], is_wanted = self._respelled(langs)
+            keep = keep & is_wanted
+        if not keep.any():
+            return None
+        stored = file.read_row_group(group, [name for name in columns if name not in found], use_threads=False)
+        table = pa.table([found[name] if name in found else stored[name] for name in columns], list(columns))
+        return table if keep.all() else table.filter(to_arrow(keep))
+
+    def _shard_tables(self, shard: Path, columns: Sequence[str], groups: range | None = None) -> Iterator[pa.Table]:
+        with pq.ParquetFile(pa.OSFile(str(shard)), read_dictionary=["lang"], pre_buffer=False) as file:
+            first, end = self._own_rows(file)
+            starts = np.cumsum([0, *(file.metadata.row_group(g).num_rows for g in range(file.num_row_groups))])
+            for group in groups or range(file.num_row_groups):
+                rows = np.arange(starts[group], starts[group + 1])
+                keep = (first <= rows) & (rows < end)
+                if keep.any() and (table := self._row_group(shard, file, group, keep, columns)):
+                    yield table
+
+    def tables(self, columns: Sequence[str] = ("text",)) -> Iterator[pa.Table]:
+        """The selected rows in corpus order. With a split, `part` and `rank` are columns too."""
+        for shard in self.shard_files:
+            yield from self._shard_tables(shard, columns)
+
+    def _blocks(self, shard: Path, groups: range) -> Iterator[TextBlock]:
+        for table in self._shard_tables(shard, ["text", "continues"], groups):
+            yield to_block(table["text"], table["continues"][0].as_py())
+
+    def streams(self) -> list[TextStream]:
+        """The selected text in corpus order."""
+        streams: list[TextStream] = []
+        for shard in self.shard_files:
+            groups = pq.read_metadata(shard).num_row_groups
+            bounds = [*range(0, groups, 1 + groups // MOST_STREAMS_OF_A_SHARD), groups]
+            streams += (partial(self._blocks, shard, range(*pair)) for pair in pairwise(bounds))
+        return streams
+
+    def present_languages(self) -> list[str]:
+        """The languages of the selected rows, in sorted order."""
+        return sorted({lang for table in self.tables(["lang"]) for _, _, lang in runs_of(table, "lang")})
 
     def rows(self, *labels: str) -> Iterator[tuple[Any, ...]]:
         """Each row's `labels`, and then its text as bytes."""
         for table in self.tables([*labels, "text"]):
-            yield from _rows(table)
-
-    def streams(self) -> list[TextStream]:
-        """The selected text in corpus order."""
-
-        def blocks() -> Iterator[TextBlock]:
-            return (block_of([text], continues) for continues, text in self.rows("continues"))
-
-        return [blocks]
+            columns = (table[name].cast(pa.large_string()) if name == "lang" else table[name] for name in labels)
+            yield from zip(*(column.to_pylist() for column in columns), to_block(table["text"]).texts(), strict=True)
 
     def pieces(self, shard: int = 0, shards: int = 1) -> Iterator[bytes]:
-        """Each row's text, for work that does not care where documents end as long as no pre-token is cut."""
-        for table in self.tables(["text"], shard, shards):
-            yield from table["text"].cast(pa.large_binary()).to_pylist()
+        return (text for (text,) in replace(self, share=(shard, shards)).rows())
 
     def blocks(self) -> Iterator[bytes]:
-        """Each row group's texts with newlines between, for work to which whitespace means nothing."""
-        return (b"\n".join(table["text"].cast(pa.large_binary()).to_pylist()) for table in self.tables())
+        return (joined_rows(table).data.tobytes() for table in self.tables(["text", "continues"]))
 
     def documents(self) -> Iterator[Document]:
         """Whole documents, one in memory at a time."""
@@ -122,10 +191,9 @@ class Corpus:
     def _language_blocks(self) -> Iterator[tuple[str, str, bytes]]:
         """For each run of one language in a row group: its last topic, and its text with documents on new lines."""
         for table in self.tables(["lang", "topic", "continues", "text"]):
-            for lang, run in groupby(_rows(table), itemgetter(0)):
-                rows = list(run)
-                texts = (joinable(text, continues) for _, _, continues, text in rows)
-                yield lang, rows[-1][1], b"".join(texts)
+            data, offsets, _ = joined_rows(table)
+            for start, end, lang in runs_of(table, "lang"):
+                yield lang, table["topic"][end - 1].as_py(), data[offsets[start] : offsets[end]].tobytes()
 
     def line_batches(self) -> Iterator[LineBatch]:
         """The lines that are not empty, without their line ends."""
@@ -139,7 +207,9 @@ class Corpus:
 
     def topics(self) -> list[str]:
         """The selected topics, in split order."""
-        names: dict[int, str] = {}
-        for table in self.tables(["rank", "topic"]):
-            names.update(zip(table["rank"].to_pylist(), table["topic"].to_pylist(), strict=True))
-        return [names[rank] for rank in sorted(names)]
+        names = {
+            topic: rank
+            for table in self.tables(["topic", "rank"])
+            for *_, topic, rank in runs_of(table, "topic", "rank")
+        }
+        return sorted(names, key=names.__getitem__)

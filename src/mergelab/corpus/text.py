@@ -1,24 +1,95 @@
-"""Users' text files: UTF-8, perhaps compressed, with any line ends, streamed in blocks."""
+"""Users' text files: UTF-8 with any line ends, streamed in chunks that end at a line or a character."""
 
-import codecs
+import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
-from pathlib import Path
+from typing import IO
 
+from mergelab.corpus.opening import OpenFile, open_file
 from mergelab.errors import InputError
+from mergelab.files import PathLike
 from mergelab.limits import MAX_LINE_BYTES, MAX_PRETOKEN_BYTES
 
 BLOCK_BYTES = 1 << 20
-COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".bz2": "bz2"}
-
-
-def plain_suffix(path: Path) -> str:
-    """The suffix that says what the file holds, under any compression."""
-    return (path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path).suffix.lower()
+WINDOW_BYTES = 1 << 12
+# A chunk ends where one of these matches ends: never inside a character, nor between `\r` and `\n`.
+LINE_END = re.compile(rb"[\n\r](?:(?<=\n)|(?=[^\n]))")
+CHARACTER_END = re.compile(rb"(?s)\A.*?(?= \S)|(?=[^\x80-\xbf\n])|[^\r](?=\n)")
+CONTROL = bytes(range(32))
+RARE_CONTROL = CONTROL.translate(None, b"\t\n\r\f\x1b")
 
 
 def unix_line_ends(text: bytes) -> bytes:
     return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
+
+
+def _share(data: bytes, wanted: bytes) -> float:
+    return 1 - len(data.translate(None, wanted)) / len(data) if data else 0
+
+
+def refuse_wide_encodings(file: OpenFile) -> None:
+    """Without its byte order mark, UTF-16 can be valid UTF-8: in most alphabets every other byte is a control."""
+    head = file.head
+    alternates = max(_share(head[::2], CONTROL), _share(head[1::2], CONTROL)) > 0.7
+    if head.startswith((b"\xff\xfe", b"\xfe\xff")) or (alternates and _share(head, RARE_CONTROL) > 0.03):
+        raise InputError(f"{file.place}, line 1: this is UTF-16 or binary data, not UTF-8. Save the file as UTF-8.")
+
+
+def read_to_cut(stream: IO[bytes], cut: re.Pattern[bytes], place: str) -> tuple[bytes, bytes]:
+    """The bytes before the next cut, and those that were read past it."""
+    pieces: list[bytes] = []
+    while window := stream.read(WINDOW_BYTES):
+        if found := cut.search(window):
+            return b"".join([*pieces, window[: found.end()]]), window[found.end() :]
+        pieces.append(window)
+        if len(pieces) * WINDOW_BYTES > MAX_LINE_BYTES:
+            raise InputError(f"{place}: a line is longer than {MAX_LINE_BYTES >> 20} MiB. Add line breaks.")
+    return b"".join(pieces), b""
+
+
+def chunks(file: OpenFile, cut: re.Pattern[bytes]) -> Iterator[bytes]:
+    """About a block at a time. Reading, and joining a mebibyte or more, both release the GIL."""
+    refuse_wide_encodings(file)
+    carried = b""
+    while body := file.stream.read(BLOCK_BYTES):
+        tail, past = read_to_cut(file.stream, cut, file.place)
+        yield b"".join([carried, body, tail])
+        carried = past
+    if carried:
+        yield carried
+
+
+def raw_lines(file: OpenFile) -> Iterator[bytes]:
+    """Each line without its end, not yet checked to be UTF-8."""
+    for chunk in chunks(file, LINE_END):
+        yield from chunk.splitlines()  # bytes know no other line ends than \n, \r\n and \r
+
+
+def _decoded(data: bytes, file: OpenFile, line: int) -> str:
+    try:
+        return data.decode()
+    except UnicodeDecodeError as error:
+        line += data.count(b"\n", 0, error.start)
+        raise InputError(f"{file.at_line(line)}: this is not UTF-8. Save the file as UTF-8.") from None
+
+
+def _text_chunks(path: PathLike) -> Iterator[str]:
+    with open_file(path) as file:
+        if not file.head:
+            raise InputError(f"{file.place} is empty. Fill it or leave it out.")
+        line = 1
+        for chunk in map(unix_line_ends, chunks(file, LINE_END)):
+            yield _decoded(chunk, file, line)
+            line += chunk.count(b"\n")
+
+
+def read_lines(path: PathLike) -> Iterator[str]:
+    for text in _text_chunks(path):
+        yield from text.removesuffix("\n").split("\n")
+
+
+def read_text(path: PathLike) -> str:
+    """All of a small file."""
+    return "".join(_text_chunks(path))
 
 
 def last_cut(text: bytes, separator: bytes = b" ") -> int:
@@ -52,55 +123,6 @@ def cut_between_pretokens(chunks: Iterable[bytes], place: object) -> Iterator[by
     yield b"".join(pending)
 
 
-def _chunks(path: Path) -> Iterator[bytes]:
-    position = 0
-    try:
-        if compression := COMPRESSIONS.get(path.suffix.lower()):
-            import pyarrow as pa
-
-            stream = pa.CompressedInputStream(path.open("rb"), compression)
-        else:
-            stream = path.open("rb")
-        with stream:
-            while chunk := stream.read(BLOCK_BYTES):
-                yield chunk if position else chunk.removeprefix(codecs.BOM_UTF8)
-                position += len(chunk)
-    except OSError as error:
-        where = f" past byte {position:,} of its text" if position else ""
-        raise InputError(f"{path} cannot be read{where}: {error.strerror or error}. Check the file.") from None
-
-
-def _not_utf8(path: Path, position: int) -> InputError:
-    line, left = 1, position
-    for chunk in _chunks(path):
-        line += chunk.count(b"\n", 0, left)
-        if (left := left - len(chunk)) <= 0:
-            break
-    return InputError(f"{path}, line {line} (byte {position:,}): this is not UTF-8. Save the file as UTF-8.")
-
-
-def read_blocks(path: Path) -> Iterator[bytes]:
-    """The file's text as valid UTF-8 with `\\n` line ends, in blocks cut between pre-tokens."""
-    position = 0
-    for block in cut_between_pretokens(_chunks(path), path):
-        try:
-            block.isascii() or block.decode()
-        except UnicodeDecodeError as error:
-            raise _not_utf8(path, position + error.start) from None
-        if not position and b"\0" in block[:2]:  # UTF-16 without its byte order mark can be valid UTF-8
-            raise _not_utf8(path, 0)
-        if block:
-            yield unix_line_ends(block)
-        position += len(block)
-    if not position:
-        raise InputError(f"{path} is empty. Fill it or leave it out.")
-
-
-def joinable(piece: bytes, continues: bool) -> bytes:
-    """A piece of a document, with a newline in front if it is the first."""
-    return piece if continues else b"\n" + piece
-
-
 def lines_by_block(blocks: Iterable[tuple[object, bytes]]) -> Iterator[list[bytes]]:
     """The lines that end in each block of a text, without their `\\n`. Beside a block is its place, for errors."""
     pending: list[bytes] = []
@@ -115,16 +137,3 @@ def lines_by_block(blocks: Iterable[tuple[object, bytes]]) -> Iterator[list[byte
             raise InputError(f"{place}: a line is longer than {MAX_LINE_BYTES >> 20} MiB. Add line breaks.")
     if last := b"".join(pending):
         yield [last]
-
-
-def split_lines(blocks: Iterable[bytes], place: object) -> Iterator[bytes]:
-    return chain.from_iterable(lines_by_block((place, block) for block in blocks))
-
-
-def read_lines(path: Path) -> Iterator[str]:
-    return map(bytes.decode, split_lines(read_blocks(path), path))
-
-
-def read_text(path: Path) -> str:
-    """All of a small file."""
-    return b"".join(read_blocks(path)).decode()

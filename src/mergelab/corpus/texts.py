@@ -1,46 +1,59 @@
-"""The texts of files named on a command line, by language."""
+"""The texts of the files that a command names, by language. They wait in scratch files, and not in memory."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
-from itertools import accumulate
+import weakref
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from mergelab.corpus.joined import JoinedText
-from mergelab.corpus.patterns import Match, find_files, language_code
-from mergelab.corpus.sources import UNKNOWN_LANGUAGE, Reading, read_source
-from mergelab.corpus.text import COMPRESSIONS, joinable
+import pyarrow as pa
 
-
-def _labels(paths: Sequence[Path]) -> list[str]:
-    """The shortest of the files' stems, names and paths that tell them apart."""
-    stems = [(path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path).stem for path in paths]
-    for labels in (stems, [path.name for path in paths]):
-        if len(set(codes := [language_code(label) for label in labels])) == len(paths):
-            return codes
-    return list(map(str, paths))
-
-
-def _joined(topics: dict[str, list[bytes]]) -> JoinedText:
-    texts = [b"".join(pieces) for pieces in topics.values()]  # each document has a newline in front
-    starts = list(accumulate(map(len, texts), initial=0))
-    starts[-1] -= 1
-    texts[0] = texts[0][1:]
-    return JoinedText(b"".join(texts), list(topics), starts)
+from mergelab.corpus.documents import Skipped, report_skipped
+from mergelab.corpus.inputs import Inputs, check_language_count, files_and_languages
+from mergelab.corpus.joined import JoinedText, read_joined, write_joined
+from mergelab.corpus.options import Reading
+from mergelab.corpus.patterns import Match
+from mergelab.corpus.sources import SourceReader
+from mergelab.corpus.store import Corpus
+from mergelab.corpus.writing import write_shard
+from mergelab.errors import InputError
 
 
-def read_texts(patterns: Sequence[str], source: Reading) -> dict[str, JoinedText]:
-    """Text whose language nothing gives goes by the name of its file."""
-    found = (
-        [Match(pattern, "", None, None)] if Path(pattern).is_file() else find_files(pattern) for pattern in patterns
-    )
-    matches = list({match.path: match for group in found for match in group}.values())
-    texts: defaultdict[str, defaultdict[str, list[bytes]]] = defaultdict(lambda: defaultdict(list))
-    files_read: Counter[str] = Counter()
-    for match, label in zip(matches, _labels([Path(match.path) for match in matches]), strict=True):
-        # Unnamed topics are numbered within their language, so that those of parallel files correspond.
-        files_read[group := match.lang or label] += 1
-        for lang, topic, text, continues in read_source(
-            source, [match._replace(name=str(files_read[group]))], Counter()
-        ):
-            texts[label if lang == UNKNOWN_LANGUAGE else str(lang)][str(topic)].append(joinable(text, continues))
-    return {lang: _joined(topics) for lang, topics in texts.items()}
+class _ScratchShard:
+    """A path in a scratch folder, which is removed when nothing refers to this any more."""
+
+    def __init__(self) -> None:
+        folder = TemporaryDirectory(prefix="mergelab-")
+        self.path = f"{folder.name}/text.parquet"
+        weakref.finalize(self, folder.cleanup)
+
+    def __fspath__(self) -> str:
+        return self.path
+
+
+def scratch_corpus(files: Mapping[Match, str], reading: Reading) -> tuple[Corpus, list[str]]:
+    """Read files, each given with its language, into a corpus. Return it and its languages in their order there."""
+    skipped = Skipped()
+
+    def tables() -> Iterator[pa.Table]:
+        reader = SourceReader(reading, skipped)
+        files_read: Counter[str] = Counter()
+        for match, lang in files.items():
+            files_read[lang] += 1  # unnamed topics are numbered in their language, so those of parallel files agree
+            yield from reader.tables([match._replace(name=str(files_read[lang]))], lang)
+
+    shard = _ScratchShard()
+    _, sizes = write_shard(tables(), shard)
+    report_skipped(skipped)
+    if not sizes:
+        raise InputError("the files hold no text. Fill them or name others.")
+    check_language_count(len(sizes), reading)
+    return Corpus(shard), list(sizes)
+
+
+def read_texts(inputs: Inputs, reading: Reading) -> dict[str, JoinedText]:
+    """Each language's text, mapped into memory."""
+    corpus, languages = scratch_corpus(files_and_languages(inputs, reading), reading)
+    paths = [Path(corpus.path).with_name(f"{number}.txt") for number in range(len(languages))]
+    write_joined(corpus, "", languages, paths)
+    return {lang: read_joined(path) for lang, path in zip(languages, paths, strict=True)}

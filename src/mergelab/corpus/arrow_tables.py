@@ -1,0 +1,119 @@
+"""Parquet files, and Arrow's own files and streams. Only the columns that are asked for are decoded."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from mergelab.corpus.arrays import string_scalar, to_block
+from mergelab.corpus.blocks import BLOCK_BYTES, TextBlock, block_of
+from mergelab.corpus.columns import Column, Rows, cell_text, field_names, find_heading, find_path, no_column, not_text
+from mergelab.corpus.opening import OpenFile, on_disk
+from mergelab.errors import InputError
+
+MOST_ROWS_AT_ONCE = 1 << 13
+TEXT_TYPES = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
+
+
+@contextmanager
+def _readable(file: OpenFile, kind: str) -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+        raise InputError(f"{file.place} cannot be read as {kind}: {error}. Check the file.") from None
+
+
+def _fields(fields: Iterable[pa.Field]) -> dict[str, Any]:
+    return {field.name: _fields(field.type) if pa.types.is_struct(field.type) else None for field in fields}
+
+
+def _paths(schema: pa.Schema, columns: Sequence[Column], place: str) -> list[list[str]]:
+    paths = [find_path(column, _fields(schema), place) for column in columns]
+    for column, path in zip(columns, paths, strict=True):
+        find_heading(column.name, schema.names, place)  # which refuses two of one name
+        if column.default is None and not path:
+            raise no_column(column, field_names(_fields(schema)), place)
+    return paths
+
+
+def _check_layout(cells: pa.Array) -> None:
+    """An Arrow file's offsets are taken as they are stored, so a damaged one could point anywhere."""
+    as_bytes = {pa.string(): pa.binary(), pa.large_string(): pa.large_binary()}  # their UTF-8 is checked by the row
+    (cells.view(as_bytes[cells.type]) if cells.type in as_bytes else cells).validate(full=True)
+
+
+def _as_block(batch: pa.RecordBatch, column: Column, path: list[str], place: str) -> TextBlock:
+    if not path:
+        return to_block(pa.repeat(string_scalar(column.default or ""), len(batch)))
+    cells = batch[path[0]]
+    _check_layout(cells)
+    for key in path[1:]:
+        cells = cells.flatten()[cells.type.get_field_index(key)]
+    if not pa.types.is_nested(cells.type):
+        return to_block(cells if cells.type in TEXT_TYPES else cells.cast(pa.large_string()))
+    texts = []
+    for value in cells.to_pylist():
+        if (text := cell_text(value)) is None:
+            raise not_text(column, value, place)
+        texts.append(text.encode())
+    return block_of(texts)
+
+
+def _row_place(place: str, first_row: int, index: int) -> str:
+    return f"{place}, row {first_row + index}"
+
+
+def _rows(
+    batches: Iterable[pa.RecordBatch], columns: Sequence[Column], paths: list[list[str]], place: str, row: int
+) -> Iterator[Rows]:
+    for batch in batches:
+        if len(batch):
+            blocks = [_as_block(batch, column, path, place) for column, path in zip(columns, paths, strict=True)]
+            yield Rows(blocks, partial(_row_place, place, row))
+            row += len(batch)
+
+
+def _rows_in_a_block(rows: int, size: int) -> int:
+    return min(max(BLOCK_BYTES * rows // max(size, 1), 1), MOST_ROWS_AT_ONCE)
+
+
+def row_group_sizes(file: OpenFile) -> list[int]:
+    """The decoded bytes of each row group of a parquet file on disk."""
+    with _readable(file, "parquet"):
+        metadata = pq.read_metadata(file.path)
+        return [metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups)]
+
+
+def parquet_rows(file: OpenFile, columns: Sequence[Column], groups: range | None = None) -> Iterator[Rows]:
+    with (
+        on_disk(file) as path,
+        _readable(file, "parquet"),
+        pq.ParquetFile(pa.OSFile(path), buffer_size=BLOCK_BYTES, pre_buffer=False) as table,
+    ):
+        paths = _paths(table.schema_arrow, columns, file.place)
+        names = list({".".join(path) for path in paths if path})
+        groups = range(table.num_row_groups) if groups is None else groups
+        row = 1 + sum(table.metadata.row_group(group).num_rows for group in range(groups.start))
+        for group in groups:
+            metadata = table.metadata.row_group(group)
+            at_once = _rows_in_a_block(metadata.num_rows, metadata.total_byte_size)
+            batches = table.iter_batches(at_once, [group], names, use_threads=False)
+            yield from _rows(batches, columns, paths, file.place, row)
+            row += metadata.num_rows
+
+
+def _slices(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    for batch in batches:
+        at_once = _rows_in_a_block(len(batch), batch.nbytes)
+        yield from (batch.slice(start, at_once) for start in range(0, len(batch), at_once))
+
+
+def arrow_rows(file: OpenFile, columns: Sequence[Column]) -> Iterator[Rows]:
+    with _readable(file, "an Arrow table"):
+        if file.head.startswith(b"ARROW1"):  # the file format is the stream format, between a mark and an index
+            file.stream.read(8)
+        reader = pa.ipc.open_stream(file.stream, options=pa.ipc.IpcReadOptions(use_threads=False))
+        yield from _rows(_slices(reader), columns, _paths(reader.schema, columns, file.place), file.place, 1)

@@ -1,0 +1,73 @@
+"""Checks and repairs on whole blocks. NumPy and Arrow do them without the GIL, and without an object a document."""
+
+import numpy as np
+import pyarrow as pa
+
+from mergelab.corpus.arrays import to_strings
+from mergelab.corpus.blocks import TextBlock
+
+NEWLINE, RETURN, SPACE = b"\n\r "
+
+
+def one_document(data: bytes, continues: bool = False) -> TextBlock:
+    return TextBlock(np.frombuffer(data, np.uint8), np.array([0, len(data)]), continues)
+
+
+def count_newlines(data: np.ndarray) -> int:
+    return int(np.count_nonzero(data == NEWLINE))
+
+
+def with_unix_line_ends(block: TextBlock) -> TextBlock:
+    is_return = block.data == RETURN
+    if not is_return.any():
+        return block
+    returns = np.flatnonzero(is_return)
+    within = returns[block.offsets[np.searchsorted(block.offsets, returns + 1)] != returns + 1]  # not a document's end
+    dropped = within[block.data[within + 1] == NEWLINE]
+    data = block.data.copy()
+    data[returns] = NEWLINE
+    return TextBlock(np.delete(data, dropped), block.offsets - np.searchsorted(dropped, block.offsets), block.continues)
+
+
+def split_lines(data: np.ndarray) -> TextBlock:
+    """Each line as a document, without its newline."""
+    is_text = data != NEWLINE
+    newlines = np.flatnonzero(~is_text)
+    text = data[is_text]
+    unfinished = [len(text)] if len(data) and is_text[-1] else []
+    return TextBlock(text, np.concatenate([[0], newlines - np.arange(len(newlines)), np.array(unfinished, np.int64)]))
+
+
+def has_text(block: TextBlock) -> np.ndarray:
+    """For each document, whether it holds more than ASCII's spaces and controls."""
+    filled = block.offsets[1:] > block.offsets[:-1]
+    starts = block.offsets[:-1][filled]
+    if (block.data[starts] <= SPACE).any():
+        filled[filled] = np.maximum.reduceat(block.data, starts) > SPACE
+    return filled
+
+
+def first_invalid_byte(text: bytes) -> int | None:
+    try:
+        text.decode()
+    except UnicodeDecodeError as error:
+        return error.start
+    return None
+
+
+def is_utf8(block: TextBlock) -> np.ndarray:
+    """For each document, whether it is valid."""
+    try:
+        to_strings(block).validate(full=True)
+    except pa.ArrowInvalid:
+        return np.array([first_invalid_byte(text) is None for text in block.texts()])
+    return np.ones(len(block.offsets) - 1, bool)
+
+
+def only(block: TextBlock, kept: np.ndarray) -> TextBlock:
+    """The documents for which `kept` is true."""
+    if kept.all():
+        return block
+    lengths = np.diff(block.offsets)
+    data = block.data[np.repeat(kept, lengths)] if lengths[~kept].any() else block.data
+    return TextBlock(data, np.concatenate([[0], np.cumsum(lengths[kept])]))

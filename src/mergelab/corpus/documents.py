@@ -1,0 +1,134 @@
+"""One open file as documents: valid UTF-8 with `\\n` line ends, and none of them blank."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, islice
+from tempfile import SpooledTemporaryFile
+
+import numpy as np
+
+from mergelab.corpus import cleaning
+from mergelab.corpus.blocks import BLOCK_BYTES, TextBlock
+from mergelab.corpus.columns import CHAT_COLUMNS, Column, Rows
+from mergelab.corpus.opening import OpenFile
+from mergelab.corpus.options import Reading
+from mergelab.corpus.tables import table_rows
+from mergelab.corpus.text import CHARACTER_END, LINE_END, chunks
+from mergelab.errors import InputError
+
+
+@dataclass
+class Skipped:
+    """How many documents were left out."""
+
+    empty: int = 0
+    invalid: int = 0
+
+
+def is_one_document(kind: str, reading: Reading) -> bool:
+    return kind == "text" and reading.documents == "file" and not reading.topics_file
+
+
+def _not_utf8(place: str, reading: Reading, whole_file: bool = False) -> InputError:
+    skip = reading.option("skip_invalid", True)
+    if whole_file:
+        remedy = f"or skip such files with {skip}, or just such lines with {reading.option('documents', 'lines')} too"
+    else:
+        remedy = f"or skip and count such documents with {skip}"
+    return InputError(f"{place}: this is not UTF-8. Save the file as UTF-8, {remedy}.")
+
+
+def _pieces(file: OpenFile, reading: Reading) -> Iterator[TextBlock]:
+    line = 1
+    for number, chunk in enumerate(chunks(file, CHARACTER_END)):
+        block = cleaning.with_unix_line_ends(cleaning.one_document(chunk, bool(number or file.start)))
+        if not cleaning.is_utf8(block)[0]:
+            line += cleaning.count_newlines(block.data[: cleaning.first_invalid_byte(block.data.tobytes())])
+            raise _not_utf8(file.at_line(line), reading, whole_file=True)
+        line += cleaning.count_newlines(block.data)
+        yield block
+
+
+def _pieces_if_valid(file: OpenFile, reading: Reading, skipped: Skipped) -> Iterator[TextBlock]:
+    """None of a document may be passed on before all of it is checked, so it waits in a scratch file."""
+    with SpooledTemporaryFile(16 * BLOCK_BYTES) as copy:
+        for chunk in chunks(file, CHARACTER_END):
+            if not cleaning.is_utf8(cleaning.one_document(chunk))[0]:
+                skipped.invalid += 1
+                return
+            copy.write(chunk)
+        copy.seek(0)
+        yield from _pieces(file._replace(stream=copy), reading)
+
+
+def whole_file(file: OpenFile, reading: Reading, skipped: Skipped) -> Iterator[TextBlock]:
+    """The pieces of a file that is one document."""
+    pieces = _pieces_if_valid(file, reading, skipped) if reading.skip_invalid else _pieces(file, reading)
+    first = list(islice(pieces, 2))
+    is_blank = not file.start and len(first) == 1 and not cleaning.has_text(first[0])[0]
+    if is_blank or not file.head:
+        skipped.empty += 1
+    else:
+        yield from chain(first, pieces)
+
+
+def _line_rows(file: OpenFile) -> Iterator[Rows]:
+    def place(first_line: int, index: int) -> str:
+        return file.at_line(first_line + index)
+
+    line = 1
+    for chunk in chunks(file, LINE_END):
+        lines = cleaning.split_lines(cleaning.with_unix_line_ends(cleaning.one_document(chunk)).data)
+        yield Rows([lines], partial(place, line))
+        line += len(lines.offsets) - 1
+
+
+def file_rows(
+    file: OpenFile, kind: str, reading: Reading, labels: Sequence[Column] = (), row_groups: range | None = None
+) -> Iterator[Rows]:
+    """Each line of a text file, or the text and then the `labels` of each row of a table."""
+    if kind == "text":
+        return _line_rows(file)
+    other_names = CHAT_COLUMNS if reading.text_column in (None, "text") else ()
+    text = Column(reading.text_column or "text", None, reading.option("text_column"), other_names)
+    return table_rows(file, kind, [text, *labels], reading, row_groups)
+
+
+def kept_rows(rows: Rows, reading: Reading, skipped: Skipped) -> tuple[list[TextBlock], np.ndarray]:
+    """The columns of the rows that are documents, and for each row whether it is one."""
+    filled = cleaning.has_text(rows.columns[0])
+    valid = np.logical_and.reduce([cleaning.is_utf8(block) for block in rows.columns])
+    if (invalid := filled & ~valid).any() and not reading.skip_invalid:
+        raise _not_utf8(rows.place(int(invalid.argmax())), reading)
+    skipped.invalid += int(invalid.sum())
+    skipped.empty += int((~filled).sum())
+    text, *labels = (cleaning.only(block, filled & valid) for block in rows.columns)
+    return [cleaning.with_unix_line_ends(text), *labels], filled & valid
+
+
+def file_blocks(
+    file: OpenFile, kind: str, reading: Reading, skipped: Skipped, row_groups: range | None = None
+) -> Iterator[TextBlock]:
+    """A file's text alone. No other column of a table is looked at."""
+    if is_one_document(kind, reading) or not file.head:
+        yield from whole_file(file, reading, skipped)
+        return
+    for rows in file_rows(file, kind, reading, row_groups=row_groups):
+        (text,), kept = kept_rows(rows, reading, skipped)
+        if kept.any():
+            yield text
+
+
+def no_text(file: OpenFile, reading: Reading) -> InputError:
+    if not file.head:
+        return InputError(f"{file.place} is empty. Fill it or leave it out.")
+    lacking = "document that is valid UTF-8" if reading.skip_invalid else "text"
+    return InputError(f"{file.place} holds no {lacking}. Fill it or leave it out.")
+
+
+def report_skipped(skipped: Skipped) -> None:
+    """Outside the pipeline, whose findings hold this count, it goes to standard error through `logging`."""
+    if skipped.invalid:
+        logging.getLogger("mergelab").warning(f"skipped {skipped.invalid:,} document(s) that are not valid UTF-8")

@@ -1,0 +1,164 @@
+"""JSON lines, and JSON arrays of records.
+
+Python's reading of a record defines the result, and words the errors. Arrow reads a chunk of lines many times faster,
+and without the GIL, but only where all its records are shaped like the first.
+"""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial, reduce
+from operator import getitem
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.json
+
+from mergelab.corpus.arrays import single, to_block
+from mergelab.corpus.blocks import TextBlock
+from mergelab.corpus.cleaning import count_newlines
+from mergelab.corpus.columns import Column, Rows, cell_text, field_names, find_path, gathered, no_column, not_text
+from mergelab.corpus.opening import OpenFile
+from mergelab.corpus.text import LINE_END, chunks, refuse_wide_encodings
+from mergelab.errors import InputError
+
+Record = dict[str, Any]
+Place = Callable[[int], str]
+decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None).decode  # numbers as written
+
+
+class _RecordReader:
+    """Takes the cells from a file's records. Writers leave out null fields, so one record may not show them all."""
+
+    def __init__(self, file: OpenFile, columns: Sequence[Column], place: Place) -> None:
+        self.file, self.columns, self.place = file, columns, place
+        # A range of bytes leaves it to the start of its file to show the columns.
+        self.unseen = [] if file.start else [column for column in columns if column.default is None]
+        self.names: dict[str, None] = {}
+
+    def _cells(self, number: int, record: Record) -> list[str]:
+        if self.unseen:
+            self.unseen = [column for column in self.unseen if not find_path(column, record, self.file.place)]
+            self.names |= dict.fromkeys(field_names(record))
+        cells = []
+        for column in self.columns:
+            value = record.get(column.name)
+            if value is None and (path := find_path(column, record, self.file.place)):
+                value = reduce(getitem, path, record)
+            if (text := cell_text(column.default if value is None else value)) is None:
+                raise not_text(column, value, self.place(number))
+            cells.append(text)
+        return cells
+
+    def rows(self, records: Iterable[tuple[int, Record]]) -> Iterator[Rows]:
+        """A file is refused if no record in its first block has a column that is needed."""
+        for rows in gathered(((number, self._cells(number, record)) for number, record in records), self.place):
+            if self.unseen:
+                raise no_column(self.unseen[0], self.names, self.file.place)
+            yield rows
+
+
+def _records(lines: Iterable[bytes], first_line: int, file: OpenFile) -> Iterator[tuple[int, Record]]:
+    for number, line in enumerate(lines, first_line):
+        if line.strip():
+            try:
+                record = decode(line.decode(errors="surrogateescape"))
+            except (ValueError, RecursionError) as error:
+                record = error
+            if not isinstance(record, dict):
+                cause = f" ({record.msg})" if isinstance(record, json.JSONDecodeError) else ""
+                raise InputError(f"{file.at_line(number)}: this is not a JSON object{cause}. Put one on each line.")
+            yield number, record
+
+
+def _schema(first: Record, columns: Sequence[Column], paths: list[list[str]]) -> pa.Schema:
+    """The columns as the first record has them. One that it lacks must be null throughout, in its usual spellings."""
+    fields = {}
+    for column, path in zip(columns, paths, strict=True):
+        if not path:
+            fields |= dict.fromkeys((column.name, column.name.title(), column.name.upper()), pa.null())
+            continue
+        kind = pa.int64() if type(reduce(getitem, path, first)) is int else pa.large_string()
+        for key in reversed(path[1:]):
+            kind = pa.struct({key: kind})
+        if path[0] in fields and kind != fields[path[0]]:
+            raise ValueError("two columns lie in one field")
+        fields[path[0]] = kind
+    return pa.schema(fields)
+
+
+def _repeated(text: str, count: int) -> TextBlock:
+    data = np.frombuffer(text.encode(), np.uint8)
+    return TextBlock(np.tile(data, count), np.arange(count + 1) * len(data))
+
+
+def _read_by_arrow(chunk: bytes, lines: int, columns: Sequence[Column]) -> list[TextBlock] | None:
+    """The chunk's columns, or None where Arrow cannot vouch for them."""
+    try:
+        first = json.loads(chunk[: chunk.find(b"\n") + 1 or None])
+        paths = [find_path(column, first, "a record") if isinstance(first, dict) else [] for column in columns]
+        if any(column.default is None and not path for column, path in zip(columns, paths, strict=True)):
+            return None
+        table = pyarrow.json.read_json(
+            pa.BufferReader(chunk),
+            pyarrow.json.ReadOptions(use_threads=False, block_size=len(chunk) + 1),
+            pyarrow.json.ParseOptions(_schema(first, columns, paths), unexpected_field_behavior="ignore"),
+        )
+    except (ValueError, RecursionError, pa.ArrowException):
+        return None
+    if len(table) != lines:
+        return None
+    blocks = []
+    for column, path in zip(columns, paths, strict=True):
+        if not path:
+            blocks.append(_repeated(column.default or "", lines))
+            continue
+        cells = single(table[path[0]])
+        for _ in path[1:]:
+            (cells,) = cells.flatten()
+        if cells.null_count:
+            return None
+        blocks.append(to_block(cells if cells.type == pa.large_string() else cells.cast(pa.large_string())))
+    return blocks
+
+
+def _line_place(file: OpenFile, first_line: int, index: int) -> str:
+    return file.at_line(first_line + index)
+
+
+def jsonl_rows(file: OpenFile, columns: Sequence[Column]) -> Iterator[Rows]:
+    reader = _RecordReader(file, columns, file.at_line)
+    line = 1
+    for chunk in chunks(file, LINE_END):
+        count = count_newlines(np.frombuffer(chunk, np.uint8)) + (not chunk.endswith(b"\n"))
+        if blocks := _read_by_arrow(chunk, count, columns):
+            reader.unseen = []
+            yield Rows(blocks, partial(_line_place, file, line))
+        else:
+            lines = chunk.splitlines()
+            count = len(lines)
+            yield from reader.rows(_records(lines, line, file))
+        line += count
+
+
+def _items(file: OpenFile, text_column: str) -> Iterator[tuple[int, Record]]:
+    import ijson
+
+    refuse_wide_encodings(file)
+    prefix = "item" if file.head.lstrip().startswith(b"[") else ""
+    number = 0
+    try:
+        for number, item in enumerate(ijson.items(file.stream, prefix, multiple_values=True), 1):
+            yield number, item if isinstance(item, dict) else {text_column: item}
+    except (ijson.JSONError, UnicodeDecodeError) as error:
+        detail = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
+        raise InputError(
+            f"{file.place}, after record {number}: this is not JSON in UTF-8 ({detail.splitlines()[0].rstrip('.')}). "
+            "Correct it, or save it with one record on each line."
+        ) from None
+
+
+def json_rows(file: OpenFile, columns: Sequence[Column]) -> Iterator[Rows]:
+    """An array of records or of strings, or records that are spread over lines."""
+    reader = _RecordReader(file, columns, lambda number: f"{file.place}, record {number}")
+    return reader.rows(_items(file, columns[0].name))

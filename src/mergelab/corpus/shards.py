@@ -1,0 +1,77 @@
+"""Grouping a corpus's files into shards, each of which one job reads.
+
+A shard is a run of files in corpus order. Whether a file ends its shard depends only on its own name and size, so a
+new file changes the one shard that it falls in. A large file is a shard of its own.
+"""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from mergelab.corpus.options import DEMONSTRATION_FORMATS
+from mergelab.corpus.patterns import Match, find_files
+from mergelab.corpus.settings import Source
+
+SHARD_BYTES = 128 << 20  # of small files, on average
+LARGE_FILE_BYTES = 16 << 20
+BYTES_FOR_OPENING = 1 << 15  # opening a file takes as long as reading this much
+PACKED = re.compile(r"(?i)\.(gz|tgz|bz2|xz|zstd?|zip|parquet|pq)$")
+PACKING_RATIO = 3
+
+
+class ShardPart(NamedTuple):
+    """The files of one source that are in a shard. A download has none until it is unpacked."""
+
+    source: Source
+    prefix: str  # of the topics that are named after their files
+    files: list[Match]
+    ends_source: bool = True
+
+
+class Shard(NamedTuple):
+    parts: list[ShardPart]
+    size: int  # about how many bytes of text it holds
+
+
+def source_parts(sources: Sequence[Source]) -> list[ShardPart]:
+    """All the files of each source."""
+    parts = []
+    for number, source in enumerate(sources, 1):
+        files = [] if source.download else find_files(source.path, source.languages)
+        parts.append(ShardPart(source, f"{number}/" if len(sources) > 1 else "", files))
+    return parts
+
+
+def _text_bytes(file: Match) -> int:
+    return Path(file.path).stat().st_size * (PACKING_RATIO if PACKED.search(file.path) else 1)
+
+
+def _digest(text: str) -> bytes:
+    return hashlib.blake2b(text.encode(errors="backslashreplace"), digest_size=6).digest()
+
+
+def plan_shards(sources: Sequence[Source]) -> dict[str, Shard]:
+    """The shards in corpus order, each named after its first file."""
+    shards: dict[str, Shard] = {}
+    name = None  # of the shard that still takes files
+    for whole in source_parts(sources):
+        if whole.source.download or whole.source.format in DEMONSTRATION_FORMATS:
+            shards[_digest(whole.prefix).hex()] = Shard([whole], sum(map(_text_bytes, whole.files)))
+            name = None
+            continue
+        for file in whole.files:
+            size, digest = _text_bytes(file), _digest(whole.prefix + file.name)
+            if name is None or size >= LARGE_FILE_BYTES:
+                name = digest.hex()
+            parts, total = shards.get(name, Shard([], 0))
+            if not parts or parts[-1].source is not whole.source:
+                parts.append(whole._replace(files=[], ends_source=False))
+            parts[-1].files.append(file)
+            if file is whole.files[-1]:
+                parts[-1] = parts[-1]._replace(ends_source=True)
+            shards[name] = Shard(parts, total + size)
+            if size >= LARGE_FILE_BYTES or int.from_bytes(digest) % SHARD_BYTES < size + BYTES_FOR_OPENING:
+                name = None
+    return shards
