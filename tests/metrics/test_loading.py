@@ -33,7 +33,7 @@ def test_a_hub_model_without_tokenizer_json_gives_its_sentencepiece_model(monkey
     import httpx2
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
-    def download(repository, name, revision):
+    def download(repository, name, revision, local_files_only):
         if (repository, name) != ("org/model", "spiece.model"):
             raise RemoteEntryNotFoundError("", response=httpx2.Response(404, request=httpx2.Request("GET", "/")))
         return f"{revision}/{name}"
@@ -63,7 +63,7 @@ def test_truncation_and_dropout_are_turned_off(samples, tmp_path):
 def test_a_unigram_model_reads_its_special_tokens_as_text(samples, tmp_path):
     tokenizer = edited(samples["unigram json"], tmp_path, lambda d: d["pre_tokenizer"]["pretokenizers"].pop())
     assert tokenizer.vocab_size == 450
-    assert not {tokenizer.tokens[token].kind for token in tokenizer.encode("<s> </s> <unk>")} & {SPECIAL, UNKNOWN}
+    assert not {tokenizer.surfaces[token].kind for token in tokenizer.encode("<s> </s> <unk>")} & {SPECIAL, UNKNOWN}
 
 
 def test_pieces_are_readable(samples):

@@ -1,10 +1,9 @@
-"""One interface over the tokenizers of every library."""
+"""What the libraries that encode text have in common."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -42,12 +41,13 @@ def concatenated(lists: Sequence[Sequence[int]]) -> Encodings:
     return Encodings(np.fromiter(chain.from_iterable(lists), np.int64, offsets[-1]), offsets)
 
 
-class Tokenizer(ABC):
-    """Encodes with no special token added, and reads the strings of special tokens as plain text."""
+def fallback_byte(token: str) -> Token:
+    """What a byte token such as `<0x41>` stands for."""
+    return Token(bytes.fromhex(token[3:5]), BYTE)
 
-    kind: str
-    tokens: list[Token]  # by id
-    splits_at_newlines = False  # whether a text is known to have just the tokens of its lines
+
+class Encoder(ABC):
+    """A library's encoder. It adds no special token, and reads the text of special tokens as plain text."""
 
     @abstractmethod
     def encode(self, text: str) -> np.ndarray:
@@ -56,37 +56,9 @@ class Tokenizer(ABC):
     @abstractmethod
     def encode_each(self, texts: list[str]) -> Encodings: ...
 
-    @cached_property
-    def table(self) -> TokenTable:
-        surfaces, kinds = zip(*self.tokens, strict=True)
-        flat = np.frombuffer(b"".join([*surfaces, bytes(16)]), np.uint8)
-        return TokenTable(flat, np.cumsum([0, *map(len, surfaces)]), np.array(kinds, np.uint8))
+    @abstractmethod
+    def surfaces(self) -> list[Token]:
+        """By id."""
 
-    @cached_property
-    def ids_of_kind(self) -> list[np.ndarray]:
-        return [np.flatnonzero(self.table.kinds == kind) for kind in range(ABSENT + 1)]
 
-    @cached_property
-    def vocab_size(self) -> int:
-        """With special tokens, and without ids that stand for nothing."""
-        return len(self.tokens) - len(self.ids_of_kind[ABSENT])
-
-    def _respelled(self, text: str) -> bytes:
-        return b"".join(self.tokens[token].surface for token in self.encode(text))
-
-    @cached_property
-    def adds_space(self) -> bool:
-        """Whether a text's first word is encoded as if a space stood before it."""
-        return self._respelled("a").startswith(b" ")
-
-    @cached_property
-    def keeps_leading_space(self) -> bool:
-        return self._respelled(" a") != self._respelled("a")
-
-    def pieces(self, text: str) -> list[str]:
-        """The text's tokens for people to read: `▁` is a space, and `\\xe0` a byte that is part of a character."""
-        tokens = (self.tokens[token] for token in self.encode(text))
-        return [
-            "<unk>" if kind == UNKNOWN else surface.decode(errors="backslashreplace").replace(" ", "▁")
-            for surface, kind in tokens
-        ]
+Tokenizer = Any  # the type is mergelab.tokenizer.tokenizer.Tokenizer; this name goes when its users have moved

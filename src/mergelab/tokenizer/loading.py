@@ -1,182 +1,100 @@
-"""Loading a tokenizer.json, a SentencePiece model or a tiktoken rank file. Each imports only its own library."""
+"""Loading a tokenizer from a file of any format. Its contents tell the format, whatever its name."""
 
-import base64
 import codecs
 import hashlib
 import json
+import os
 import re
-from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
-from unittest.mock import patch
 
-import numpy as np
-
-from mergelab.counting.spelling import unspell
+from mergelab.counting.patterns import DESIGNS
+from mergelab.counting.pre_tokenizer import PreTokenizer
 from mergelab.errors import InputError
 from mergelab.files import PathLike
-from mergelab.tokenizer.encoders import (
-    ABSENT,
-    BYTE,
-    SPECIAL,
-    UNKNOWN,
-    UNKNOWN_SURFACE,
-    Encodings,
-    Token,
-    Tokenizer,
-    byte_level_token,
-    concatenated,
-)
-from mergelab.tokenizer.specs import TIKTOKEN_CHECKSUMS
-
-BYTE_PIECE = re.compile(r"<0x[0-9A-F]{2}>")
-LINES_TO_TRY = ["a b", "c.", "", " (d ", "1", "कि", "日", "\te", ""]
+from mergelab.tokenizer.formats import rank_file, sentencepiece_model, vocab_merges
+from mergelab.tokenizer.formats.tokenizer_config import read_config
+from mergelab.tokenizer.formats.tokenizer_json_reading import read_definition
+from mergelab.tokenizer.parts import Json, TokenizerParts
+from mergelab.tokenizer.published import TIKTOKEN_ENCODINGS, Encoding, published_encoding
+from mergelab.tokenizer.specs import PATTERN_MARK, checked_spec, companions_of, file_in, is_file, split_pattern
+from mergelab.tokenizer.tokenizer import Tokenizer
 
 
-def _fallback_byte(piece: str) -> Token:
-    return Token(bytes.fromhex(piece[3:5]), BYTE)
+def _pre_tokenizer(pattern: str) -> PreTokenizer:
+    """What follows `::` is the name of a design or a regular expression. A bare word is taken for a name."""
+    if pattern == "metaspace":
+        raise InputError("metaspace needs the alphabet 'characters', and this file holds bytes. Name another design.")
+    return PreTokenizer.named(pattern) if re.fullmatch(r"\w+", pattern) else PreTokenizer.from_pattern(pattern)
 
 
-class Tiktoken(Tokenizer):
-    kind = "tiktoken"
-
-    def __init__(self, name: str, rank_file: bytes) -> None:
-        import tiktoken
-        from tiktoken_ext import openai_public
-
-        ranks = {base64.b64decode(token): int(rank) for token, rank in map(bytes.split, rank_file.splitlines())}
-        # tiktoken gives an encoding's pattern and special tokens only along with downloading its ranks.
-        with patch.object(openai_public, "load_tiktoken_bpe", return_value=ranks):
-            definition = getattr(openai_public, name)()
-        self._encoding = tiktoken.Encoding(**definition)
-        by_id = {rank: byte_level_token(token) for token, rank in ranks.items()}
-        by_id |= {number: Token(text.encode(), SPECIAL) for text, number in definition["special_tokens"].items()}
-        self.tokens = [by_id.get(number, Token(b"", ABSENT)) for number in range(self._encoding.n_vocab)]
-
-    def encode(self, text: str) -> np.ndarray:
-        try:
-            return self._encoding.encode_to_numpy(text, disallowed_special=()).astype(np.int64)
-        except ValueError as error:
-            raise InputError(f"{self._encoding.name} cannot encode this text: {error}. Shorten long runs.") from None
-
-    def encode_each(self, texts: list[str]) -> Encodings:
-        return concatenated([self._encoding.encode_ordinary(text) for text in texts])
-
-
-class SentencePiece(Tokenizer):
-    kind = "sentencepiece"
-
-    def __init__(self, model: bytes) -> None:
-        from sentencepiece import SentencePieceProcessor
-
-        self._processor = SentencePieceProcessor()
-        self._processor.LoadFromSerializedProto(model)
-        self.tokens = [self._token(number) for number in range(len(self._processor))]
-
-    def _token(self, number: int) -> Token:
-        piece = self._processor.IdToPiece(number)
-        if self._processor.IsUnknown(number):
-            return Token(UNKNOWN_SURFACE, UNKNOWN)
-        if self._processor.IsByte(number):
-            return _fallback_byte(piece)
-        if self._processor.IsControl(number):
-            return Token(piece.encode(), SPECIAL)
-        return Token(piece.replace("▁", " ").encode())
-
-    def encode(self, text: str) -> np.ndarray:
-        return self._processor.Encode(text, return_type="numpy").astype(np.int64)
-
-    def encode_each(self, texts: list[str]) -> Encodings:
-        return concatenated(self._processor.Encode(texts, num_threads=1))
-
-
-class TokenizerJson(Tokenizer):
-    kind = "tokenizer.json"
-
-    def __init__(self, text: str) -> None:
-        import tokenizers
-
-        definition = json.loads(tokenizers.Tokenizer.from_str(text).to_str())  # in the current format
-        self._model = model = definition["model"]
-        special = {token["id"] for token in definition["added_tokens"] if token["special"]}
-        if model["type"] == "Unigram":  # it would find its special tokens in text like any other piece
-            for number in special.intersection(range(len(model["vocab"]))):
-                model["vocab"][number][0] += "\uffff"
-            added = definition["added_tokens"]
-            definition["added_tokens"] = [
-                token for token in added if token["id"] >= len(model["vocab"]) or not token["special"]
-            ]
-        definition |= {"padding": None, "truncation": None}
-        if model.get("dropout"):
-            model["dropout"] = None
-        self._compiled = tokenizers.Tokenizer.from_str(json.dumps(definition)).compile()
-        self.tokens = self._list_tokens(special, definition["decoder"])
-        by_line = self.encode_each(LINES_TO_TRY).ids
-        self.splits_at_newlines = np.array_equal(self.encode("\n".join(LINES_TO_TRY)), by_line)
-
-    def _list_tokens(self, special: set[int], decoder: dict[str, Any] | None) -> list[Token]:
-        ids = self._compiled.get_vocab()
-        unknown = self._model.get("unk_id", ids.get(self._model.get("unk_token")))
-        added = self._compiled.added_tokens
-        byte_level = self._model.get("byte_level") or '"ByteLevel"' in json.dumps(decoder)
-        surface_of = self._surfaces(ids, bool(decoder))
-
-        def token(piece: str, number: int) -> Token:
-            if number == unknown and not byte_level:
-                return Token(UNKNOWN_SURFACE, UNKNOWN)
-            if number in special:
-                return Token(piece.encode(), UNKNOWN if number == unknown else SPECIAL)
-            if self._model.get("byte_fallback") and BYTE_PIECE.fullmatch(piece):
-                return _fallback_byte(piece)
-            if byte_level and number not in added:
-                with suppress(UnicodeEncodeError):
-                    return byte_level_token(unspell(piece.removesuffix(suffix)) + b" " * piece.endswith(suffix))
-            return Token(surface_of(piece, number).encode())
-
-        suffix = self._model.get("end_of_word_suffix") or "\0"
-        tokens = [Token(b"", ABSENT)] * (max(ids.values()) + 1)
-        for piece, number in ids.items():
-            tokens[number] = token(piece, number)
-        return tokens
-
-    def _surfaces(self, ids: dict[str, int], has_decoder: bool) -> Callable[[str, int], str]:
-        """How to find what a token decodes to: between two copies of a plain letter, where no end is trimmed."""
-        letter = min((number for piece, number in ids.items() if len(piece) == 1 and piece.isalnum()), default=None)
-        if letter is None or not has_decoder:
-            prefix = self._model.get("continuing_subword_prefix") or ""
-            return lambda piece, _: piece.removeprefix(prefix).replace("▁", " ")
-        decode = self._compiled.decode
-        head = len(decode([letter], False))
-        tail = len(decode([letter, letter], False)) - head
-        return lambda _, number: decode([letter, number, letter], False)[head:-tail]
-
-    def _encoded(self, encode: Callable[..., Any], text: str | list[str]) -> Any:
-        try:
-            return encode(text, add_special_tokens=False, encode_special_tokens=True)
-        except ValueError as error:
-            raise InputError(f"a tokenizer.json cannot encode this text: {error}. Check its model.") from None
-
-    def encode(self, text: str) -> np.ndarray:
-        return np.from_dlpack(self._encoded(self._compiled.encode, text).ids_dlpack)
-
-    def encode_each(self, texts: list[str]) -> Encodings:
-        arrays = [np.from_dlpack(each.ids_dlpack) for each in self._encoded(self._compiled.encode_batch, texts)]
-        return Encodings(np.concatenate([np.empty(0, np.int64), *arrays]), np.cumsum([0, *map(len, arrays)]))
-
-
-def load_tokenizer(path: PathLike) -> Tokenizer:
-    """Load a tokenizer's file. Its contents tell its kind, whatever its name."""
-    contents = Path(path).read_bytes()
-    names = {checksum: name for name, checksum in TIKTOKEN_CHECKSUMS.items()}
-    if name := names.get(hashlib.sha256(contents).hexdigest()):
-        return Tiktoken(name, contents)
-    try:
-        if re.match(rb"\s*\{\s*\"", contents := contents.removeprefix(codecs.BOM_UTF8)):
-            return TokenizerJson(contents.decode())
-        return SentencePiece(contents)
-    except (ValueError, RuntimeError) as error:
+def _encoding_of(path: Path, contents: bytes, pattern: str | None, config: Json) -> Encoding:
+    known = rank_file.encoding_in(config) or published_encoding(hashlib.sha256(contents).hexdigest(), pattern or "")
+    if known and (pattern is None or TIKTOKEN_ENCODINGS.get(pattern) is known):
+        return known
+    if pattern is None:
+        designs = ", ".join(name for name, design in DESIGNS.items() if design.pattern)
         raise InputError(
-            f"{path} is neither a tokenizer.json nor a SentencePiece model that can be loaded ({error}). "
+            f"{path} is a rank file, which does not hold its pattern. Name it as {path}{PATTERN_MARK}PATTERN, with a "
+            f"regular expression or one of {designs}."
+        )
+    wanted = TIKTOKEN_ENCODINGS[pattern].pattern if pattern in TIKTOKEN_ENCODINGS else _pre_tokenizer(pattern).pattern
+    return (known or Encoding(""))._replace(pattern=str(wanted), faster_pattern=None)
+
+
+def _read_parts(path: Path, pattern: str | None) -> TokenizerParts:
+    config = read_config(path.parent) if companions_of(path.name) else {}
+    contents = path.read_bytes().removeprefix(codecs.BOM_UTF8)
+    if rank_file.is_rank_file(contents):
+        return rank_file.read_ranks(contents, _encoding_of(path, contents, pattern, config))
+    definition = json.loads(contents) if re.match(rb"\s*\{\s*\"", contents) else None
+    has_model = definition is not None and isinstance(definition.get("model"), dict)
+    if path.name in ("vocab.json", "merges.txt") and not has_model:
+        return vocab_merges.read_pair(path.parent, _pre_tokenizer(pattern or "gpt2"), config)
+    if pattern:
+        raise InputError(f"{path} says itself how text is cut. Leave out {PATTERN_MARK}{pattern}.")
+    return sentencepiece_model.read_serialized(contents) if definition is None else read_definition(definition, config)
+
+
+def _ready(parts: TokenizerParts) -> Tokenizer:
+    """The tokenizer, once its library has accepted it."""
+    tokenizer = Tokenizer(parts.model, parts.pre_tokenizer, parts.normalization, parts.special_tokens, parts.origin)
+    tokenizer.encode("")
+    return tokenizer
+
+
+def from_sentencepiece(serialized: bytes) -> Tokenizer:
+    """The tokenizer of a SentencePiece model that is in memory."""
+    return _ready(sentencepiece_model.read_serialized(serialized))
+
+
+def load_tokenizer(path: PathLike, pattern: str | None = None) -> Tokenizer:
+    """Load a tokenizer's file, or the one in a folder.
+
+    A rank file and vocab.json do not hold their pattern. Give it here, or after `::` in the path.
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"{path!r} is no path. Name a tokenizer's file or folder.")
+    name, marked = split_pattern(os.fspath(path))
+    file = file_in(Path(name))
+    try:
+        return _ready(_read_parts(file, pattern or marked))
+    except InputError:
+        raise
+    except (KeyError, TypeError, AttributeError, ValueError, RuntimeError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+        raise InputError(
+            f"{file} is neither a tokenizer.json, a SentencePiece model nor a rank file that can be loaded ({cause}). "
             "Check that it is the right file, and whole."
         ) from None
+
+
+def open_tokenizer(spec: PathLike) -> Tokenizer:
+    """Load a tokenizer by any of its names: a path, `hf:ORG/NAME` or a tiktoken encoding, which are fetched."""
+    if not isinstance(spec, str):
+        return load_tokenizer(spec)
+    spec = checked_spec(spec)
+    if is_file(spec):
+        return load_tokenizer(spec)
+    from mergelab.tokenizer.fetching import fetch_tokenizer
+
+    return load_tokenizer(fetch_tokenizer(spec), spec if spec in TIKTOKEN_ENCODINGS else None)

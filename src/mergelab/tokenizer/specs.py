@@ -1,23 +1,30 @@
 """How a config names a tokenizer, and which file that name stands for. Rule files can import this."""
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from mergelab.errors import InputError, suggestion
+from mergelab.tokenizer.published import TIKTOKEN_ENCODINGS
 
-if TYPE_CHECKING:
-    from mergelab.pipeline.plan import Plan
-
-TIKTOKEN_CHECKSUMS = {
-    "cl100k_base": "223921b76ee99bde995b7ff738513eef100fb51d18c93597a113bcffe865b2a7",
-    "o200k_base": "446a9538cb6c348e3516120d7c08b09f57c36495e2acfffe59a5bf8b0cfb1a2d",
-}
+TIKTOKEN_CHECKSUMS = {name: str(encoding.sha256) for name, encoding in TIKTOKEN_ENCODINGS.items()}
 OWN_MODEL = "sentencepiece"
 HUB_PREFIX = "hf:"
-HUB_MODEL = r"\w[\w.-]*(?:/\w[\w.-]*)?(?:@\w[\w.-]*)?"
-FILE_NAMES = ("tokenizer.json", "tokenizer.model", "spiece.model", "sentencepiece.bpe.model")  # by preference
+HUB_NAME = r"\w[\w.-]*"
+HUB_MODEL = rf"{HUB_NAME}(?:/{HUB_NAME})?(?:@{HUB_NAME}(?:/{HUB_NAME})*)?"
+PATTERN_MARK = "::"
+COPY_NAME = "tokenizer"  # of a study's copy of any file
+# By preference. vocab.json stands for itself and merges.txt.
+FILE_NAMES = (
+    "tokenizer.json",
+    "tokenizer.model",
+    "spiece.model",
+    "sentencepiece.bpe.model",
+    "tokenizer.tiktoken",
+    "qwen.tiktoken",
+    "vocab.json",
+)
 
 
 def is_file(spec: str) -> bool:
@@ -25,30 +32,64 @@ def is_file(spec: str) -> bool:
     return "/" in spec and not spec.startswith(HUB_PREFIX)
 
 
+def split_pattern(spec: str) -> tuple[str, str | None]:
+    """The path in a spec, and any pattern that follows it."""
+    path, _, pattern = spec.partition(PATTERN_MARK)
+    return (spec, None) if os.path.exists(spec) else (path, pattern or None)
+
+
+def file_in(path: Path) -> Path:
+    """The tokenizer's file that a path stands for: itself, or one in that folder."""
+    for file in (path, *(path / name for name in FILE_NAMES)):
+        if file.is_file():
+            return file
+    if path.is_dir():
+        raise InputError(f"the folder {path} holds none of {', '.join(FILE_NAMES)}. Name the tokenizer's file.")
+    raise InputError(f"there is no file or folder {path}. Check the path.")
+
+
+def companions_of(name: str) -> list[str]:
+    """The files that are read along with a tokenizer's file of this name, where they lie beside it."""
+    partners = {"vocab.json": ["merges.txt"], "merges.txt": ["vocab.json"]}.get(name, [])
+    has_folder = name in (*FILE_NAMES, "merges.txt", COPY_NAME)
+    return [*partners, "tokenizer_config.json", "chat_template.jinja"] if has_folder else []
+
+
+def files_of(spec: str) -> list[str]:
+    """The user's files behind a checked spec: none for a public tokenizer."""
+    if not is_file(spec):
+        return []
+    file = Path(split_pattern(spec)[0])
+    return [str(file), *(str(path) for path in map(file.with_name, companions_of(file.name)) if path.is_file())]
+
+
 def checked_spec(spec: str, own: Iterable[str] = ()) -> str:
     """The spec, with a folder replaced by its tokenizer's file. `own` names the tokenizers that the study makes."""
-    names = [*TIKTOKEN_CHECKSUMS, *own]
-    if spec in names:
+    own = list(own)
+    # A user's own file or folder `gpt2` wins over the encoding of that name.
+    if spec in own or (spec in TIKTOKEN_ENCODINGS and not _holds_tokenizer(Path(spec))):
         return spec
     if spec.startswith(HUB_PREFIX):
         if not re.fullmatch(HUB_MODEL, spec.removeprefix(HUB_PREFIX)):
             raise InputError(f"'{spec}' is not a model on the Hub. Write hf:ORG/NAME or hf:ORG/NAME@REVISION.")
         return spec
-    path = Path(spec)
-    for file in (path, *(path / name for name in FILE_NAMES)):
-        if file.is_file():
-            return f"{file.parent}/{file.name}"
-    if path.is_dir():
-        raise InputError(f"the folder {spec} holds none of {', '.join(FILE_NAMES)}. Name the tokenizer's file.")
-    raise InputError(
-        f"there is no tokenizer or file '{spec}'. Give a path, hf:ORG/NAME or a name. {suggestion(spec, names)}"
-    )
+    path, pattern = split_pattern(spec)
+    if not os.path.exists(path):
+        hint = suggestion(spec, [*TIKTOKEN_ENCODINGS, *own])
+        raise InputError(f"there is no tokenizer or file '{path}'. Give a path, hf:ORG/NAME or a name. {hint}")
+    file = file_in(Path(path))
+    return f"{file.parent}/{file.name}" + (PATTERN_MARK + pattern if pattern else "")
+
+
+def _holds_tokenizer(path: Path) -> bool:
+    return any(file.is_file() for file in (path, *(path / name for name in FILE_NAMES)))
 
 
 def _plain_name(spec: str) -> str:
-    name = spec.removeprefix(HUB_PREFIX).rpartition("/")[2]
+    model, at, revision = spec.removeprefix(HUB_PREFIX).partition("@")
+    name = model.rpartition("/")[2] + at + revision
     if is_file(spec):
-        path = Path(spec)
+        path = Path(split_pattern(spec)[0])
         name = path.parent.name if path.name in FILE_NAMES and path.parent.name else path.stem
     return re.sub(r"[^\w.+-]+", "_", name).lstrip(".+-")[:80] or "tokenizer"
 
@@ -66,19 +107,3 @@ def named(specs: Sequence[str], taken: Iterable[str] = ()) -> dict[str, str]:
         used.add(name.casefold())
         by_name[name] = spec
     return by_name
-
-
-def tokenizer_file(study: "Plan", spec: str) -> str:
-    """The file to give a rule as input, and then to `load_tokenizer`."""
-    if is_file(spec):
-        return str(Path(spec))
-    if spec in TIKTOKEN_CHECKSUMS:
-        return study.path(f"tokenizers/{spec}.tiktoken")
-    if spec.startswith(HUB_PREFIX):
-        return study.path(f"tokenizers/hub/{spec.removeprefix(HUB_PREFIX)}.tokenizer")
-    return study.path("sentencepiece/tokenizer.model" if spec == OWN_MODEL else f"fairness/{spec}/tokenizer.json")
-
-
-def tokenizer_stamps(study: "Plan", spec: str) -> dict[str, tuple[int, int]]:
-    """For a rule's `params`: changes when a user's tokenizer does."""
-    return study.stamps([spec] if is_file(spec) else [])

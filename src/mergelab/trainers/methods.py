@@ -15,15 +15,15 @@ if TYPE_CHECKING:
 
 
 class Method(NamedTuple):
-    module: str
+    function: str  # spelled in full, so that the pipeline's fingerprints follow it
     reads_text: bool = False  # whether it needs `TrainingText.streams` besides the word counts
 
 
 METHODS = {
-    "bpe": Method("mergelab.trainers.bpe.training"),
-    "fewest": Method("mergelab.trainers.fewest"),
-    "unigram": Method("mergelab.trainers.unigram"),
-    "superword": Method("mergelab.trainers.superword", reads_text=True),
+    "bpe": Method("mergelab.trainers.bpe.training:train"),
+    "fewest": Method("mergelab.trainers.fewest:train"),
+    "unigram": Method("mergelab.trainers.unigram:train"),
+    "superword": Method("mergelab.trainers.superword:train", reads_text=True),
 }
 
 
@@ -34,4 +34,4 @@ def method_named(name: str) -> Method:
 
 
 def train(method: str, text: TrainingText, options: TrainingOptions) -> "Tokenizer":
-    return resolve_name(f"{method_named(method).module}:train")(text, options)
+    return resolve_name(method_named(method).function)(text, options)

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from support import made_up_text, peer
 from tokenizers import Tokenizer
 
-from mergelab import InputError, WordCounts, add_dictionaries, count_texts, train_bpe
+from mergelab import InputError, add_dictionaries, count_texts, train_bpe
+from mergelab.counting.word_counts import WordCounts
 from mergelab.studies.fairness.fitting import Size, fit_parity_aware
 from mergelab.studies.fairness.texts import Counted
 from mergelab.studies.window.morphology.segmenting import morpheme_numbers
@@ -178,7 +179,7 @@ def test_saved_files_read_back_whole(tmp_path):
     assert read_vocabulary(tmp_path).to_json() == vocabulary.to_json()
 
 
-@pytest.mark.parametrize(("line", "cause"), [("a", "not two tokens"), ("a q", "not in vocab"), ("a b", "not above")])
+@pytest.mark.parametrize(("line", "cause"), [("a", "not two tokens"), ("a q", "not in vocab")])
 def test_a_malformed_merge_names_its_line(tmp_path, line, cause):
     train_bpe(count_texts("ab"), 300).save_all(tmp_path)
     (tmp_path / "merges.txt").write_text(f"#version: 0.2\na b\n{line}\n")

@@ -18,7 +18,7 @@ def occurrence_weight(strength: int, pairs: int, clashing: int, clashes: int) ->
 @inline
 def reweigh_word(state: State, separator: int, first_new_pair: int) -> None:
     """Bring the weights of the segmented word after `separator` up to date, and list the older pairs that rose."""
-    cells, span, queue, tally = state.cells, state.tokens.span, state.queue, state.tallies[0]
+    cells, span, queue, counters = state.cells, state.tokens.span, state.queue, state.counters[0]
     morphemes, strength, inverted = state.alignment
     starts = state.word  # each token's first cell, and whether the pair that starts there clashes
     pairs, clashing = 0, 0
@@ -39,10 +39,10 @@ def reweigh_word(state: State, separator: int, first_new_pair: int) -> None:
         pair, weight = np.uint64(cell.pair), count * (clash if starts[i, 1] else calm)
         total = state.weights[pair] + weight - cell.weight
         state.weights[pair], cell.weight = total, weight
-        if (total >= tally.floor) & (total > queue.queued[pair]) & (cell.pair < first_new_pair):
+        if (total >= counters.floor) & (total > queue.queued[pair]) & (cell.pair < first_new_pair):
             queue.queued[pair] = RISEN
-            queue.risen[tally.risen] = pair
-            tally.risen += 1
+            queue.risen[counters.risen] = pair
+            counters.risen += 1
 
 
 @inline

@@ -1,39 +1,48 @@
-"""The symbols from which merging starts."""
+"""The symbols from which merging starts, and the spellings that no merge may make."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from string import hexdigits
 from typing import NamedTuple
 
 import numpy as np
 
 from mergelab.counting.classes import CODE_POINTS, character_at
+from mergelab.counting.patterns import Alphabet
 from mergelab.counting.pretokens import BLANK, METASPACE
-from mergelab.counting.spelling import BYTE_CHARACTERS
+from mergelab.counting.spelling import BYTE_CHARACTERS, spell
 from mergelab.counting.word_counts import WordCounts
 from mergelab.kernels.calling import kernel
 from mergelab.trainers.bpe.state import NONE
 
 
-class Alphabet(NamedTuple):
-    symbols: list[str]  # in id order
-    ids: np.ndarray  # by byte, or under metaspace by code point; NONE for what is left out
-    forbidden: np.ndarray  # sorted spellings that would be decoded as a byte token
+class Symbols(NamedTuple):
+    """How word counts are read as the first tokens of a model."""
 
-    def spellings(self) -> list[int]:
-        return [min(ord(symbol[0]), 0xFF) for symbol in self.symbols]
+    tokens: Sequence[str]  # by id. The symbols are those of one character.
+    ids: np.ndarray  # by byte, or by code point; NONE for what is left out
+    space_bytes: int  # how many byte tokens a space takes if it is left out: three for `▁`
 
 
-def alphabet_of(symbols: Sequence[str], design: str) -> Alphabet:
-    if design != "metaspace":
-        by_symbol = {symbol: number for number, symbol in enumerate(symbols)}
-        by_byte = np.array([by_symbol.get(character, NONE) for character in BYTE_CHARACTERS], np.int32)
-        return Alphabet(list(symbols), by_byte, np.empty(0, np.int64))
+def symbols_of(tokens: Sequence[str], alphabet: Alphabet, marks_spaces: bool) -> Symbols:
+    by_symbol = {token: number for number, token in enumerate(tokens) if len(token) == 1}
+    if alphabet == "bytes":
+        return Symbols(tokens, np.array([by_symbol.get(byte, NONE) for byte in BYTE_CHARACTERS], np.int32), 1)
     ids = np.full(CODE_POINTS, NONE, np.int32)
-    ids[list(map(ord, symbols))] = np.arange(len(symbols))
-    ids[BLANK] = ids[ord(METASPACE)]
+    ids[list(map(ord, by_symbol))] = list(by_symbol.values())
+    if marks_spaces:
+        ids[BLANK] = ids[ord(METASPACE)]
+    return Symbols(tokens, ids, len(METASPACE.encode()) if marks_spaces else 1)
+
+
+def forbidden_spellings(texts: Iterable[str], alphabet: Alphabet, marks_spaces: bool) -> set[str]:
+    """The tokens that would be taken for one of `texts`, which are special tokens, or for a byte token."""
+    forbidden = set(texts)
+    if alphabet == "bytes":
+        return forbidden | {spell(text.encode()) for text in forbidden}
+    if marks_spaces:
+        forbidden |= {text.replace(" ", METASPACE) for text in forbidden}
     # tokenizers reads lower-case digits and a plus sign as hexadecimal too.
-    forbidden = [int.from_bytes(f"<0x{high}{low}>".encode()) for high in hexdigits + "+" for low in hexdigits]
-    return Alphabet(list(symbols), ids, np.sort(forbidden))
+    return forbidden | {f"<0x{high}{low}>" for high in hexdigits + "+" for low in hexdigits}
 
 
 @kernel
@@ -46,15 +55,21 @@ def _count_characters(data: np.ndarray, offsets: np.ndarray, counts: np.ndarray,
             position += size
 
 
-def choose_alphabet(training: Sequence[WordCounts], limit: int | None) -> Alphabet:
-    """All bytes, or under metaspace the `limit` most frequent characters, with ties going to the lower code point."""
-    design = training[0].design
-    if design != "metaspace":
-        return alphabet_of(sorted(BYTE_CHARACTERS), design)
+def character_counts(training: Sequence[WordCounts]) -> np.ndarray:
+    """How often each code point occurs. Under metaspace a space counts as `▁`."""
     totals = np.zeros(CODE_POINTS, np.int64)
-    for dictionary in training:
-        _count_characters(dictionary.data, dictionary.offsets, dictionary.counts, totals)
-    totals[ord(METASPACE)], totals[BLANK] = totals[BLANK], 0
+    for counts in training:
+        _count_characters(counts.data, counts.offsets, counts.counts, totals)
+    if training[0].pre_tokenizer.marks_spaces:
+        totals[ord(METASPACE)] = totals[BLANK]
+        totals[BLANK] = 0
+    return totals
+
+
+def choose_alphabet(training: Sequence[WordCounts], limit: int | None, alphabet: Alphabet) -> list[str]:
+    """All bytes, or the `limit` commonest characters with ties going to the lower code point, in code point order."""
+    if alphabet == "bytes":
+        return sorted(BYTE_CHARACTERS)
+    totals = character_counts(training)
     present = np.flatnonzero(totals > 0)
-    kept = present[np.argsort(-totals[present], kind="stable")[:limit]]
-    return alphabet_of(sorted(map(chr, kept)), design)
+    return sorted(map(chr, present[np.argsort(-totals[present], kind="stable")[:limit]]))

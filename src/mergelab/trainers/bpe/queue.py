@@ -10,25 +10,6 @@ from mergelab.kernels.calling import inline
 from mergelab.trainers.bpe.state import NONE, State
 
 FLOOR_STEP = 2
-FORBIDDEN_SPAN = 6  # as in <0x41>
-
-
-@inline
-def joined_spelling(state: State, left: int, right: int) -> int:
-    tokens = state.tokens
-    return tokens.spelling[left] << 8 * min(tokens.span[right], 7) | tokens.spelling[right]
-
-
-@inline
-def _is_forbidden(state: State, left: int, right: int) -> bool:
-    forbidden = state.queue.forbidden
-    if len(forbidden) and state.tokens.span[left] + state.tokens.span[right] == FORBIDDEN_SPAN:
-        spelling = joined_spelling(state, left, right)
-        if forbidden[0] <= spelling <= forbidden[-1]:
-            for other in forbidden:
-                if other == spelling:
-                    return True
-    return False
 
 
 @inline
@@ -66,16 +47,16 @@ def _replace_top(heap: np.ndarray, size: int, weight: int, rank: int, pair: int)
 
 @inline
 def enqueue(state: State, pair: int) -> None:
-    queue, weight, tally = state.queue, state.weights[pair], state.tallies[0]
+    queue, weight, counters = state.queue, state.weights[pair], state.counters[0]
     queue.queued[pair] = 0
-    if weight < tally.floor:
+    if weight < counters.floor:
         return
     record = state.pairs[pair]
-    if not queue.is_open[record.lane] or _is_forbidden(state, record.left, record.right):
+    if not queue.is_open[record.lane]:
         return
     size = queue.sizes[record.lane]
     if size == queue.heaps.shape[1]:
-        tally.overflowed = True
+        counters.overflowed = True
         return
     _rise(queue.heaps[record.lane], size, weight, np.int64(record.left) << 32 | record.right, pair)
     queue.sizes[record.lane] = size + 1
@@ -86,8 +67,8 @@ def enqueue(state: State, pair: int) -> None:
 def refill(state: State) -> None:
     for lane in range(len(state.queue.sizes)):
         state.queue.sizes[lane] = 0
-    state.tallies[0].overflowed = False
-    for pair in range(state.tallies[0].pairs):
+    state.counters[0].overflowed = False
+    for pair in range(state.counters[0].pairs):
         enqueue(state, pair)
 
 
@@ -101,7 +82,7 @@ def heaviest(state: State, lane: int) -> int:
         is_live = listed == queue.queued[pair]
         if is_live and weight == listed:
             return pair
-        if is_live and weight >= state.tallies[0].floor:
+        if is_live and weight >= state.counters[0].floor:
             queue.queued[pair] = weight
         else:
             if is_live:

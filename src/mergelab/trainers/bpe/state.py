@@ -1,14 +1,15 @@
 """The arrays on which the merge loop works.
 
-Words lie end to end in `cells`, one cell for each symbol of the alphabet, with a separator cell before and after each.
+Words, which are the distinct pre-tokens, lie end to end in `cells`, one cell for each symbol, with a separator cell before and after each.
 A token covers a run of cells, so its neighbours are found by arithmetic.
 
 Words are in **lanes**. Each lane has its own pairs, weights and token count, and every merge applies to all lanes.
 Training text in one lane is plain BPE. A validation set is a lane that is never chosen from. Parity-aware BPE has a
 lane for each language.
 
-BPE never makes a token twice, so every pair that a merge creates holds the new token. Hence a pair's places are all
-known when it is born and lie together, and finding a pair needs no hash table.
+BPE never makes a token twice, so every pair that a merge creates holds the new token. Hence a pair's positions are all
+known when it is born and lie together, and finding a pair needs no hash table. A merge that spells a token of an existing
+model is no exception: here it makes a new token, which continuing.py then gives the old id.
 """
 
 from typing import NamedTuple
@@ -19,15 +20,25 @@ NONE = -1
 ONE_OCCURRENCE = 65536  # the unit of weight under morphological alignment
 
 # `token` is right in the first and last cell of each token, and NONE in a separator. In a token's first cell, `pair` is
-# the pair that starts there, or NONE if there is none or it was born lighter than `tally.needed`, and
+# the pair that starts there, or NONE if there is none or it was born lighter than `counters.needed`, and
 # `weight` is what this occurrence adds to it; in other cells `pair` is NONE.
 # The separator before a word holds the word's count as its weight.
 CELL = np.dtype([("pair", "i4"), ("token", "i4"), ("weight", "i8")])
 SMALL_CELL = np.dtype([("pair", "i4"), ("token", "i4"), ("weight", "i4")])  # where every weight fits
-# `places[start:end]` holds, in rising order, every cell where the pair has ever started. `sibling` leads round the
+# `positions[start:end]` holds, in rising order, every cell where the pair has ever started. `sibling` leads round the
 # ring of the same two tokens' pairs in all lanes.
 PAIR = np.dtype([("left", "i4"), ("right", "i4"), ("start", "i4"), ("end", "i4"), ("lane", "i4"), ("sibling", "i4")])
-TALLY = np.dtype([(name, "i8") for name in ("tokens", "pairs", "places", "risen", "floor", "overflowed", "needed")])
+COUNTERS = np.dtype(
+    [
+        ("tokens", "i8"),  # these four: how much of the array of that name is in use
+        ("pairs", "i8"),
+        ("positions", "i8"),
+        ("risen", "i8"),
+        ("floor", "i8"),  # the least weight that the heaps hold
+        ("overflowed", "i8"),  # whether a heap was too small
+        ("needed", "i8"),  # a pair that is born lighter than this will never be merged
+    ]
+)
 
 
 class Tokens(NamedTuple):
@@ -36,20 +47,19 @@ class Tokens(NamedTuple):
     parts: np.ndarray  # the left and right token that were merged
     span: np.ndarray  # the number of cells covered
     made: np.ndarray  # the weight of the occurrences merged, in all lanes
-    spelling: np.ndarray  # the last eight symbols, a byte each, by which forbidden tokens are known
+    spellings: np.ndarray  # see spellings.py
     followed: np.ndarray  # the latest pair of this token and a newer one after it
     preceded: np.ndarray  # the latest pair of this token and a newer one before it
 
 
 class Queue(NamedTuple):
-    """A heap for each open lane. Each allowed pair that weighs at least `tally.floor` has an entry of at least that."""
+    """A heap for each open lane. Each pair that weighs at least `counters.floor` has an entry of at least that."""
 
     heaps: np.ndarray  # [lane, entry] = weight, rank in a tie (lower wins), pair
     sizes: np.ndarray
     is_open: np.ndarray
     queued: np.ndarray  # by pair: the weight in its live entry, or 0. Any other entry of that pair is dead.
     risen: np.ndarray  # the pairs whose weight has passed their entry during this merge
-    forbidden: np.ndarray  # the spellings that no token may have
 
 
 class Alignment(NamedTuple):
@@ -62,14 +72,14 @@ class State(NamedTuple):
     cells: np.ndarray
     pairs: np.ndarray
     weights: np.ndarray  # by pair: the sum of its cells' weights
-    places: np.ndarray
+    positions: np.ndarray
     born: np.ndarray  # scratch: the pair and cell of each occurrence that the merge in hand has made
     word: np.ndarray  # scratch for reweighing one word
     lane_tokens: np.ndarray  # by lane: the number of tokens that its text now takes (meaningless under alignment)
     tokens: Tokens
     queue: Queue
     alignment: Alignment
-    tallies: np.ndarray  # one TALLY: how much of each array is in use
+    counters: np.ndarray  # one record of COUNTERS
 
 
 def _enlarged(array: np.ndarray, used: int, size: int) -> np.ndarray:
@@ -80,8 +90,8 @@ def _enlarged(array: np.ndarray, used: int, size: int) -> np.ndarray:
 
 def with_room(state: State) -> State:
     """The state with larger heaps if they overflowed, and else with room for more pairs. The heaps need refilling."""
-    used, queue = state.tallies[0]["pairs"], state.queue
-    if state.tallies[0]["overflowed"]:
+    used, queue = state.counters[0]["pairs"], state.queue
+    if state.counters[0]["overflowed"]:
         heaps = np.empty((len(queue.heaps), 4 * queue.heaps.shape[1], 3), np.int64)
         return state._replace(queue=queue._replace(heaps=heaps))
     size = 2 * len(state.pairs)

@@ -1,0 +1,43 @@
+"""Which files a tokenizer is saved as: each format that gives the same ids as its tokenizer.json."""
+
+from mergelab.tokenizer.formats import rank_file, sentencepiece_model, tokenizer_config, tokenizer_json
+from mergelab.tokenizer.models import BPE, Unigram
+from mergelab.tokenizer.parts import TokenizerParts
+
+
+def _merges_agree_with_ranks(tokenizer: TokenizerParts, model: BPE) -> bool:
+    """Whether tiktoken, which joins any two neighbours that spell a token, would merge as the model does.
+
+    That can fail only for a token that its own string does not encode to. Training makes none, but other tools do.
+    """
+    if tokenizer.origin is None or tokenizer.kind == "tiktoken":
+        return True
+    from mergelab.tokenizer.json_encoder import merged_lengths
+
+    added = set(tokenizer.added_tokens)
+    lengths = set(merged_lengths(model, [token for token in model.tokens if token and token not in added]))
+    return 2 not in lengths if model.ignore_merges else lengths == {1}
+
+
+def _has_rank_file(tokenizer: TokenizerParts) -> bool:
+    model = tokenizer.model
+    if not isinstance(model, BPE) or model.alphabet != "bytes" or tokenizer.pre_tokenizer is None:
+        return False
+    if len(tokenizer.added_tokens) > len(tokenizer.special_tokens) or not rank_file.can_hold(tokenizer, model):
+        return False
+    return _merges_agree_with_ranks(tokenizer, model)
+
+
+def files_of(tokenizer: TokenizerParts) -> dict[str, bytes]:
+    """The contents of a tokenizer's folder, by file name."""
+    definition = tokenizer_json.definition_of(tokenizer)
+    files = {"tokenizer.json": tokenizer_json.as_text(definition).encode()}
+    settings = dict(tokenizer.origin.config) if tokenizer.origin else {}
+    settings.pop(rank_file.CONFIG_KEY, None)
+    if _has_rank_file(tokenizer):
+        files["tokenizer.tiktoken"] = rank_file.as_lines(rank_file.ranks_of(tokenizer))
+        settings[rank_file.CONFIG_KEY] = rank_file.settings_of(tokenizer)
+    if isinstance(tokenizer.model, Unigram) and tokenizer_json.cuts_as_sentencepiece(definition):
+        files["tokenizer.model"] = sentencepiece_model.from_unigram(tokenizer, tokenizer.model)
+    files["tokenizer_config.json"] = tokenizer_config.config_text(tokenizer.special_tokens, **settings).encode()
+    return files

@@ -1,0 +1,113 @@
+"""Encoding with the tokenizers library, from what a tokenizer.json holds."""
+
+import json
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import tokenizers
+
+from mergelab.counting.spelling import unspell
+from mergelab.errors import InputError
+from mergelab.tokenizer.encoders import (
+    ABSENT,
+    SPECIAL,
+    UNKNOWN,
+    UNKNOWN_SURFACE,
+    Encoder,
+    Encodings,
+    Token,
+    byte_level_token,
+    fallback_byte,
+)
+from mergelab.tokenizer.formats.tokenizer_json_reading import is_byte_level
+from mergelab.tokenizer.models import BPE, id_table
+from mergelab.tokenizer.parts import Json
+
+BYTE_TOKEN = re.compile(r"<0x[0-9A-F]{2}>")
+NOT_IN_TEXT = "\uffff"  # a noncharacter
+
+
+def compiled(definition: Json) -> tokenizers.CompiledTokenizer:
+    return tokenizers.Tokenizer.from_str(json.dumps(definition, check_circular=False)).compile()
+
+
+def merged_lengths(model: BPE, words: list[str]) -> list[int]:
+    """How many tokens the merges alone make of each word, which is spelled as the model's tokens are."""
+    entry = {"type": "BPE", "vocab": id_table(model.tokens), "merges": model.merge_strings()}
+    return list(map(len, compiled({"version": "1.0", "model": entry}).encode_batch(words)))
+
+
+def _for_plain_text(definition: Json) -> Json:
+    """The definition without padding, truncation and dropout, and with no special token that text could match."""
+    model, added = dict(definition["model"]), definition["added_tokens"]
+    if model.get("dropout"):
+        model["dropout"] = None
+    if isinstance(model["vocab"], list):  # Unigram would find its special tokens in text like any other piece
+        hidden = {token["id"] for token in added if token["special"] and token["id"] < len(model["vocab"])}
+        model["vocab"] = list(model["vocab"])
+        for number in hidden:
+            text, score = model["vocab"][number]
+            model["vocab"][number] = text + NOT_IN_TEXT, score
+        added = [token for token in added if token["id"] not in hidden]
+    return {**definition, "model": model, "added_tokens": added, "padding": None, "truncation": None}
+
+
+class JsonEncoder(Encoder):
+    """Raises ValueError if the library refuses the definition."""
+
+    def __init__(self, definition: Json) -> None:
+        self._definition = definition
+        self._compiled = compiled(_for_plain_text(definition))
+
+    def _encoded(self, encode: Callable[..., Any], text: str | list[str]) -> Any:
+        try:
+            return encode(text, add_special_tokens=False, encode_special_tokens=True)
+        except (ValueError, TypeError) as error:
+            raise InputError(
+                f"a tokenizer.json cannot encode this text: {error}. Check the text and its model."
+            ) from None
+
+    def encode(self, text: str) -> np.ndarray:
+        return np.from_dlpack(self._encoded(self._compiled.encode, text).ids_dlpack)
+
+    def encode_each(self, texts: list[str]) -> Encodings:
+        arrays = [np.from_dlpack(each.ids_dlpack) for each in self._encoded(self._compiled.encode_batch, texts)]
+        return Encodings(np.concatenate([np.empty(0, np.int64), *arrays]), np.cumsum([0, *map(len, arrays)]))
+
+    def surfaces(self) -> list[Token]:
+        model, ids = self._definition["model"], self._compiled.get_vocab()
+        unknown = model.get("unk_id", ids.get(model.get("unk_token")))
+        added = {token["id"]: token for token in self._definition["added_tokens"]}
+        byte_level, suffix = is_byte_level(self._definition), model.get("end_of_word_suffix") or "\0"
+        decoded = self._decoding(ids)
+
+        def surface(token: str, number: int) -> Token:
+            if number == unknown and not byte_level:
+                return Token(UNKNOWN_SURFACE, UNKNOWN)
+            if number in added and added[number]["special"]:
+                return Token(added[number]["content"].encode(), UNKNOWN if number == unknown else SPECIAL)
+            if model.get("byte_fallback") and BYTE_TOKEN.fullmatch(token):
+                return fallback_byte(token)
+            if byte_level and number not in added:
+                with suppress(UnicodeEncodeError):
+                    return byte_level_token(unspell(token.removesuffix(suffix)) + b" " * token.endswith(suffix))
+            return Token(decoded(token, number).encode())
+
+        surfaces = [Token(b"", ABSENT)] * (max(ids.values()) + 1)
+        for token, number in ids.items():
+            surfaces[number] = surface(token, number)
+        return surfaces
+
+    def _decoding(self, ids: dict[str, int]) -> Callable[[str, int], str]:
+        """How to find what a token decodes to: between two copies of a plain letter, where no end is trimmed."""
+        letter = min((number for token, number in ids.items() if len(token) == 1 and token.isalnum()), default=None)
+        if letter is None or not self._definition.get("decoder"):
+            prefix = self._definition["model"].get("continuing_subword_prefix") or ""
+            return lambda token, _: token.removeprefix(prefix).replace("▁", " ")
+        decode = self._compiled.decode
+        head = len(decode([letter], False))
+        tail = len(decode([letter, letter], False)) - head
+        return lambda _, number: decode([letter, number, letter], False)[head:-tail]

@@ -1,0 +1,170 @@
+"""The one type of tokenizer, whether it was trained here or loaded from a file of any format."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice
+from numbers import Integral
+from typing import Self
+
+import numpy as np
+
+from mergelab.errors import InputError
+from mergelab.files import PathLike
+from mergelab.tokenizer import exporting
+from mergelab.tokenizer.encoders import ABSENT, UNKNOWN, Encoder, Encodings, Token, TokenTable
+from mergelab.tokenizer.folder import write_folder
+from mergelab.tokenizer.formats import rank_file, sentencepiece_model, tokenizer_json, vocab_merges
+from mergelab.tokenizer.models import BPE
+from mergelab.tokenizer.parts import TokenizerParts
+from mergelab.tokenizer.special_tokens import BYTE_TOKENS
+
+LINES_TO_TRY = ["a b", "c.", "", " (d ", "1", "कि", "日", "\te", ""]
+
+
+class Tokenizer(TokenizerParts):
+    """A normaliser, a pre-tokenizer, a model and special tokens. `dataclasses.replace` gives one with another part.
+
+    Encoding adds no special token, and reads the text of special tokens as plain text.
+    """
+
+    def __repr__(self) -> str:
+        return f"<Tokenizer: {type(self.model).__name__}, {self.vocab_size:,} tokens>"
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        if self.kind == "tiktoken":
+            return rank_file.TiktokenEncoder(self)
+        if serialized := self.sentencepiece_model:
+            return sentencepiece_model.SentencePieceEncoder(serialized)
+        from mergelab.tokenizer.json_encoder import JsonEncoder
+
+        return JsonEncoder(tokenizer_json.definition_of(self))
+
+    def encode(self, text: str) -> np.ndarray:
+        """The ids, as int64."""
+        if not isinstance(text, str):
+            raise InputError(f"encode takes a string, and was given {type(text).__name__}. For many, use encode_each.")
+        return self.encoder.encode(text)
+
+    def encode_each(self, texts: Iterable[str]) -> Encodings:
+        if isinstance(texts, Iterable) and not isinstance(texts, str):
+            texts = list(texts)
+            if all(issubclass(kind, str) for kind in set(map(type, texts))):
+                return self.encoder.encode_each(texts)
+        raise InputError("encode_each takes a list of strings. For one string, use encode.")
+
+    def decode(self, ids: Iterable[int]) -> str:
+        """The text of some ids, special tokens included. Bytes that are no whole character become U+FFFD."""
+        text = b"".join(self.surfaces[number].surface for number in self._checked(ids))
+        return (text.removeprefix(b" ") if self.adds_space else text).decode(errors="replace")
+
+    def pieces(self, text: str) -> list[str]:
+        """The text's tokens for people to read: `▁` is a space, and `\\xe0` a byte that is part of a character."""
+        tokens = (self.surfaces[number] for number in self.encode(text))
+        return [
+            "<unk>" if kind == UNKNOWN else surface.decode(errors="backslashreplace").replace(" ", "▁")
+            for surface, kind in tokens
+        ]
+
+    def _checked(self, ids: Iterable[int]) -> list[int]:
+        if not isinstance(ids, Iterable):
+            raise InputError(f"the ids are {ids!r}. Give a list of them.")
+        numbers = ids.tolist() if isinstance(ids, np.ndarray) else list(ids)
+        for number in numbers:
+            if not isinstance(number, Integral) or not 0 <= number < len(self) or not self.tokens[number]:
+                raise InputError(f"{number!r} is not the id of a token. The ids run from 0 to {len(self) - 1:,}.")
+        return numbers
+
+    @cached_property
+    def surfaces(self) -> list[Token]:
+        """By id: what the token decodes to, and its kind."""
+        return self.encoder.surfaces()
+
+    @cached_property
+    def table(self) -> TokenTable:
+        """The surfaces, as kernels take them."""
+        surfaces, kinds = zip(*self.surfaces, strict=True)
+        flat = np.frombuffer(b"".join([*surfaces, bytes(16)]), np.uint8)
+        return TokenTable(flat, np.cumsum([0, *map(len, surfaces)]), np.array(kinds, np.uint8))
+
+    @cached_property
+    def ids_of_kind(self) -> list[np.ndarray]:
+        return [np.flatnonzero(self.table.kinds == kind) for kind in range(ABSENT + 1)]
+
+    def _respelled(self, text: str) -> bytes:
+        return b"".join(self.surfaces[number].surface for number in self.encode(text))
+
+    @cached_property
+    def adds_space(self) -> bool:
+        """Whether a text's first word is encoded as if a space stood before it."""
+        return self._respelled("a").startswith(b" ")
+
+    @cached_property
+    def keeps_leading_space(self) -> bool:
+        return self._respelled(" a") != self._respelled("a")
+
+    @cached_property
+    def splits_at_newlines(self) -> bool:
+        """Whether a text is known to have just the tokens of its lines, as under a pre-tokenizer that drops newlines."""
+        if self.kind != "tokenizer.json":
+            return False
+        return np.array_equal(self.encode("\n".join(LINES_TO_TRY)), self.encode_each(LINES_TO_TRY).ids)
+
+    @property
+    def bpe(self) -> BPE:
+        """The model, for work that only BPE allows."""
+        if not isinstance(self.model, BPE):
+            raise InputError("this tokenizer has no merges, because its model is not plain BPE. Use a BPE tokenizer.")
+        return self.model
+
+    def merge_strings(self) -> list[tuple[str, str]]:
+        return self.bpe.merge_strings()
+
+    def truncated(self, size: int) -> Self:
+        """The tokenizer that training to `size` would have given. Its alphabet, byte and added tokens always stay."""
+        if not isinstance(size, Integral) or size < 0:
+            raise InputError(f"the size is {size!r}. Give a whole number of tokens.")
+        tokens, staying = self.bpe.tokens, {*self.added_tokens, *BYTE_TOKENS}
+        latest_first = (n for n in reversed(range(len(tokens))) if len(tokens[n]) != 1 and tokens[n] not in staying)
+        return replace(self, model=self.bpe.without(list(islice(latest_first, max(len(self) - size, 0)))))
+
+    @cached_property
+    def sentencepiece_model(self) -> bytes | None:
+        """The contents of tokenizer.model, if this came from a SentencePiece model."""
+        return sentencepiece_model.updated(self, self.origin) if self.origin and self.origin.serialized else None
+
+    def _files(self) -> dict[str, bytes]:
+        if serialized := self.sentencepiece_model:
+            from mergelab.tokenizer.sentencepiece_export import model_files
+
+            return model_files(serialized)
+        return exporting.files_of(self)
+
+    def to_json(self) -> str:
+        """tokenizer.json, in the format of tokenizers 0.23, which 1.x reads too."""
+        if self.kind != "sentencepiece":
+            return tokenizer_json.as_text(tokenizer_json.definition_of(self))
+        files = self._files()
+        if "tokenizer.json" not in files:
+            raise InputError("no tokenizer.json gives the ids of this SentencePiece model. Use its tokenizer.model.")
+        return files["tokenizer.json"].decode()
+
+    def save(self, folder: PathLike) -> None:
+        """Write tokenizer.json, tokenizer_config.json and any other format that gives the same ids."""
+        write_folder(folder, self._files())
+
+    def save_all(self, folder: PathLike) -> None:
+        """Write vocab.json and merges.txt too, which only byte-level BPE has."""
+        write_folder(folder, vocab_merges.files_of(self) | self._files())
+
+    # Names of the type that this one replaces. They go when their users have moved.
+    design = property(lambda self: self.pre_tokenizer.name)
+    alphabet = property(lambda self: self.tokens[: self.bpe.merges[:, 2].min(initial=len(self.parts))])
+    parts = property(lambda self: self.bpe.parts[: len(self.bpe.tokens) - 256 * (self.bpe.alphabet == "characters")])
+    merges = property(lambda self: self.parts[len(self.alphabet) :])
+
+    @cached_property
+    def unmerged(self) -> dict[int, str]:
+        first = len(self.alphabet)
+        return {n: self.tokens[n] for n in (np.flatnonzero(self.parts[first:, 0] < 0) + first).tolist()}
