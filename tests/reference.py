@@ -32,7 +32,7 @@ def count(texts, design):
 
 def spelled_counts(dictionary):
     """One of our dictionaries in the form that `count` gives."""
-    as_text = (lambda raw: raw.decode().replace(" ", "▁")) if dictionary.design == "metaspace" else spell
+    as_text = (lambda raw: raw.decode().replace(" ", "▁")) if dictionary.pre_tokenizer.marks_spaces else spell
     return {as_text(raw): number for raw, number in dictionary.to_counts().items()}
 
 

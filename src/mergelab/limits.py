@@ -10,3 +10,6 @@ MAX_SEGMENTED_BYTES = 255  # a longer word is trained on without a segmentation
 MAX_UNIGRAM_WEIGHT = 100
 MAX_SHUFFLED_TOPICS = 40_000_000  # their names are sorted in memory. A split by hash has no limit
 MAX_LANGUAGES = 500  # in the files of one command, which holds a file open for each
+MAX_PATTERN_STEPS = 5_000  # of a compiled pattern: about one for each character or class, and two for each option
+MAX_PATTERN_REPEATS = 1_000  # in a count such as {1,3}
+MAX_PATTERN_DEPTH = 20  # of groups in groups

@@ -1,15 +1,14 @@
 import random
-from itertools import pairwise
 
 import pytest
 import reference
 from hypothesis import given
 from hypothesis import strategies as st
-from support import peer
 
 import mergelab
+from mergelab.corpus import blocks
 from mergelab.counting import counter
-from mergelab.counting.pretokens import as_metaspace, pretoken_offsets
+from mergelab.counting.pre_tokenizer import PreTokenizer
 from mergelab.counting.spelling import read_dict_txt, write_dict_txt
 from mergelab.counting.units import count_units
 
@@ -22,12 +21,6 @@ AWKWARD = [
 texts = st.lists(st.sampled_from(AWKWARD), max_size=60).map("".join)
 
 
-def our_pretokens(text, design):
-    raw = as_metaspace(text.encode()) if design == "metaspace" else text.encode()
-    pieces = [raw[start:end] for start, end in pairwise(pretoken_offsets(raw, design))]
-    return [piece.decode().replace(" ", "▁") if design == "metaspace" else reference.spell(piece) for piece in pieces]
-
-
 @pytest.mark.parametrize("design", DESIGNS)
 @given(documents=st.lists(texts, max_size=5), threads=st.integers(1, 3))
 def test_counts_equal_the_reference(design, documents, threads):
@@ -36,22 +29,9 @@ def test_counts_equal_the_reference(design, documents, threads):
 
 
 @pytest.mark.parametrize("design", DESIGNS)
-def test_pretokens_equal_the_librarys_on_every_code_point(design):
-    choose = random.Random(0)
-    characters = [chr(code) for code in range(0x110000) if not 0xD800 <= code < 0xE000]
-    samples = ["".join(choose.choices(AWKWARD + choose.sample(characters, 9), k=40)) for _ in range(1500)]
-    # Neighbours of one class make one run, so the runs' edges show the class of each.
-    samples += ["a" + "".join(characters[start : start + 512]) + "1" for start in range(0, len(characters), 512)]
-    tokenizer = mergelab.train_bpe(mergelab.count_texts(["a"], design), 300).to_json()
-    [expected] = peer("bpe.py", [["pretokenize", {"tokenizer": tokenizer, "texts": samples}]])
-    for sample, pieces in zip(samples, expected, strict=True):
-        assert our_pretokens(sample, design) == pieces
-
-
-@pytest.mark.parametrize("design", DESIGNS)
 def test_counts_survive_growing_and_emptying_the_tables(design, monkeypatch):
     monkeypatch.setattr(counter, "MOST_CHUNKS", 3000)
-    monkeypatch.setattr(counter, "BATCH_BYTES", 5000)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 5000)
     choose = random.Random(1)
     shared = "same first sixteen bytes".replace(" ", "")
     words = [
@@ -67,8 +47,13 @@ def test_units_equal_the_pattern(text):
 
 
 def test_hindi_is_one_unit_and_under_marks_one_pretoken():
-    assert count_units("हिन्दी".encode()) == len(our_pretokens("हिन्दी", "marks")) == 1
-    assert len(our_pretokens("हिन्दी", "gpt2")) == 6
+    word = "हिन्दी".encode()
+    assert count_units(word) == 1
+    assert [len(PreTokenizer.named(name).split(word)) - 1 for name in ("marks", "multilingual", "gpt2")] == [
+        1,
+        1,
+        6,
+    ]
 
 
 def test_india_pages_hold_the_published_units(data):

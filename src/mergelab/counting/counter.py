@@ -1,148 +1,111 @@
-"""Counting the pre-tokens of a stream of documents, on several threads.
+"""Counting the pre-tokens in streams of documents, on several threads.
 
-Running text repeats itself, so it is first cut at spaces, which is cheap, and those chunks are counted. The full
-pattern then runs once over each distinct chunk.
+Running text repeats itself. So it is first cut into chunks at the spaces and newlines where that is safe, which is
+cheap, and each thread counts its chunks. Normalisation and the pattern then run once over each distinct chunk.
+tests/reference.py has the plain version.
 """
 
-import os
-import unicodedata
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from collections.abc import Iterable
 from itertools import pairwise
-from threading import Lock
-from typing import Any
 
 import numpy as np
 
+from mergelab.corpus.blocks import TextStream, blocks_of
+from mergelab.counting.checks import check_normalization, check_pretoken_lengths, check_type_count
+from mergelab.counting.cutting import cut_into_chunks
+from mergelab.counting.normalizing import normalize
 from mergelab.counting.pre_tokenizer import PreTokenizer
-from mergelab.counting.pretokens import PADDING, as_metaspace, cut_at_spaces, cut_by_pattern, design_classes, padded
+from mergelab.counting.pretokens import PADDING
+from mergelab.counting.seams import Passages, Seams
+from mergelab.counting.shared_table import SharedCountTable
 from mergelab.counting.table import CountTable
 from mergelab.counting.word_counts import WordCounts
-from mergelab.errors import InputError
 from mergelab.kernels.memory import zeroed
-from mergelab.limits import MAX_LINE_BYTES, MAX_PRETOKEN_BYTES
+from mergelab.kernels.threads import SharedIterators, run_on_threads, thread_count
 
-BATCH_BYTES = 1 << 19
+MOST_THREADS = 32  # more would add memory and wait for Python's global lock
 # A thread's chunks are cut into pre-tokens and forgotten at these sizes, so that memory follows the types alone.
 MOST_CHUNKS = 350_000
 MOST_CHUNK_BYTES = 24 << 20
-CHUNKS_AT_ONCE = 1 << 13
+LONG_CHUNK_BYTES = 64  # text whose chunks are longer on average, such as Japanese, seldom repeats one
+SPLIT_BYTES_BY_THREAD = 1 << 16  # chunks are split in batches, which bring each part of the types this much
 
 
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+class _ThreadCounter:
+    """One thread's share of the counting."""
 
-
-def _batches(documents: Iterable[bytes]) -> Iterator[list[bytes]]:
-    batch: list[bytes] = []
-    size = 0
-    for document in documents:
-        batch.append(document)
-        size += len(document)
-        if size >= BATCH_BYTES:
-            if len(document) > 2 * MAX_LINE_BYTES:
-                raise InputError(f"a cell holds over {2 * MAX_LINE_BYTES >> 20} MiB of text. Spread it over more rows.")
-            yield batch
-            batch, size = [], 0
-    yield batch
-
-
-class _Counter:
-    """One thread's share of the counting. The types are common to all threads, under `lock`."""
-
-    def __init__(self, design: str, types: CountTable, lock: Lock) -> None:
-        self.metaspace = design == "metaspace"
-        self.classes = design_classes(design)
-        self.chunks, self.types, self.lock = CountTable(), types, lock
+    def __init__(self, pre_tokenizer: PreTokenizer, normalization: str | None, types: SharedCountTable) -> None:
+        self.pre_tokenizer = pre_tokenizer
+        self.normalization = normalization
+        self.safe_cuts = pre_tokenizer.safe_cuts(normalizes=bool(normalization))
+        self.types = types  # common to all threads
+        self.chunks = CountTable()
+        self.text = np.empty(0, np.uint8)
         self.cuts = np.empty(0, np.int64)
 
-    def add(self, documents: list[bytes]) -> None:
-        if self.metaspace:
-            documents = list(map(as_metaspace, documents))
-        offsets = np.cumsum([0, *map(len, documents)], dtype=np.int64)
-        text = np.frombuffer(b"".join([*documents, PADDING]), np.uint8)
-        if len(self.cuts) < len(text):
-            self.cuts = zeroed(len(text) + BATCH_BYTES, np.int64)
-        count = cut_at_spaces(text, offsets, self.classes, self.metaspace, self.cuts)
-        self.chunks.add(text, self.cuts[: count + 1])
+    def add(self, passages: Passages) -> None:
+        size = int(passages.offsets[-1])
+        if not size:
+            return
+        if len(self.text) < size + len(PADDING):
+            room = size + size // 2 + len(PADDING)
+            self.text, self.cuts = zeroed(room, np.uint8), zeroed(room, np.int64)
+        np.concatenate(passages.pieces, out=self.text[:size])
+        count = cut_into_chunks(self.safe_cuts, self.text, passages.offsets, self.cuts)
+        cuts = self.cuts[: count + 1]
+        if size > count * LONG_CHUNK_BYTES and size > SPLIT_BYTES_BY_THREAD:
+            self._add_types(self.text, cuts, np.ones(count, np.int64))
+            return
+        self.chunks.add(self.text, cuts)
         if self.chunks.size > MOST_CHUNKS or self.chunks.key_bytes > MOST_CHUNK_BYTES:
-            self.hand_in(self.chunks.size)
+            self.hand_in()
 
-    def hand_in(self, room: int = 0) -> None:
-        text, all_offsets, all_counts = self.chunks.take(room)
-        for first in range(0, len(all_counts), CHUNKS_AT_ONCE):
-            offsets, counts = (
-                all_offsets[first : first + CHUNKS_AT_ONCE + 1],
-                all_counts[first : first + CHUNKS_AT_ONCE],
-            )
-            if not self.metaspace:
-                cuts, chunk_of = np.empty((2, offsets[-1] - offsets[0] + 1), np.int64)
-                count = cut_by_pattern(text, offsets, self.classes, cuts, chunk_of)
-                offsets, counts = cuts[: count + 1], counts[chunk_of[:count]]
-            _check_lengths(text, offsets)
-            with self.lock:
-                self.types.add(text, offsets, counts)
+    def hand_in(self) -> None:
+        self._add_types(*self.chunks.drain())
 
-
-def _check_lengths(text: np.ndarray, offsets: np.ndarray) -> None:
-    if offsets[-1] - offsets[0] > MAX_PRETOKEN_BYTES and (lengths := np.diff(offsets)).max() > MAX_PRETOKEN_BYTES:
-        start = text[offsets[lengths.argmax()] :][:30].tobytes().decode(errors="ignore")
-        raise InputError(
-            f"the pre-token that starts {start!r} is longer than the limit of {MAX_PRETOKEN_BYTES >> 20} MiB. "
-            "Make each line a document, or break the text with spaces."
-        )
-
-
-def count_documents(documents: Iterable[bytes], design: str, threads: int | None = None) -> WordCounts:
-    """The dictionary of documents in valid UTF-8, each pre-tokenised apart. Its order depends on the threads."""
-    batches, reading = _batches(documents), Lock()
-    types, adding = CountTable(), Lock()
-
-    def work() -> None:
-        counter = _Counter(design, types, adding)
-        try:
-            while True:
-                with reading:
-                    batch = next(batches, None)
-                if batch is None:
-                    return counter.hand_in()
-                counter.add(batch)
-        finally:
-            with reading:
-                batches.close()  # type: ignore[attr-defined]  # after an error or Ctrl-C, the other threads stop too
-
-    helpers = (threads or available_cores()) - 1
-    with ThreadPoolExecutor(max(helpers, 1)) as pool:
-        results = [pool.submit(work) for _ in range(helpers)]
-        work()
-        for result in results:
-            result.result()
-    return WordCounts(PreTokenizer.named(design), *types.take())
+    def _add_types(self, chunks: np.ndarray, chunk_offsets: np.ndarray, chunk_counts: np.ndarray) -> None:
+        batch_bytes = SPLIT_BYTES_BY_THREAD * len(self.types.tables)
+        firsts = np.searchsorted(chunk_offsets, range(0, chunk_offsets[-1], batch_bytes)).tolist()
+        for first, last in pairwise(sorted({*firsts, len(chunk_counts)})):
+            text, offsets = chunks, chunk_offsets[first : last + 1]
+            if self.normalization:
+                text, offsets = normalize(text, offsets, self.normalization)
+            text, cuts, chunk_of = self.pre_tokenizer.split_each(text, offsets)
+            check_pretoken_lengths(text, cuts)
+            self.types.add(text, cuts, chunk_counts[first:last].take(chunk_of))
+            check_type_count(sum(table.size for table in self.types.tables))
 
 
 def count_words(
-    streams: Iterable[Any], pre_tokenizer: PreTokenizer, normalization: str | None = None, threads: int | None = None
+    streams: Iterable[TextStream],
+    pre_tokenizer: PreTokenizer,
+    normalization: str | None = None,
+    threads: int | None = None,
 ) -> WordCounts:
-    """The word counts of the documents in `streams`."""
-    documents = _whole_documents(streams)
-    if normalization:
-        documents = (unicodedata.normalize(normalization, text.decode()).encode() for text in documents)
-    if pre_tokenizer.name in ("gpt2", "marks", "metaspace"):
-        return replace(count_documents(documents, pre_tokenizer.name, threads), normalization=normalization)
-    types = CountTable()
-    for document in documents:
-        types.add(padded(document), pre_tokenizer.split(document))
+    """The word counts of the documents in `streams`, each pre-tokenised apart. Their order depends on the threads.
+
+    A document may run on from one stream into the next.
+    """
+    check_normalization(normalization)
+    threads = min(thread_count(threads), MOST_THREADS)
+    seams = Seams(pre_tokenizer.safe_cuts(normalizes=bool(normalization)))
+    passages = SharedIterators(seams.mended(number, stream) for number, stream in enumerate(streams))
+    types = SharedCountTable(threads)
+
+    def count_share(shared: Iterable[Passages]) -> None:
+        counter = _ThreadCounter(pre_tokenizer, normalization, types)
+        for passage in shared:
+            counter.add(passage)
+        counter.hand_in()
+
+    def work(_: int) -> None:
+        with passages.share() as shared:
+            count_share(shared)
+
+    run_on_threads(work, threads)
+    count_share([seams.rest()])
     return WordCounts(pre_tokenizer, *types.take(), normalization)
 
 
-def _whole_documents(streams: Iterable[Any]) -> Iterator[bytes]:
-    pieces: list[bytes] = []
-    for stream in streams:
-        for data, offsets, continues in stream():
-            for number, (start, end) in enumerate(pairwise(offsets)):
-                if number or not continues:
-                    yield b"".join(pieces)
-                    pieces = []
-                pieces.append(bytes(memoryview(data)[start:end]))
-    yield b"".join(pieces)
+def count_documents(documents: Iterable[bytes], design: str | PreTokenizer, threads: int | None = None) -> WordCounts:
+    return count_words([lambda: blocks_of(documents)], PreTokenizer.of(design), threads=threads)

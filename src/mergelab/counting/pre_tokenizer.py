@@ -1,15 +1,49 @@
 """A pre-tokenizer cuts text into pre-tokens, which no token crosses. It is all that other code knows of a design."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Self
+from functools import lru_cache
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from mergelab.counting.checks import shown
+from mergelab.counting.cutting import SafeCuts, safe_cuts, telling_sets
+from mergelab.counting.matching.program import CharacterClasses, Program, compile_program
+from mergelab.counting.matching.safe_cuts import PatternAnalysis
+from mergelab.counting.matching.scanner import scan
+from mergelab.counting.matching.syntax import parse
+from mergelab.counting.matching.tree import sets_in
 from mergelab.counting.patterns import ALPHABETS, DESIGNS, GPT2, Alphabet
-from mergelab.counting.pretokens import METASPACE, as_metaspace, pretoken_offsets
+from mergelab.counting.pretokens import METASPACE, mark_spaces, padded
+from mergelab.counting.widening import widen
 from mergelab.errors import InputError, suggestion
 
+METASPACE_PATTERN = " [^ ]*|[^ ]+"  # for text that `prepare` has been applied to
 Step = dict[str, Any]  # a step of tokenizer.json
+
+
+class _CompiledPattern(NamedTuple):
+    program: Program
+    cuts_as_written: SafeCuts
+    cuts_before_normalizing: SafeCuts
+    matches_all_text: bool
+
+
+@lru_cache(maxsize=16)
+def _compile(pattern: str) -> _CompiledPattern:
+    tree = parse(pattern)
+    classes = CharacterClasses([*sets_in(tree), *telling_sets()])
+    program = compile_program(tree, classes)
+    analysis = PatternAnalysis(tree, classes)
+    between = analysis.safe_cuts()
+    return _CompiledPattern(
+        program,
+        safe_cuts(between, classes, normalizes=False),
+        safe_cuts(between, classes, normalizes=True),
+        matches_all_text=bool(analysis.sure_to_take[:-1].all()),
+    )
 
 
 @dataclass(frozen=True)
@@ -26,7 +60,12 @@ class PreTokenizer:
 
     @classmethod
     def from_pattern(cls, pattern: str) -> Self:
-        """Each match is a pre-token, and so is each stretch of text between two matches."""
+        """Each match is a pre-token, and so is each stretch of text between two matches.
+
+        The pattern is read when it is first used, or by `check`, so a tokenizer loads whatever its pattern.
+        """
+        if not isinstance(pattern, str):
+            raise InputError(f"the pattern is {shown(pattern)}. Give a regular expression, as a string.")
         return cls(pattern)
 
     @classmethod
@@ -59,27 +98,54 @@ class PreTokenizer:
             )
         return wanted
 
-    def widened(self, characters: str) -> "PreTokenizer":
-        """The same, but with `characters` counted as letters."""
-        if self.pattern is None or not characters:
-            return self
-        extra = "".join(f"\\x{{{ord(character):X}}}" for character in sorted(set(characters)))
-        return self.from_pattern(self.pattern.replace(r"\p{L}+", r"[\p{L}]+").replace(r"\p{L}", r"\p{L}" + extra))
+    def check(self) -> Self:
+        """Raises InputError, with the cause, if text cannot be split with this pattern."""
+        self._compiled()
+        return self
+
+    @property
+    def suits_tiktoken(self) -> bool:
+        """Whether tiktoken surely gives the same pre-tokens. It drops unmatched text, and has its own `$` and `\\w`."""
+        if self.pattern is None:
+            return False
+        outside_escapes = re.sub(r"\\[^wWbB]|\[\^", "", self.pattern)
+        return not re.search(r"[$^]|\\[wWbB]", outside_escapes) and self._compiled().matches_all_text
+
+    def widened(self, characters: Iterable[str]) -> "PreTokenizer":
+        """The same, but with the marks and joiners of the scripts of `characters` counted as letters."""
+        return self if self.pattern is None else self.from_pattern(widen(self.pattern, characters))
 
     def prepare(self, text: bytes) -> bytes:
         """A document as word counts hold it. Under metaspace it has a space in front, and a space for each `▁`."""
-        return as_metaspace(text) if self.marks_spaces else text
+        if not self.marks_spaces:
+            return text
+        marked, offsets = mark_spaces(padded(text), np.array([0, len(text)]))
+        return marked[: offsets[1]].tobytes()
 
     def split(self, text: bytes) -> np.ndarray:
         """The byte offset of each pre-token of a prepared document, and then its end."""
-        if self.name in ("gpt2", "marks", "metaspace"):
-            return pretoken_offsets(text, self.name)
-        import regex
+        try:
+            str(text, "utf-8")
+        except UnicodeDecodeError as error:
+            raise InputError(f"byte {error.start:,} of the text is not UTF-8. Encode it as UTF-8.") from None
+        return scan(self._compiled().program, np.frombuffer(text, np.uint8), np.array([0, len(text)]))[0]
 
-        decoded = text.decode()
-        pattern = regex.sub(r"\\x\{(\w+)\}", lambda found: chr(int(found[1], 16)), str(self.pattern))
-        cuts = sorted({0, len(decoded), *(end for match in regex.finditer(pattern, decoded) for end in match.span())})
-        return np.cumsum([0, *(len(decoded[a:b].encode()) for a, b in zip(cuts, cuts[1:], strict=False))])
+    def split_each(self, text: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Prepare and split padded documents of valid UTF-8.
+
+        Returns the prepared text, the offsets of its pre-tokens, and the number of each one's document.
+        """
+        if self.marks_spaces:
+            text, offsets = mark_spaces(text, offsets)
+        return text, *scan(self._compiled().program, text, offsets)
+
+    def safe_cuts(self, normalizes: bool) -> SafeCuts:
+        """Where a document can be cut into two that give the same pre-tokens."""
+        compiled = self._compiled()
+        return compiled.cuts_before_normalizing if normalizes else compiled.cuts_as_written
+
+    def _compiled(self) -> _CompiledPattern:
+        return _compile(METASPACE_PATTERN if self.pattern is None else self.pattern)
 
     def pre_tokenizer_step(self, alphabet: Alphabet) -> Step:
         """The `pre_tokenizer` of tokenizer.json."""

@@ -4,12 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mergelab.counting.checks import check_type_count
 from mergelab.counting.pretokens import PADDING
-from mergelab.errors import InputError
 from mergelab.kernels.calling import inline, kernel
 from mergelab.kernels.instructions import load_eight, prefetch
 from mergelab.kernels.memory import zeroed
-from mergelab.limits import MAX_TYPES
 
 # Half a cache line. `head` and `neck` are the key's first 16 bytes, so most look-ups never touch `keys`.
 ENTRY = np.dtype([("head", "u8"), ("neck", "u8"), ("count", "i8"), ("length", "i4"), ("number", "i4")])
@@ -19,7 +18,7 @@ MIX = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD93)
 FIRST_BYTES = np.array([(1 << 8 * min(max(length - 8, 0), 8)) - 1 for length in range(25)], np.uint64)
 
 
-class Arrays(NamedTuple):
+class TableArrays(NamedTuple):
     """Key number `i` is `keys[offsets[i]:offsets[i + 1]]`, and its entry is `entries[slots[i]]`."""
 
     entries: np.ndarray  # open addressing, a power of two long and never over MOST_LOAD full; free where length is 0
@@ -27,6 +26,19 @@ class Arrays(NamedTuple):
     offsets: np.ndarray
     slots: np.ndarray
     batch: np.ndarray  # scratch: head, neck and slot of the keys in hand
+
+
+class Spans(NamedTuple):
+    """The keys `text[starts[i]:ends[i]]` of padded text. None is empty."""
+
+    text: np.ndarray
+    starts: np.ndarray
+    ends: np.ndarray
+    counts: np.ndarray = np.empty(0, np.int64)  # none stands for 1 each
+    numbers: np.ndarray = np.empty(0, np.int32)  # unless empty, it is given each key's number in the table
+
+    def after(self, done: int) -> "Spans":
+        return Spans(self.text, *(array[done:] for array in self[1:]))
 
 
 @inline
@@ -51,24 +63,25 @@ def _same_tail(text: np.ndarray, start: int, keys: np.ndarray, key_start: int, l
 
 
 @kernel
-def _add(
-    table: Arrays, size: int, shift: Any, text: np.ndarray, cuts: np.ndarray, counts: np.ndarray
-) -> tuple[int, int]:
-    """Add spans until the table is full. Returns how many were added and the new size. No `counts` means 1 each."""
+def _add(table: TableArrays, size: int, shift: Any, spans: Spans) -> tuple[int, int]:
+    """Add spans until the table is full. Returns how many were added, and the new size."""
     entries, keys, offsets, slots, batch = table
-    spans, last_slot = len(cuts) - 1, np.uint64(len(entries) - 1)
-    for first in range(0, spans, BATCH):
-        in_hand = min(BATCH, spans - first)
+    text, starts, ends, counts, numbers = spans
+    last_slot = np.uint64(len(entries) - 1)
+    for first in range(0, len(starts), BATCH):
+        in_hand = min(BATCH, len(starts) - first)
         room = len(keys) - offsets[size] - len(PADDING)
-        if size + in_hand > len(slots) or cuts[first + in_hand] - cuts[first] > room:
+        for i in range(in_hand):
+            span = np.uint64(first + i)
+            length = ends[span] - starts[span]
+            room -= length
+            batch[i, 0], batch[i, 1], batch[i, 2] = _summarise(text, starts[span], length, shift)
+            prefetch(entries, batch[i, 2])
+        if size + in_hand > len(slots) or room < 0:
             return first, size
         for i in range(in_hand):
-            start = cuts[first + i]
-            batch[i, 0], batch[i, 1], batch[i, 2] = _summarise(text, start, cuts[first + i + 1] - start, shift)
-            prefetch(entries, batch[i, 2])
-        for i in range(in_hand):
-            start = cuts[first + i]
-            length = cuts[first + i + 1] - start
+            span = np.uint64(first + i)
+            start, length = starts[span], ends[span] - starts[span]
             head, neck, slot = batch[i, 0], batch[i, 1], batch[i, 2]
             while True:
                 entry = entries[slot]
@@ -84,22 +97,28 @@ def _add(
                     size += 1
                     break
                 slot = (slot + np.uint64(1)) & last_slot
-            entry.count += counts[first + i] if len(counts) else 1
-    return spans, size
+            entry.count += counts[span] if len(counts) else 1
+            if len(numbers):
+                numbers[span] = entry.number
+    return len(starts), size
 
 
 @kernel
-def _gather_counts(entries: np.ndarray, slots: np.ndarray, counts: np.ndarray) -> None:
+def _remove_all(entries: np.ndarray, slots: np.ndarray, counts: np.ndarray) -> None:
+    """Move the count of each key to `counts`, and free its entry."""
     for number in range(len(counts)):
-        counts[number] = entries[np.uint64(slots[number])].count
+        prefetch(entries, slots[min(number + BATCH // 4, len(counts) - 1)])
+        entry = entries[np.uint64(slots[number])]
+        counts[number] = entry.count
+        entry.count, entry.length = 0, 0
 
 
-def _allocate(types: int, key_bytes: int) -> Arrays:
+def _allocate(types: int, key_bytes: int) -> TableArrays:
     entries = 1 << max(int(types / MOST_LOAD), 1023).bit_length()
     room = int(entries * MOST_LOAD)
     keys = zeroed(max(key_bytes, 16 * entries), np.uint8)
     offsets, slots = zeroed(room + 1, np.int64), zeroed(room, np.int32)
-    return Arrays(zeroed(entries, ENTRY), keys, offsets, slots, np.empty((BATCH, 3), np.uint64))
+    return TableArrays(zeroed(entries, ENTRY), keys, offsets, slots, np.empty((BATCH, 3), np.uint64))
 
 
 class CountTable:
@@ -113,26 +132,36 @@ class CountTable:
     def key_bytes(self) -> int:
         return int(self.arrays.offsets[self.size])
 
-    def add(self, text: np.ndarray, cuts: np.ndarray, counts: np.ndarray | None = None) -> None:
-        """Count the spans `text[cuts[i]:cuts[i + 1]]`, which are not empty, of padded text."""
-        counts = np.empty(0, np.int64) if counts is None else counts
+    def add(
+        self, text: np.ndarray, cuts: np.ndarray, counts: np.ndarray | None = None, numbers: np.ndarray | None = None
+    ) -> None:
+        """Count the keys `text[cuts[i]:cuts[i + 1]]`. See `Spans` for the rest."""
+        given = {name: array for name, array in (("counts", counts), ("numbers", numbers)) if array is not None}
+        self.add_spans(Spans(text, cuts[:-1], cuts[1:], **given))
+
+    def add_spans(self, spans: Spans) -> None:
         while True:
             shift = np.uint64(65 - len(self.arrays.entries).bit_length())
-            added, self.size = _add(self.arrays, self.size, shift, text, cuts, counts)
-            if added == len(cuts) - 1:
+            added, self.size = _add(self.arrays, self.size, shift, spans)
+            if added == len(spans.starts):
                 return
-            cuts, counts = cuts[added:], counts[added:]
-            self._grow(int(cuts[: BATCH + 1][-1] - cuts[0]))
+            spans = spans.after(added)
+            self._grow(int((spans.ends[:BATCH] - spans.starts[:BATCH]).sum()))
 
     def _grow(self, incoming_bytes: int) -> None:
-        if self.size > MAX_TYPES:
-            raise InputError(f"the text has over {MAX_TYPES:,} distinct pre-tokens. Train on a sample of it.")
+        check_type_count(self.size)
         self.add(*self.take(self.size + BATCH, 2 * (self.key_bytes + incoming_bytes + len(PADDING))))
+
+    def drain(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Empty the table, but keep its memory. Returns what `take` does, which holds until more is added."""
+        entries, keys, offsets, slots, _ = self.arrays
+        counts = zeroed(self.size, np.int64)
+        _remove_all(entries, slots, counts)
+        self.size = 0
+        return keys[: offsets[len(counts)] + len(PADDING)], offsets[: len(counts) + 1], counts
 
     def take(self, types: int = 0, key_bytes: int = 0) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The padded keys, their offsets and their counts. The table is left empty, with room for `types` keys."""
-        (entries, keys, offsets, slots, _), size = self.arrays, self.size
-        self.arrays, self.size = _allocate(types, key_bytes), 0
-        counts = zeroed(size, np.int64)
-        _gather_counts(entries, slots, counts)
-        return keys[: offsets[size] + len(PADDING)], offsets[: size + 1], counts
+        contents = self.drain()
+        self.arrays = _allocate(types, key_bytes)
+        return contents

@@ -1,20 +1,27 @@
-"""Dictionaries: each type of pre-token, with its count."""
+"""Word counts, which the Python API calls a Dictionary: each type of pre-token, with its count."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 
+from mergelab.counting.checks import (
+    check_arrays,
+    check_counts,
+    check_normalization,
+    check_utf8,
+    check_weighted_size,
+    is_positive_whole,
+    shown,
+)
 from mergelab.counting.pre_tokenizer import PreTokenizer
-from mergelab.counting.pretokens import padded
+from mergelab.counting.pretokens import PADDING, padded
 from mergelab.counting.table import CountTable
 from mergelab.errors import InputError
 from mergelab.files import PathLike, atomic
 from mergelab.kernels.memory import zeroed
-from mergelab.limits import MAX_WEIGHTED_SYMBOLS
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +36,20 @@ class WordCounts:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "pre_tokenizer", PreTokenizer.of(self.pre_tokenizer))
+        check_normalization(self.normalization)
+        check_arrays(self.data, self.offsets, self.counts)
+        if len(self.data) < self.offsets[-1] + len(PADDING):
+            object.__setattr__(self, "data", padded(self.data.tobytes()))
+        for name in ("data", "offsets", "counts"):  # what has been checked must stay as it is
+            view = np.ascontiguousarray(getattr(self, name)).view()
+            view.flags.writeable = False
+            object.__setattr__(self, name, view)
+        if self.pre_tokenizer.marks_spaces:
+            self.check_utf8()
+
+    def check_utf8(self) -> None:
+        """Call this before reading the types as characters. Counts that were imported may hold any bytes."""
+        check_utf8(self.data, self.offsets)
 
     @property
     def design(self) -> str:
@@ -38,14 +59,11 @@ class WordCounts:
     def from_counts(
         cls, counts: Mapping[bytes, int], design: str | PreTokenizer, normalization: str | None = None
     ) -> Self:
+        pre_tokenizer = PreTokenizer.of(design)
+        check_counts(counts, pre_tokenizer.marks_spaces)
         offsets = np.cumsum([0, *map(len, counts)], dtype=np.int64)
-        return cls(
-            PreTokenizer.of(design),
-            padded(b"".join(counts)),
-            offsets,
-            np.array(list(counts.values()), np.int64),
-            normalization,
-        )
+        numbers = np.array(list(counts.values()), np.int64)
+        return cls(pre_tokenizer, padded(b"".join(counts)), offsets, numbers, normalization)
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
@@ -97,23 +115,25 @@ class WordCounts:
             np.savez(file, pattern=self.pre_tokenizer.pattern or "", normalization=self.normalization or "", **arrays)
 
 
-def check_weighted_size(size: float) -> None:
-    if size >= MAX_WEIGHTED_SYMBOLS:
-        raise InputError(
-            f"the weighted text amounts to {size:.3g} bytes, and the limit is {MAX_WEIGHTED_SYMBOLS:.3g}. "
-            "Divide the weights or the counts by a common factor."
-        )
+def _listed(values: Any, name: str) -> list[Any]:
+    if isinstance(values, Mapping | str | bytes) or not isinstance(values, Iterable):
+        raise InputError(f"the {name} are {shown(values)}. Pass a list.")
+    return list(values)
 
 
-def add_dictionaries(dictionaries: Sequence[WordCounts], weights: Sequence[int] | None = None) -> WordCounts:
-    """The sum of dictionaries of one design, each multiplied by its weight."""
-    weights = [1] * len(dictionaries) if weights is None else weights
+def add_dictionaries(dictionaries: Iterable[WordCounts], weights: Iterable[int] | None = None) -> WordCounts:
+    """The sum of word counts of one design and normalisation, each multiplied by its weight."""
+    dictionaries = _listed(dictionaries, "dictionaries")
+    for dictionary in dictionaries:
+        if not isinstance(dictionary, WordCounts):
+            raise InputError(f"one of the dictionaries is {shown(dictionary)}. Use Dictionary.from_counts to make one.")
     if len({(dictionary.pre_tokenizer, dictionary.normalization) for dictionary in dictionaries}) != 1:
-        raise InputError("give one or more dictionaries, all of one design.")
-    if len(weights) != len(dictionaries) or not all(isinstance(weight, Integral) and weight > 0 for weight in weights):
-        raise InputError(f"the weights are {list(weights)}. Give a positive whole number for each dictionary.")
+        raise InputError("give one or more dictionaries, all of one design and one normalization.")
+    weights = [1] * len(dictionaries) if weights is None else _listed(weights, "weights")
+    if len(weights) != len(dictionaries) or not all(map(is_positive_whole, weights)):
+        raise InputError(f"the weights are {weights}. Give a positive whole number for each dictionary.")
     weighted = list(zip(dictionaries, map(int, weights), strict=True))
-    check_weighted_size(sum(dictionary.weighted_size() * weight for dictionary, weight in weighted))
+    check_weighted_size(sum(max(round(dictionary.weighted_size()), 1) * weight for dictionary, weight in weighted))
     table = CountTable(max(map(len, dictionaries)))
     for dictionary, weight in weighted:
         table.add(dictionary.data, dictionary.offsets, dictionary.counts * weight)
@@ -121,7 +141,7 @@ def add_dictionaries(dictionaries: Sequence[WordCounts], weights: Sequence[int] 
 
 
 def add_saved(paths: Sequence[PathLike]) -> WordCounts:
-    """The sum of saved dictionaries, with only the sum and one of them in memory."""
+    """The sum of saved word counts, with only the sum and one of them in memory."""
     table = CountTable()
     for dictionary in map(WordCounts.load, paths):
         table.add(dictionary.data, dictionary.offsets, dictionary.counts)

@@ -10,6 +10,7 @@ returns None, a bool, an int or a pair of ints, as its annotation says.
 
 import ctypes
 import hashlib
+import operator
 import os
 from collections.abc import Callable
 from functools import cache, wraps
@@ -20,12 +21,15 @@ from typing import Any, TypeVar, cast
 import llvmlite.binding as llvm
 import numpy as np
 
-from mergelab.files import atomic, cache_folder
+from mergelab.files import cache_folder
 from mergelab.fingerprint import code_fingerprint
+from mergelab.kernels.cache import cached_bytes
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 PARTS: list[Callable[..., Any]] = []  # what `inline` has marked, and Numba has not yet been told of
 LLVM_LOCK = Lock()
+RESULT = ctypes.c_int64 * 2
+SUCCESSES = (0, -2)  # Numba's statuses for `return value` and for `return None`
 
 
 def inline(function: Function) -> Function:
@@ -34,20 +38,16 @@ def inline(function: Function) -> Function:
     return function
 
 
-def kernel_cache(source: Path) -> Path:
-    return cache_folder() / "kernels" / f"{source.stem}-{code_fingerprint(source)}"
-
-
-def _flatten(value: Any, words: list[Any]) -> Any:
+def _flatten(value: Any, words: list[int]) -> Any:
     """Add `value` to `words` as Numba's calling convention lays it out, and return what decides its type."""
-    if isinstance(value, tuple):
-        return tuple(_flatten(item, words) for item in value)
     if isinstance(value, np.ndarray):
         no_owner = 0, 0
-        fields = *no_owner, value.size, value.itemsize, value.ctypes.data, *value.shape, *value.strides
-        words += map(ctypes.c_int64, fields)
-        return value.dtype, value.ndim, value.flags.c_contiguous, value.flags.f_contiguous
-    words.append(ctypes.c_bool(value) if isinstance(value, bool) else ctypes.c_int64(value))
+        words += (*no_owner, value.size, value.itemsize, value.ctypes.data, *value.shape, *value.strides)
+        flags = value.flags
+        return value.dtype, value.ndim, flags.c_contiguous, flags.f_contiguous
+    if isinstance(value, tuple):
+        return tuple([_flatten(item, words) for item in value])
+    words.append(value if isinstance(value, bool) else operator.index(value))
     return type(value)
 
 
@@ -60,45 +60,56 @@ def _target() -> tuple[Any, ...]:
     return llvm.get_process_triple(), llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten(), options
 
 
-def _load(function: Callable[..., Any], arguments: tuple[Any, ...], types: Any, words: list[Any]) -> Any:
-    """Of several processes that need a kernel, one compiles it and the others wait."""
+def kernel_cache(source: Path) -> Path:
+    return cache_folder() / "kernels" / f"{source.stem}-{code_fingerprint(source)}"
+
+
+def _load(function: Callable[..., Any], arguments: tuple[Any, ...], types: Any, words: list[int]) -> Any:
+    def compile_it() -> bytes:
+        from mergelab.kernels.compiling import object_code
+
+        return b"\n".join(object_code(function, arguments, PARTS))
+
     variant = hashlib.sha256(repr((types, _target())).encode()).hexdigest()[:16]
-    path = kernel_cache(Path(function.__code__.co_filename)) / f"{function.__name__}-{variant}"
-    if not path.is_file():
-        from filelock import FileLock
-
-        with FileLock(f"{path}.lock"):
-            if not path.is_file():
-                from mergelab.kernels.compiling import object_code
-
-                with atomic(path) as partial:
-                    partial.write_bytes(b"\n".join(object_code(function, arguments, PARTS)))
-    symbol, code = path.read_bytes().split(b"\n", 1)
+    source = Path(function.__code__.co_filename)
+    symbol, code = cached_bytes(source, f"{function.__name__}-{variant}", compile_it).split(b"\n", 1)
     machine = llvm.Target.from_default_triple().create_target_machine()
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
     engine.add_object_file(llvm.ObjectFileRef.from_data(code))
     engine.finalize_object()
-    prototype = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, *map(type, words))
+    word_types = [ctypes.c_bool if isinstance(word, bool) else ctypes.c_int64 for word in words]
+    prototype = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, *word_types)
     native: Any = prototype(engine.get_function_address(symbol.decode()))
     native.engine = engine  # which owns the code
     return native
 
 
+def _returned(annotation: Any, result: Any) -> Any:
+    """What a kernel wrote to `result`, as the type that its return annotation names."""
+    if annotation is None:
+        return None
+    if annotation in (bool, int):
+        return annotation(result[0])
+    return result[0], result[1]
+
+
 def kernel(function: Function) -> Function:
     """A function that runs as machine code."""
-    loaded: dict[Any, Any] = {}
-    returns = function.__annotations__["return"]
+    loaded: dict[Any, Any] = {}  # by the types of the arguments
 
     @wraps(function)
     def call(*arguments: Any) -> Any:
-        words: list[Any] = []
+        words: list[int] = []
         types = _flatten(arguments, words)
-        if types not in loaded:
+        native = loaded.get(types)
+        if native is None:
             with LLVM_LOCK:
-                loaded[types] = loaded.get(types) or _load(function, arguments, types, words)
-        result, exception = (ctypes.c_int64 * 2)(), (ctypes.c_void_p * 1)()
-        if loaded[types](result, exception, *words) not in (0, -2):  # -2 stands for `return None`
+                if types not in loaded:
+                    loaded[types] = _load(function, arguments, types, words)
+            native = loaded[types]
+        result, exception = RESULT(), RESULT()
+        if native(result, exception, *words) not in SUCCESSES:
             raise IndexError(f"the kernel {function.__name__} went out of bounds")
-        return returns and (returns(result[0]) if returns in (bool, int) else tuple(result))
+        return _returned(function.__annotations__["return"], result)
 
     return cast(Function, call)
