@@ -18,10 +18,11 @@ import numpy as np
 from harness import PEERS, ROOT
 
 from mergelab.lm.batches import Batches
+from mergelab.lm.optimizing import Optimizer, Schedule
 from mergelab.lm.scoring import LanguageModel
 from mergelab.lm.settings import ModelSettings
-from mergelab.lm.tokens import TokenFile, write_tokens
-from mergelab.lm.training import Trainer
+from mergelab.lm.shard_writing import EncodedBatch, write_shards
+from mergelab.lm.tokens import IdLayout, TokenFile
 
 
 def race(contestants, model, arrays, request, options, scratch):
@@ -57,20 +58,21 @@ def train(options, scratch):
     steps, size = (options.rounds + 1) * options.steps, settings.batch_size * settings.context
     words = options.vocab_size - 2
     text = np.random.default_rng(0).zipf(1.2, steps * size - 1) % words  # one document, so that no mask is needed
-    write_tokens(scratch / "text.tokens", [text], words, words + 1, "the benchmark")
-    batches = Batches(TokenFile(scratch / "text.tokens"), settings)
-    trainer = Trainer(batches, options.vocab_size, steps, options.threads)
+    length = np.array([len(text)])
+    write_shards([EncodedBatch(text, length, length)], scratch, IdLayout(options.vocab_size, words, words + 1))
+    batches = Batches(TokenFile(scratch), settings)
+    rising = max(round(settings.warmup * steps), 1)
+    trainer = Optimizer(settings, options.vocab_size, Schedule(rising, steps), options.threads)
     shape = (options.rounds + 1, options.steps, settings.batch_size, -1)
     arrays = {
         "inputs": np.reshape([batches[step][0].tokens for step in range(steps)], shape),
         "targets": np.reshape([batches[step][1] for step in range(steps)], shape),
     }
-    rising = max(round(settings.warmup * steps), 1)
     rates = [min((step + 1) / rising, (steps - step) / (steps - rising)) for step in range(steps + 1)]
 
     def run():
         for _ in range(options.steps):
-            trainer.take_step()
+            trainer.take_step(batches[trainer.step])
         return trainer.losses[-options.steps :]
 
     report(race({"mergelab": run}, trainer, arrays, {"rates": rates}, options, scratch), options.steps * size, "tokens")

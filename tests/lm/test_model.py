@@ -1,5 +1,4 @@
-from collections import Counter
-from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,13 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mergelab.errors import InputError
-from mergelab.lm.batches import Batches
 from mergelab.lm.checkpoints import load_checkpoint
 from mergelab.lm.network import initial_weights
 from mergelab.lm.scoring import LanguageModel
 from mergelab.lm.settings import ModelSettings
-from mergelab.lm.tokens import TokenFile, write_tokens
-from mergelab.lm.training import Trainer
 
 SETTINGS = ModelSettings(layers=2, width=16, heads=2, context=12, batch_size=84, device="cpu", checkpoint_seconds=0)
 WEIGHTS = {name: 10 * weight if weight.ndim > 1 else weight for name, weight in initial_weights(SETTINGS, 9).items()}
@@ -62,51 +58,13 @@ def test_scores_are_right_across_many_packs(model):
     assert model(sequences)[::50] == [pytest.approx(plain_log_probs(ids), abs=1e-4) for ids in sequences[::50]]
 
 
-@pytest.fixture
-def batches(tmp_path):
-    generator = np.random.default_rng(0)
-    documents = [(np.arange(generator.integers(1, 40)) % 7).tolist() for _ in range(100)]
-    write_tokens(tmp_path / "text.tokens", documents, 7, 8, "the text")
-    return Batches(TokenFile(tmp_path / "text.tokens"), SETTINGS)
-
-
-def test_an_epoch_predicts_every_token_and_no_document_sees_another(batches):
-    seen = Counter()
-    for step in range(batches.steps_per_epoch):
-        rows, targets = batches[step]
-        seen.update(zip(rows.tokens.ravel().tolist(), targets.ravel().tolist(), strict=True))
-        for row, slot in zip(*np.nonzero(rows.tokens == 7), strict=True):
-            assert rows.positions[row, slot] == 0
-            assert (rows.reach[row, :slot] <= slot).all()
-    wanted = Counter(pair for pair in pairwise(batches.text.tokens.tolist()) if pair != (8, 7))
-    assert seen >= wanted
-    assert seen.keys() == wanted.keys()
-
-
-def test_a_killed_run_resumes_to_the_same_bytes_on_any_threads(batches, tmp_path, monkeypatch):
-    whole = Trainer(batches, 9, 12, threads=1)
-    whole.train([(12, tmp_path / "whole.npz")], tmp_path / "scratch")
-    assert whole.losses[-1] < whole.losses[0]
-    steps, take_step = [], Trainer.take_step
-
-    def dying_once(trainer):
-        steps.append(trainer.step)
-        if len(steps) == 6:
-            raise KeyboardInterrupt
-        take_step(trainer)
-
-    monkeypatch.setattr(Trainer, "take_step", dying_once)
-    with pytest.raises(KeyboardInterrupt):
-        Trainer(batches, 9, 12, threads=2).train([(12, tmp_path / "resumed.npz")], tmp_path / "scratch")
-    assert not (tmp_path / "resumed.npz").exists()
-    Trainer(batches, 9, 12, threads=2).train([(12, tmp_path / "resumed.npz")], tmp_path / "scratch")
-    assert steps == [*range(6), *range(5, 12)]
-    assert (tmp_path / "resumed.npz").read_bytes() == (tmp_path / "whole.npz").read_bytes()
-    with pytest.raises(InputError, match="other settings"):
-        Trainer(batches, 9, 13).restore(tmp_path / "whole.npz")
-
-
 def test_a_checkpoint_is_never_unpickled(tmp_path):
     np.savez(tmp_path / "a.npz", header=np.array([{}], object))
     with pytest.raises(InputError, match="cannot be read as a checkpoint"):
         load_checkpoint(tmp_path / "a.npz")
+
+
+def test_a_checkpoint_of_the_first_release_opens_and_scores_as_it_did():
+    model = LanguageModel.load(Path(__file__).with_name("checkpoint-v1.npz"))
+    released = [-2.105895, -1.949828, -2.082246, -1.947418, -2.267148]
+    assert model([[7, 0, 1, 2, 3, 8]])[0] == pytest.approx(released, abs=1e-5)

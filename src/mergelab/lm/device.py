@@ -16,12 +16,13 @@ from mergelab.errors import InputError
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
+AMPERE = 8.0  # the first compute capability with bfloat16
 
 
 class Device:
     """The CPU or one GPU. JAX reads its options once, so make a Device before anything else computes with JAX."""
 
-    def __init__(self, kind: str = "auto", threads: int = 1) -> None:
+    def __init__(self, kind: str = "auto", threads: int = 1, deterministic: bool = True) -> None:
         os.environ["PJRT_NPROC"] = "1"
         os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # jobs may share a GPU
         jax.config.update("jax_cpu_enable_async_dispatch", False)
@@ -31,8 +32,12 @@ class Device:
             raise InputError(
                 f"model.device is {kind}, but JAX cannot use one ({error}). Install jax[cuda13], or set 'device: cpu'."
             ) from None
-        self.platform = self._device.platform
-        self.is_cpu = self.platform == "cpu"
+        self.name = self._device.device_kind
+        self.is_cpu = self._device.platform == "cpu"
+        is_nvidia = "cuda" in self._device.client.platform_version
+        self.has_bfloat16 = is_nvidia and float(self._device.compute_capability) >= AMPERE
+        # cuBLAS multiplies as fast as the kernels that XLA would try out, and needs no compiling.
+        self._flags = {"xla_gpu_deterministic_ops": deterministic, "xla_gpu_enable_triton_gemm": False}
         self._threads = threads if self.is_cpu else 1
         self._pool = ThreadPoolExecutor(self._threads)
 
@@ -40,8 +45,7 @@ class Device:
         return jax.device_put(arrays, self._device)
 
     def compile(self, function: Callable[..., Any], **options: Any) -> Any:
-        flags = {"xla_gpu_deterministic_ops": True} if self.platform == "gpu" else None
-        return jax.jit(function, compiler_options=flags, **options)
+        return jax.jit(function, compiler_options=None if self.is_cpu else self._flags, **options)
 
     def map(self, function: Callable[[Piece], Result], pieces: Iterable[Piece]) -> Iterator[Result]:
         """The results in order. Only a few wait in memory at a time."""

@@ -40,11 +40,10 @@ class LanguageModel:
         self._log_probabilities = self.device.compile(log_probabilities)
 
     @classmethod
-    def load(cls, checkpoint: PathLike, threads: int = 1, device: str | None = None) -> Self:
-        """`device` overrides the setting that the model was trained with."""
+    def load(cls, checkpoint: PathLike, threads: int = 1, device: str = "auto") -> Self:
+        """Open a checkpoint, whatever device it was trained on."""
         header, (weights,) = load_checkpoint(checkpoint, "weights")
-        settings = header["settings"] | ({"device": device} if device else {})
-        return cls(ModelSettings(**settings), weights, threads)
+        return cls(ModelSettings(**header["settings"] | {"device": device}), weights, threads)
 
     def load_weights(self, checkpoint: PathLike) -> None:
         """Move to another step of the same run, without compiling again."""

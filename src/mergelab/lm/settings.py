@@ -1,4 +1,4 @@
-"""The `model` block of the `bias` and `ime` sections."""
+"""The `model` block of the `bias`, `compare` and `ime` sections."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -31,7 +31,9 @@ class ModelSettings(Settings):
     seed: Seed = 0
     """Seed of the first weights and of the order of the text."""
     device: Literal["auto", "cpu", "gpu"] = "auto"
-    """`auto` takes a GPU where JAX finds one, and otherwise the CPU."""
+    """`auto` takes a GPU where JAX finds one, and otherwise the CPU. Only `gpu` asks a cluster for one."""
+    deterministic: bool = True
+    """Whether training on a GPU gives the same weights every time. `false` is a little faster. The CPU always does."""
     checkpoint_seconds: Annotated[int, Field(ge=0)] = 60
     """How often training saves a checkpoint to resume from."""
 
@@ -50,6 +52,13 @@ class ModelSettings(Settings):
     def identity(self) -> dict[str, Any]:
         """The settings on which the trained weights depend."""
         return self.model_dump(exclude={"checkpoint_seconds"})
+
+    def parameters(self, vocab_size: int) -> int:
+        return self.width * (vocab_size + 12 * self.layers * self.width + 1)
+
+    def flops_per_token(self, vocab_size: int) -> int:
+        """Of training: six for each parameter, and attention to half the context on average."""
+        return 6 * (self.parameters(vocab_size) + self.layers * self.context * self.width)
 
     def memory_mb(self, vocab_size: int) -> int:
         """A generous guess at what training needs: copies of the weights, and each thread's activations."""

@@ -1,26 +1,100 @@
-"""Token files: documents end to end as little-endian int32, each `bos, tokens, eos`, and read by memory map."""
+"""Token shards: NumPy files that hold the ids of documents end to end, and are read by memory map.
+
+A folder has an `index.json`, and three arrays for each shard. Document `i` of a shard has the ids
+`tokens[offsets[i]:offsets[i + 1]]`, and its text had `bytes[i]` bytes. No document spans two shards.
+"""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from mergelab.errors import InputError
-from mergelab.files import PathLike, atomic
+from mergelab.files import PathLike, atomic, read_json, write_json
 
-TOKEN = np.dtype("<i4")
-BLOCK_TOKENS = 1 << 24
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+FORMAT = 1
+INDEX = "index.json"
+LABELS = "labels.parquet"
 Ids = TypeVar("Ids", list[int], np.ndarray)
 
 
-def write_tokens(path: PathLike, documents: Iterable[Sequence[int]], bos: int, eos: int, text: str) -> None:
-    """`text` says in an error which text this is."""
-    with atomic(path) as partial, partial.open("wb") as file:
-        for ids in documents:
-            file.write(np.array([bos, *ids, eos], TOKEN).tobytes())
-        if not file.tell():
-            raise InputError(f"there is no text in {text}. Add text, or change the split.")
+class IdLayout(NamedTuple):
+    """The ids that may occur. Each document starts with `bos` and ends with `eos`, where those are not None."""
+
+    vocab_size: int  # every id is below it
+    bos: int | None
+    eos: int | None
+
+    @property
+    def dtype(self) -> np.dtype:
+        return np.dtype("<u2" if self.vocab_size <= 1 << 16 else "<u4")
+
+
+@dataclass(frozen=True)
+class ShardIndex:
+    """What a folder's `index.json` says."""
+
+    vocab_size: int
+    bos: int | None
+    eos: int | None
+    dtype: str
+    shards: int
+    documents: int
+    tokens: int  # with each `bos` and `eos`
+    bytes: int
+    format: int = FORMAT
+
+    @classmethod
+    def load(cls, folder: PathLike) -> Self:
+        return cls(**read_json(Path(folder, INDEX)))
+
+    def save(self, folder: PathLike) -> None:
+        write_json(Path(folder, INDEX), asdict(self))
+
+
+def array_path(folder: PathLike, array: str, shard: int) -> Path:
+    return Path(folder, f"{array}-{shard:05d}.npy")
+
+
+class TokenFile:
+    """The text that one of our models learns or scores: a single shard, whose documents have `bos` and `eos`."""
+
+    def __init__(self, folder: PathLike) -> None:
+        self.folder = Path(folder)
+        if self.folder.is_file():  # TEMPORARY, with write_tokens
+            self.tokens = np.asarray(np.memmap(folder, "<i4", "r"))
+            self.offsets = np.append(np.flatnonzero(self.tokens == self.tokens[0]), len(self.tokens))
+            return
+        index = ShardIndex.load(folder)
+        assert index.shards == 1 and index.bos is not None and index.eos is not None
+        self.vocab_size, self.bos, self.eos = index.vocab_size, index.bos, index.eos
+        self.tokens = self._mapped("tokens")
+        self.offsets = self._mapped("offsets")  # of each document, then the end
+        self.document_bytes = self._mapped("bytes")
+
+    def _mapped(self, array: str) -> np.ndarray:
+        return np.asarray(np.load(array_path(self.folder, array, 0), mmap_mode="r"))
+
+    @property
+    def predictions(self) -> int:
+        """The number of tokens that a model predicts: all but the `bos` of each document."""
+        return len(self.tokens) - (len(self.offsets) - 1)
+
+    @property
+    def id_bytes(self) -> np.ndarray:
+        """How many bytes each id stands for."""
+        return np.load(self.folder / "id-bytes.npy")
+
+    def labels(self) -> "pa.Table":
+        """The `lang` and `topic` of each document."""
+        import pyarrow.parquet as pq
+
+        return pq.read_table(self.folder / LABELS)
 
 
 def windows(ids: Ids, context: int) -> list[Ids]:
@@ -28,17 +102,10 @@ def windows(ids: Ids, context: int) -> list[Ids]:
     return [ids[start : start + context + 1] for start in range(0, len(ids) - 1, context)]
 
 
-class TokenFile:
-    def __init__(self, path: PathLike) -> None:
-        self.path = Path(path)
-        self.tokens = np.asarray(np.memmap(path, TOKEN, "r"))
-        starts = [
-            block + np.flatnonzero(self.tokens[block : block + BLOCK_TOKENS] == self.tokens[0])
-            for block in range(0, len(self.tokens), BLOCK_TOKENS)
-        ]
-        self.offsets = np.concatenate([*starts, [len(self.tokens)]])  # of each document, then the end
-
-    @property
-    def predictions(self) -> int:
-        """The number of tokens that a model predicts: all but the `bos` of each document."""
-        return len(self.tokens) - (len(self.offsets) - 1)
+def write_tokens(path: PathLike, documents: Iterable[Sequence[int]], bos: int, eos: int, text: str) -> None:
+    """TEMPORARY: for the studies that have yet to move to `lm.encoding`."""
+    with atomic(path) as partial, partial.open("wb") as file:
+        for ids in documents:
+            file.write(np.array([bos, *ids, eos], "<i4").tobytes())
+        if not file.tell():
+            raise InputError(f"there is no text in {text}. Add text, or change the split.")

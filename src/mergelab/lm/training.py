@@ -1,135 +1,97 @@
-"""Training with AdamW, from the start or from a checkpoint, to the same weights either way."""
+"""Training with checkpoints. A run that is killed and started again reaches the same weights."""
 
 import hashlib
 import logging
-import math
 import shutil
 import time
 from collections.abc import Sequence
-from functools import reduce
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-import jax
-import jax.numpy as jnp
 import numpy as np
-import optax
 from tqdm import tqdm
 
-from mergelab.errors import InputError
 from mergelab.files import PathLike, atomic, sha256_of
-from mergelab.fingerprint import code_fingerprint
 from mergelab.lm.batches import Batches
 from mergelab.lm.checkpoints import load_checkpoint, save_checkpoint
-from mergelab.lm.device import Device
-from mergelab.lm.network import Rows, Weights, hidden_states, initial_weights, log_probabilities
-from mergelab.lm.settings import ModelSettings
+from mergelab.lm.optimizing import Optimizer, Schedule
 
 log = logging.getLogger(__name__)
 
 
-def _digest(value: object) -> str:
-    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
+class ResumableRun:
+    """A run that keeps its checkpoints in `folder`, and takes no step again whose result is there."""
 
+    def __init__(self, batches: Batches, optimizer: Optimizer, folder: Path) -> None:
+        self.batches, self.optimizer, self.folder = batches, optimizer, folder
+        self._writer = ThreadPoolExecutor(1)
+        self._writing: Future[None] | None = None
 
-def _optimizer(settings: ModelSettings, steps: int) -> optax.GradientTransformation:
-    rising = max(round(settings.warmup * steps), 1)
+    def checkpoint(self, step: int) -> Path:
+        return self.folder / f"{step}.npz"
 
-    def rate(step: Any) -> jax.Array:
-        return settings.learning_rate * jnp.minimum((step + 1) / rising, (steps - step) / max(steps - rising, 1))
+    def reach(self, stop: int, start: int | None = None) -> Path:
+        """The checkpoint of step `stop`, trained on from the checkpoint of step `start` or from the first weights."""
+        if self.checkpoint(stop).exists():
+            return self.checkpoint(stop)
+        latest = self.folder / f"before-{stop}.npz"
+        if latest.exists():
+            self.restore(latest)
+            log.info("resumed at step %d", self.optimizer.step)
+        elif start is not None and start != self.optimizer.step:
+            self.restore(self.checkpoint(start))
+        self._train(stop, latest)
+        self._save(self.checkpoint(stop)).result()
+        latest.unlink(missing_ok=True)
+        return self.checkpoint(stop)
 
-    def matrices(weights: Any) -> Any:
-        return {name: weight.ndim > 1 for name, weight in weights.items()}
+    def restore(self, path: PathLike) -> None:
+        _, (weights, moments, history) = load_checkpoint(path, "weights", "moments", "history")
+        self.optimizer.restore(weights, moments.values(), history["losses"].tolist())
 
-    adamw = optax.adamw(rate, b2=0.98, weight_decay=settings.weight_decay, mask=matrices)
-    return optax.chain(optax.clip_by_global_norm(1.0), adamw)
+    def _train(self, stop: int, latest: Path) -> None:
+        optimizer, saved = self.optimizer, time.monotonic()
+        for step in tqdm(range(optimizer.step, stop), f"training to step {stop:,}", disable=None, leave=False):
+            optimizer.take_step(self.batches[step])
+            if time.monotonic() - saved >= optimizer.settings.checkpoint_seconds:
+                self._save(latest)
+                saved = time.monotonic()
+        optimizer.wait()
+
+    def _save(self, path: Path) -> Future[None]:
+        """Write on another thread, so that a GPU has steps to take meanwhile."""
+        if self._writing:
+            self._writing.result()
+        self._writing = self._writer.submit(self._write, path, *self.optimizer.state())
+        return self._writing
+
+    def _write(self, path: Path, weights: Any, moments: list[Any], losses: list[Any]) -> None:
+        history = np.array([float(loss) for loss in losses])
+        if np.isfinite(history).all():  # otherwise the training thread is about to report it
+            header = {"step": len(history), "settings": self.optimizer.settings.identity}
+            numbered = {str(number): array for number, array in enumerate(moments)}
+            save_checkpoint(path, header, weights=weights, moments=numbered, history={"losses": history})
+            log.info("saved step %d; the last losses are %s", len(history), history[-3:].round(3))
 
 
 class Trainer:
-    """A run of `steps` steps in all, which fixes the schedule of the learning rate."""
+    """TEMPORARY: for the studies that have yet to move to `lm.runs`."""
 
     def __init__(self, batches: Batches, vocab_size: int, steps: int, threads: int = 1) -> None:
-        self.batches, self.steps = batches, steps
-        self.settings = settings = batches.settings
-        self.device = device = Device(settings.device, threads)
-        optimizer = _optimizer(settings, steps)
-        self.weights = device.put(initial_weights(settings, vocab_size))
-        shapes = jax.eval_shape(optimizer.init, self.weights)
-        self.moments = device.put(jax.tree.map(lambda array: np.zeros(array.shape, array.dtype), shapes))
-        self.losses: list[float] = []  # of each step so far, in nats a token
-        run = settings.identity, vocab_size, steps, sha256_of(batches.text.path), device.platform
-        self.identity = _digest((run, code_fingerprint(Path(__file__))))
-
-        def loss(weights: Weights, shard: tuple[Rows, np.ndarray]) -> jax.Array:
-            rows, targets = shard
-            scores = log_probabilities(weights["embedding"], hidden_states(weights, rows, settings), targets.ravel())
-            return -scores.sum() / (settings.batch_size * settings.context)
-
-        def update(weights: Weights, moments: Any, gradient: Weights) -> tuple[Any, Any]:
-            change, moments = optimizer.update(gradient, moments, weights)
-            return optax.apply_updates(weights, change), moments
-
-        self._gradient = device.compile(jax.value_and_grad(loss))
-        self._add = device.compile(lambda total, more: jax.tree.map(jnp.add, total, more), donate_argnums=0)
-        self._update = device.compile(update, donate_argnums=(0, 1))
+        schedule = Schedule(max(round(batches.settings.warmup * steps), 1), steps)
+        self.run = ResumableRun(batches, Optimizer(batches.settings, vocab_size, schedule, threads), Path())
+        self.key = repr((batches.settings.identity, vocab_size, steps, sha256_of(batches.text.folder)))
+        self.restore = self.run.restore
 
     @property
     def step(self) -> int:
-        return len(self.losses)
-
-    def take_step(self) -> None:
-        size = self.settings.shard_rows if self.device.is_cpu else self.settings.batch_size
-        rows, targets = self.batches[self.step]
-        shards = [
-            (Rows(*(array[start : start + size] for array in rows)), targets[start : start + size])
-            for start in range(0, len(targets), size)
-        ]
-        loss, gradient = reduce(self._add, self.device.map(lambda shard: self._gradient(self.weights, shard), shards))
-        if not math.isfinite(loss):
-            raise InputError(f"training diverged at step {self.step + 1:,}. Lower model.learning_rate.")
-        self.weights, self.moments = self._update(self.weights, self.moments, gradient)
-        self.losses.append(float(loss))
-
-    def save(self, path: PathLike) -> None:
-        header = {"identity": self.identity, "step": self.step, "settings": self.settings.identity}
-        moments = {str(number): array for number, array in enumerate(jax.tree.leaves(self.moments))}
-        save_checkpoint(path, header, weights=self.weights, moments=moments, history={"losses": self.losses})
-
-    def restore(self, path: PathLike) -> None:
-        header, (weights, moments, history) = load_checkpoint(path, "weights", "moments", "history")
-        if header["identity"] != self.identity:
-            raise InputError(f"{path} comes from other settings, text, code or kind of device. Delete it.")
-        self.weights = self.device.put(weights)
-        self.moments = self.device.put(jax.tree.unflatten(jax.tree.structure(self.moments), moments.values()))
-        self.losses = history["losses"].tolist()
+        return self.run.optimizer.step
 
     def train(self, stops: Sequence[tuple[int, PathLike]], scratch: PathLike) -> None:
-        """Train on through each step of `stops` in turn, and save the model at that step under the path beside it.
-
-        Until the end, everything is kept in `scratch`. Snakemake must not know that folder, because it deletes the
-        outputs of a job that fails. A later call resumes from it if it is the same run, and otherwise clears it.
-        """
-        folder = Path(scratch, _digest((self.identity, [stop for stop, _ in stops])))
-        for stale in set(Path(scratch).glob("*")) - {folder}:
-            shutil.rmtree(stale)
-        latest = folder / "latest.npz"
-        if latest.exists():
-            self.restore(latest)
-            log.info("resumed at step %d", self.step)
-        saved = time.monotonic()
-        with tqdm(desc="training", unit="step", initial=self.step, total=self.steps, disable=None) as progress:
-            for stop, _ in stops:
-                while self.step < stop:
-                    self.take_step()
-                    progress.set_postfix(loss=f"{self.losses[-1]:.3f}", refresh=False)
-                    progress.update()
-                    if time.monotonic() - saved >= self.settings.checkpoint_seconds:
-                        self.save(latest)
-                        saved = time.monotonic()
-                        log.info("step %d of %d, loss %.3f", self.step, self.steps, self.losses[-1])
-                if self.step == stop:
-                    self.save(folder / f"{stop}.npz")
+        self.run.folder, start = Path(scratch, hashlib.sha256(self.key.encode()).hexdigest()[:16]), None
         for stop, path in stops:
             with atomic(path) as partial:
-                shutil.copyfile(folder / f"{stop}.npz", partial)
+                shutil.copyfile(self.run.reach(stop, start), partial)
+            start = stop
         shutil.rmtree(scratch)

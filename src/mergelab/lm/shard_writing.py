@@ -1,0 +1,106 @@
+"""Writing token shards, a batch of documents at a time. `tokens.py` describes the files."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mergelab.lm.tokens import IdLayout, ShardIndex, array_path
+
+
+class EncodedBatch(NamedTuple):
+    """Ids without `bos` and `eos`, and the documents that end among them. Ids after the last end go on in the next."""
+
+    ids: np.ndarray
+    ends: np.ndarray  # of those documents, in `ids`
+    document_bytes: np.ndarray  # of those documents, whole
+
+    @property
+    def leaves_document_open(self) -> bool:
+        return not len(self.ends) or self.ends[-1] < len(self.ids)
+
+
+class GrowingArray:
+    """A .npy file that is written in parts. NumPy pads a header so that its length does not depend on the array's."""
+
+    def __init__(self, path: Path, dtype: Any, files: ExitStack) -> None:
+        self.dtype, self.length = np.dtype(dtype), 0
+        self._file = files.enter_context(path.open("wb"))
+        self._write_header()
+        files.callback(self._write_header)
+
+    def _write_header(self) -> None:
+        self._file.seek(0)
+        header = {"descr": self.dtype.str, "fortran_order": False, "shape": (self.length,)}
+        np.lib.format.write_array_header_1_0(self._file, header)
+
+    def append(self, values: Any) -> None:
+        self._file.write(np.ascontiguousarray(values, self.dtype).data)
+        self.length += len(values)
+
+
+def _with_markers(batch: EncodedBatch, layout: IdLayout, starts_document: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The ids with each `bos` and `eos` put in, and where the documents end among those."""
+    opened = np.full(len(batch.ends) + 1, layout.bos is not None)  # the first document, and the one after each end
+    opened[0] &= starts_document
+    opened[-1] &= batch.leaves_document_open
+    closed = np.full(len(batch.ends), layout.eos is not None)
+    ends = batch.ends + np.cumsum(closed) + np.cumsum(opened[:-1])
+    marked = np.empty(len(batch.ids) + opened.sum() + closed.sum(), layout.dtype)
+    is_text = np.ones(len(marked), bool)
+    for marker, where in [(layout.bos, np.concatenate([[0], ends])[opened]), (layout.eos, ends[closed] - 1)]:
+        marked[where] = marker or 0
+        is_text[where] = False
+    marked[is_text] = batch.ids
+    return marked, ends
+
+
+def _write_shard(
+    batches: Iterator[EncodedBatch], folder: Path, shard: int, layout: IdLayout, enough: float
+) -> tuple[int, int, int]:
+    """Take batches until there are `enough` tokens and a document has ended. Gives its documents, tokens and bytes."""
+    with ExitStack() as files:
+        tokens = GrowingArray(array_path(folder, "tokens", shard), layout.dtype, files)
+        offsets = GrowingArray(array_path(folder, "offsets", shard), "<i8", files)
+        sizes = GrowingArray(array_path(folder, "bytes", shard), "<i8", files)
+        offsets.append([0])
+        text_bytes, between_documents = 0, True
+        for batch in batches:
+            marked, ends = _with_markers(batch, layout, between_documents)
+            offsets.append(tokens.length + ends)
+            tokens.append(marked)
+            sizes.append(batch.document_bytes)
+            text_bytes += int(batch.document_bytes.sum())
+            between_documents = not batch.leaves_document_open
+            if between_documents and tokens.length >= enough:
+                break
+    return sizes.length, tokens.length, text_bytes
+
+
+def _cut_at_last_end(batches: Iterable[EncodedBatch]) -> Iterator[EncodedBatch]:
+    """Give an open document's ids a batch of their own, so that a shard can end before them."""
+    for batch in batches:
+        if len(batch.ends) and batch.leaves_document_open:
+            yield batch._replace(ids=batch.ids[: batch.ends[-1]])
+            yield EncodedBatch(batch.ids[batch.ends[-1] :], batch.ends[:0], batch.document_bytes[:0])
+        else:
+            yield batch
+
+
+def write_shards(
+    batches: Iterable[EncodedBatch], folder: Path, layout: IdLayout, shard_tokens: int | None = None
+) -> ShardIndex:
+    """Write the arrays, and last the index. Without `shard_tokens` there is one shard, as there is without text."""
+    folder.mkdir(parents=True, exist_ok=True)
+    remaining = _cut_at_last_end(batches)
+    enough = shard_tokens or np.inf
+    counts = [_write_shard(remaining, folder, 0, layout, enough)]
+    for first in remaining:
+        counts.append(_write_shard(chain([first], remaining), folder, len(counts), layout, enough))
+    documents, tokens, text_bytes = map(sum, zip(*counts, strict=True))
+    index = ShardIndex(*layout, layout.dtype.name, len(counts), documents, tokens, text_bytes)
+    index.save(folder)
+    return index
