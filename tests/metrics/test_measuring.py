@@ -1,20 +1,22 @@
 import json
 import math
 from collections import Counter
-from itertools import accumulate
+from typing import Annotated
 
 import numpy as np
 import pytest
 import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from metrics.texts import joined
 from reference import UNIT
 from support import made_up_text
 
-from mergelab.corpus.joined import JoinedText
 from mergelab.errors import InputError
 from mergelab.metrics import measure as measuring
 from mergelab.metrics import windows
+from mergelab.metrics.catalogue import ByLanguage, Measures
+from mergelab.metrics.declaring import Metric
 from mergelab.metrics.decoding import decode, walk_boundaries
 from mergelab.metrics.encoding import count_encoding
 from mergelab.metrics.statistics import gini
@@ -23,11 +25,6 @@ from mergelab.tokenizer.encoders import Encodings, TokenTable
 LOSSLESS = ["gpt2", "metaspace", "unigram", "unigram json"]
 ALL = [*LOSSLESS, "nfc", "no fallback", "nmt", "word piece"]
 AWKWARD = "mug  \u095c\tक्\u200dष <0x41> <s> <|endoftext|>\n\nहिन्दी\u2028𓀀 \n indented"
-
-
-def joined(*topics):
-    starts = list(accumulate((len(topic.encode()) + 1 for topic in topics), initial=0))
-    return JoinedText("\n".join(topics).encode(), [f"t{i}" for i in range(len(topics))], [*starts[:-1], starts[-1] - 1])
 
 
 def measure(*arguments, **options):
@@ -139,6 +136,7 @@ def test_relative_tokens_need_parallel_text(samples):
 def test_one_topic_has_no_interval_and_one_language_no_score(samples):
     block = measure(samples["gpt2"].tokenizer, {"en": joined("a tea")})
     assert (block["intervals"], block["score"], block["spread"]) == (None, None, 0)
+    assert block["no_intervals_because"].endswith("the text has 1 in the language 'en'")
 
 
 def test_intervals_are_seeded_and_hold_the_estimate(samples):
@@ -160,7 +158,7 @@ def test_windows_and_shards_add_up_to_the_whole(samples, monkeypatch, name, sepa
     whole = count_encoding(tokenizer, text)
     monkeypatch.setattr(windows, "WINDOW_BYTES", 1000)
     monkeypatch.setattr(windows, "LEAD_IN_BYTES", 150)
-    assert len(list(windows.windows(text.data))) > 4
+    assert len(list(windows.signed_passages(text.data))) > 8
     added, *others = (count_encoding(tokenizer, text, shard, 3) for shard in range(3))
     for other in others:
         added.add(other)
@@ -184,3 +182,15 @@ def test_lost_whitespace_rules_out_bits_per_byte_but_not_a_ranking(samples):
 
 def test_gini():
     assert (gini([2, 2, 2]), gini([1, 3]), gini([0, 0, 0, 8])) == (0, 0.25, 0.75)
+
+
+def test_a_metric_declared_once_is_computed_listed_and_in_the_schema(samples):
+    class WithLongestTopic(Measures):
+        longest: Annotated[ByLanguage, Metric("longest topic", ",d", lambda text: text.topic_tokens.max())] = {}
+        """The tokens of the longest topic."""
+
+    counts = measuring.count_languages(samples["gpt2"].tokenizer, {"en": joined("e", "𓀀")})
+    measures = WithLongestTopic(**dict(measuring.summarise(counts)) | WithLongestTopic.computed_by_language(counts))
+    meaning = "The tokens of the longest topic."
+    assert ("longest", "longest topic", ",d", meaning, {"en": 4}) in measures.by_language()
+    assert WithLongestTopic.model_json_schema()["properties"]["longest"]["description"] == meaning

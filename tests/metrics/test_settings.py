@@ -59,7 +59,7 @@ def test_an_unknown_tokenizer_is_refused_before_any_job(load, spec, message):
 )
 def test_the_table_is_held_out_or_flagged(load, model, efficiency, part, flagged):
     config = load(sentencepiece={**MODEL, **model}, efficiency={**MODEL, **efficiency})
-    assert (config.efficiency.part, config.efficiency.on_training_text(config)) == (part, flagged)
+    assert (config.efficiency.part, config.efficiency.on_training_text(config.context)) == (part, flagged)
     assert config.efficiency.split == (None if part == "all" else config.sentencepiece.split)
 
 

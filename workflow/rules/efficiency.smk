@@ -1,9 +1,10 @@
 """Vocabulary by script and tokens a word, for any tokenizers."""
 
+from mergelab.studies.efficiency.origins import training_of
 from mergelab.tokenizer.specs import named
 
 efficiency = study.config.efficiency
-compared = {name: study.tokenizer(spec) for name, spec in named(efficiency.tokenizers).items()}
+efficiency_trainings = {name: training_of(spec, study.context) for name, spec in named(efficiency.tokenizers).items()}
 
 
 rule efficiency:
@@ -11,9 +12,10 @@ rule efficiency:
         corpus=study.corpus(efficiency.corpus),
         split=study.split(efficiency.corpus, efficiency.split) if efficiency.split else [],
         overlap=study.overlap(efficiency.corpus, efficiency.split) if efficiency.split else [],
-        tokenizers=study.listable(compared.values()),
+        tokenizers=[study.tokenizer(spec) for spec in efficiency.tokenizers],
+        training_corpora=[study.corpus(name) for each in efficiency_trainings.values() for name in each.whole_corpora],
     output:
-        findings=study.path("efficiency/findings.json"),
+        result=study.path("efficiency/findings.json"),
     log:
         study.log("efficiency"),
     benchmark:
@@ -23,12 +25,11 @@ rule efficiency:
     resources:
         **study.resources(mem_mb=1500, mem_per_mb=2),
     params:
-        settings={
-            "text": efficiency.model_dump(include={"corpus", "split", "part"}),
-            "words": efficiency.model_dump(exclude={"corpus", "split", "part", "tokenizers"}),
-            "tokenizers": compared,
-            "on_training_text": efficiency.on_training_text(study.context),
-        },
-        code=study.code("efficiency.py"),
+        job=study.job(
+            "studies.efficiency.measuring:measure_efficiency",
+            settings=efficiency,
+            trainings=efficiency_trainings,
+            on_training_text=efficiency.on_training_text(study.context),
+        ),
     script:
-        "../../scripts/efficiency.py"
+        "../../scripts/run_job.py"

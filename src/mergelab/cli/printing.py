@@ -1,82 +1,151 @@
 """The figures of `mergelab evaluate` as plain text."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 
-from mergelab.metrics.catalogue import MOST_LOST_TO_RANK
+from mergelab.errors import listing
+from mergelab.metrics.assessing import Assessment
+from mergelab.metrics.checks import TokenSet
+from mergelab.metrics.comparing import Comparison
+from mergelab.metrics.efficiency import EfficiencyTable
+from mergelab.metrics.evaluating import Evaluation
+from mergelab.metrics.paired import Estimate
+from mergelab.metrics.wording import RANKING_RULE, left_out_note, unspaced_languages, unspaced_note, verdict
+from mergelab.metrics.words import STANDARD_LANGUAGES
 
-# Each row's heading, its key in a block or in the block's fidelity, and its format.
-ROWS = (
-    ("tokens", "tokens", ",d"),
-    ("units", "units", ",d"),
-    ("bytes a token", "bytes_per_token", ".2f"),
-    ("characters a token", "characters_per_token", ".2f"),
-    ("relative tokens", "relative_tokens", ".3f"),
-    ("vocabulary use", "vocabulary_use", ".2%"),
-    ("Renyi efficiency", "renyi_efficiency", ".3f"),
-    ("byte fallback", "byte_fallback_share", ".2%"),
-    ("cuts inside graphemes", "inside_grapheme_share", ".2%"),
-    ("exact lines", "exact_line_share", ".2%"),
-    ("unknown tokens", "unknown_share", ".3%"),
-    ("visible text changed", "changed_share", ".3%"),
-    ("visible text lost", "lost_share", ".3%"),
-)
 LANGUAGES_ACROSS = 6
+EXAMPLES_WIDTH = 90
+Row = Sequence[str]
 
 
-def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+def _aligned(rows: Sequence[Row]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]) for first, *rest in rows]
+    return ["  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]).rstrip() for first, *rest in rows]
 
 
-def _number(value: float | None, form: str) -> str:
+def _number(value: object, form: str) -> str:
     return "-" if value is None else format(value, form)
 
 
-def _range(bounds: Sequence[float]) -> str:
-    return f"{bounds[0]:.4f}-{bounds[1]:.4f}"
+def _range(lower: float | None, upper: float | None) -> str:
+    return "-" if lower is None else f"{lower:.4f}-{upper:.4f}"
 
 
-def _figures(block: Mapping[str, Any], languages: Sequence[str]) -> list[str]:
-    figures = {**block, **block["fidelity"]}
-    rows = [["", *languages], ["fertility", *(f"{block['fertility'][lang]:.4f}" for lang in languages)]]
-    if block["intervals"]:
-        rows.append(["  95% interval", *(_range(block["intervals"]["fertility"][lang]) for lang in languages)])
-    for heading, key, form in ROWS:
-        if figures[key]:
-            rows.append([heading, *(_number(figures[key][lang], form) for lang in languages)])
+def _examples(examples: Sequence[str]) -> str:
+    """Control characters are escaped, so that a text cannot steer the terminal."""
+    line = "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in "  ".join(examples))
+    return line if len(line) <= EXAMPLES_WIDTH else f"{line[:EXAMPLES_WIDTH]}..."
+
+
+def _cells(name: str, evaluation: Evaluation, languages: Sequence[str]) -> Iterator[tuple[str, str, Row]]:
+    """One tokenizer's rows, each with a key that tells it from the others, and its heading."""
+    figures = evaluation.tokenizers[name]
+    for metric in figures.by_language():
+        yield metric.name, metric.heading, [_number(metric.values[lang], metric.format) for lang in languages]
+        if metric.name == "fertility" and figures.intervals:
+            yield "interval", "  95% interval", [_range(*figures.intervals.fertility[lang]) for lang in languages]
+    if bigram := evaluation.comparisons.bigram:
+        bits = [bigram.per_byte[name].by_language[lang] for lang in languages]
+        yield "bigram", "bigram bits per byte", [f"{each.mean:.4f}" for each in bits]
+        if figures.intervals:
+            yield "bigram interval", "  95% interval", [_range(each.lower, each.upper) for each in bits]
+
+
+def _by_language(evaluation: Evaluation, languages: Sequence[str]) -> list[str]:
+    """A row for each metric. Several tokenizers each get a row under it."""
+    groups: dict[tuple[str, str], dict[str, Row]] = {}
+    for name in evaluation.tokenizers:
+        for key, heading, cells in _cells(name, evaluation, languages):
+            groups.setdefault((key, heading), {})[name] = cells
+    rows: list[Row] = [["", *languages]]
+    for (_, heading), by_tokenizer in groups.items():
+        first, *others = by_tokenizer.values()
+        if all(cells == first for cells in others):
+            rows.append([heading, *first])
+        else:
+            rows.append([heading, *[""] * len(languages)])
+            rows += [[f"    {name}", *cells] for name, cells in by_tokenizer.items()]
     return [*_aligned(rows), ""]
 
 
-def _summary(block: Mapping[str, Any]) -> list[str]:
-    interval = f" ({_range(block['intervals']['spread'])})" if block["intervals"] else ""
-    lines = [
-        f"spread {block['spread']:.4f}{interval}, score {_number(block['score'], '.1f')}, "
-        f"mean {block['mean']:.4f}, worst {block['worst']:.4f}, Gini {block['gini']:.4f}"
+def _summary(figures: Assessment, bits: Estimate | None) -> Iterator[str]:
+    def with_interval(name: str) -> str:
+        interval = f" ({_range(*getattr(figures.intervals, name))})" if figures.intervals else ""
+        return f"{name} {getattr(figures, name):.4f}{interval}"
+
+    yield (
+        f"{with_interval('spread')}, score {_number(figures.score, '.1f')}, "
+        f"{with_interval('mean')}, {with_interval('worst')}, Gini {figures.gini:.4f}"
+    )
+    if bits:
+        yield f"bigram bits per byte over all languages {bits.text('.4f')}"
+    if figures.fidelity.marked:
+        rule = "" if figures.fidelity.ranked else f" {RANKING_RULE}"
+        yield f"This tokenizer loses up to {figures.fidelity.worst_lost_share:.3%} of the visible text.{rule}"
+    if bits and not figures.fidelity.gives_text_back:
+        yield "It does not give the text back, so its bits per byte cannot be compared with another's."
+
+
+def _checks(figures: Assessment) -> list[str]:
+    checks = figures.checks.rows()
+    examples = {"number_cuts": figures.checks.number_examples}
+    examples |= {check.name: check.values.examples for check in checks if isinstance(check.values, TokenSet)}
+    lines = _aligned([[check.heading, format(check.values, check.format)] for check in checks])
+    return [
+        f"{line}  {_examples(examples.get(check.name, []))}".rstrip() for line, check in zip(lines, checks, strict=True)
     ]
-    if block["reference"]:
-        lines.append(f"The text is parallel. Relative tokens are against {block['reference']}.")
-    if (fidelity := block["fidelity"])["marked"]:
-        verdict = "" if fidelity["ranked"] else f" That is over {MOST_LOST_TO_RANK:.1%}, so a study would not rank it."
-        lines.append(f"This tokenizer loses up to {fidelity['worst_lost_share']:.3%} of the visible text.{verdict}")
-    return [*lines, ""]
 
 
-def _efficiency(table: Mapping[str, Any]) -> list[str]:
-    rows = [["tokens a word", "rank", "mean", "least", "most", "words"]]
-    examples = [""]
-    for rank, lang in enumerate(table["ranking"], 1):
-        row = table["languages"][lang]
-        rows.append([lang, str(rank), f"{row['mean']:.2f}", *(f"{row[key]:,}" for key in ("least", "most", "words"))])
-        examples.append("  ".join("|".join(example["pieces"]) for example in row["examples"]))
+def _words(table: EfficiencyTable) -> list[str]:
+    rows, examples = [["tokens a word", "rank", "mean", "least", "most", "words"]], [""]
+    for rank, lang in enumerate(table.ranking, 1):
+        costs = table.languages[lang]
+        rows.append([lang, str(rank), f"{costs.mean:.2f}", f"{costs.least:,}", f"{costs.most:,}", f"{costs.words:,}"])
+        examples.append(_examples(["|".join(example.pieces) for example in costs.examples]))
     lines = [f"{line}  {example}".rstrip() for line, example in zip(_aligned(rows), examples, strict=True)]
-    return lines + [f"{lang}: no data" for lang in table["no_data"]]
+    return lines + [f"{lang}: no data" for lang in table.no_data]
 
 
-def as_text(name: str, figures: Mapping[str, Any]) -> str:
-    table, languages = figures["efficiency"], list(figures["fertility"])
-    scripts = ", ".join(f"{count:,} {script}" for script, count in table["vocabulary_by_script"].items())
-    lines = [f"{name}: {figures['vocab']:,} tokens ({scripts})", ""]
-    for start in range(0, len(languages), LANGUAGES_ACROSS):
-        lines += _figures(figures, languages[start : start + LANGUAGES_ACROSS])
-    return "\n".join(lines + _summary(figures) + _efficiency(table))
+def _tokenizer(name: str, evaluation: Evaluation) -> list[str]:
+    figures, table, bigram = evaluation.tokenizers[name], evaluation.efficiency[name], evaluation.comparisons.bigram
+    shares = table.script_shares
+    scripts = ", ".join(f"{count:,} {key} ({shares[key]:.1%})" for key, count in table.vocabulary_by_script.items())
+    summary = _summary(figures, bigram.per_byte[name].overall if bigram else None)
+    return [f"{name}: {figures.vocab:,} tokens: {scripts}", *summary, "", *_checks(figures), "", *_words(table), ""]
+
+
+def _notes(figures: Assessment, table: EfficiencyTable) -> Iterator[str]:
+    """About the text, and so the same for every tokenizer."""
+    if figures.reference:
+        yield f"The text is parallel. Relative tokens are against {figures.reference}."
+    if figures.no_intervals_because:
+        yield f"There are no intervals: {figures.no_intervals_because}."
+    yield from unspaced_note(unspaced_languages(table))
+    absent = [lang for lang in STANDARD_LANGUAGES if lang not in {*table.languages, *table.no_data}]
+    if absent and table.languages.keys() & set(STANDARD_LANGUAGES) - {"en"}:
+        yield f"Of the twelve standard languages, there is no data in {listing(absent)}."
+
+
+def _differences(comparisons: Mapping[str, Comparison | None]) -> Iterator[str]:
+    for cost, comparison in comparisons.items():
+        if not comparison:
+            continue
+        yield from ["", verdict(comparison, cost), *left_out_note(comparison, cost)]
+        for each in comparison.differences:
+            yield f"  {each.tokenizer} against {each.against}: {each.overall.text('+.2%')}"
+            if len(each.by_language) > 1:
+                yield from _aligned([[f"    {lang}", value.text("+.2%")] for lang, value in each.by_language.items()])
+
+
+def as_text(evaluation: Evaluation) -> str:
+    first = next(iter(evaluation.tokenizers))
+    languages, comparisons = list(evaluation.tokenizers[first].fertility), evaluation.comparisons
+    starts = range(0, len(languages), LANGUAGES_ACROSS)
+    lines = [
+        *chain.from_iterable(_by_language(evaluation, languages[start:][:LANGUAGES_ACROSS]) for start in starts),
+        *chain.from_iterable(_tokenizer(name, evaluation) for name in evaluation.tokenizers),
+        *_notes(evaluation.tokenizers[first], evaluation.efficiency[first]),
+    ]
+    if len(evaluation.tokenizers) > 1:
+        lines += _differences({"tokens": comparisons.tokens, "bigram bits": comparisons.bigram})
+    return "\n".join(lines).rstrip()

@@ -7,8 +7,9 @@ from typing import Annotated
 
 import numpy as np
 
-from mergelab.metrics.declaring import Metric, MetricRow, Metrics, Record, share
+from mergelab.metrics.declaring import Metric, MetricRow, Metrics, share
 from mergelab.metrics.statistics import renyi_efficiency
+from mergelab.records import Record
 from mergelab.tokenizer.encoders import BYTE, UNKNOWN
 
 MOST_LOST_TO_RANK = 0.001

@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from mergelab.metrics.fidelity import Damage, damage
+from mergelab.metrics.intervals import MOST_ROWS
 from mergelab.tokenizer.encoders import ABSENT
 
 
@@ -76,11 +77,19 @@ class EncodingCounts:
         return damage(self.characters, self.decoded_characters)
 
 
-def by_topic(counts: Mapping[str, EncodingCounts], name: str) -> np.ndarray:
-    """A count such as `topic_tokens`, with a row for each topic, by name, and a column for each language."""
+def topic_table(counts: Mapping[str, EncodingCounts], values: Mapping[str, np.ndarray]) -> np.ndarray:
+    """Each language's values by topic as one table, with a row for each topic and a column for each language.
+
+    Past MOST_ROWS, several topics share a row, as they would in a bootstrap.
+    """
     topics = sorted({topic for counted in counts.values() for topic in counted.topics})
-    row_of = {topic: row for row, topic in enumerate(topics)}
-    table = np.zeros((len(topics), len(counts)), np.int64)
-    for column, counted in enumerate(counts.values()):
-        table[[row_of[topic] for topic in counted.topics], column] = getattr(counted, name)
+    row_of = {topic: number % MOST_ROWS for number, topic in enumerate(topics)}
+    table = np.zeros((min(len(topics), MOST_ROWS), len(counts)), next(iter(values.values())).dtype)
+    for column, (lang, counted) in enumerate(counts.items()):
+        np.add.at(table[:, column], [row_of[topic] for topic in counted.topics], values[lang])
     return table
+
+
+def by_topic(counts: Mapping[str, EncodingCounts], name: str) -> np.ndarray:
+    """The `topic_table` of a count such as `topic_tokens`."""
+    return topic_table(counts, {lang: getattr(counted, name) for lang, counted in counts.items()})

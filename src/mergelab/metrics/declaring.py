@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel, ConfigDict
+from mergelab.records import Record
 
 
 @dataclass(frozen=True)
@@ -23,10 +23,6 @@ class MetricRow(NamedTuple):
     format: str
     meaning: str
     values: Any  # by language, in a class whose metrics are
-
-
-class Record(BaseModel):
-    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, defer_build=True)
 
 
 class Metrics(Record):

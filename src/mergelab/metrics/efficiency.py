@@ -1,98 +1,120 @@
 """The efficiency table: a vocabulary by script, and the tokens that each language's distinct words take."""
 
-import random
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping
 from functools import cache
-from typing import Any
 
 import numpy as np
-import unicodedata2
 
-from mergelab.errors import InputError, listing
-from mergelab.studies.efficiency.settings import WordSettings
-from mergelab.tokenizer.encoders import ABSENT, BYTE, TEXT, UNKNOWN, Token, Tokenizer
+from mergelab.metrics.catalogue import can_be_ranked
+from mergelab.metrics.decoding import decode
+from mergelab.metrics.fidelity import character_counts, damage
+from mergelab.metrics.windows import WINDOW_BYTES
+from mergelab.metrics.words import drawn
+from mergelab.records import Record
+from mergelab.tokenizer.encoders import ABSENT, BYTE, TEXT, UNKNOWN, Token
+from mergelab.tokenizer.tokenizer import Tokenizer
 
-STANDARD_LANGUAGES = ("hi", "bn", "ta", "te", "mr", "gu", "kn", "ml", "pa", "or", "as", "en")
 INDIC_SCRIPTS = ("DEVANAGARI", "BENGALI", "TAMIL", "TELUGU", "GUJARATI", "GURMUKHI", "KANNADA", "MALAYALAM", "ORIYA")
 SCRIPTS = ("indic", "latin", "other")  # a piece has the first that any of its characters has
 EXAMPLES = 3
-WORDS_AT_ONCE = 50_000
+LONGEST_EXAMPLE = 24  # characters
+LONGEST_SPACED_WORD = 20  # characters on average. Longer "words" are the clauses of a script without spaces
+
+
+class Example(Record):
+    word: str
+    """Of a long word, only its start."""
+    pieces: list[str]
+
+
+class WordCosts(Record):
+    """The tokens that a language's distinct words take."""
+
+    words: int
+    mean: float
+    least: int
+    most: int
+    unknown_share: float
+    lost_share: float = 0
+    """The share of the words' characters that do not come back."""
+    without_spaces: bool = False
+    """Whether the text has so few spaces that its words are whole clauses."""
+    examples: list[Example]
+
+
+class EfficiencyTable(Record):
+    vocab: int
+    vocabulary_by_script: dict[str, int]
+    languages: dict[str, WordCosts]
+    ranking: list[str]
+    """The languages, from the fewest tokens a word to the most."""
+    no_data: list[str]
+
+    @property
+    def script_shares(self) -> dict[str, float]:
+        return {script: count / self.vocab for script, count in self.vocabulary_by_script.items()}
+
+    @property
+    def lost_languages(self) -> list[str]:
+        """Those whose words lose too much for the tokenizer to be ranked. Older findings give only unknown tokens."""
+        return [
+            lang
+            for lang, costs in self.languages.items()
+            if not can_be_ranked(costs.lost_share if "lost_share" in costs.model_fields_set else costs.unknown_share)
+        ]
 
 
 @cache
 def _script_of_character(character: str) -> int:
-    name = unicodedata2.name(character, "")
-    return 0 if any(script in name for script in INDIC_SCRIPTS) else 1 if "LATIN" in name else 2
+    name = unicodedata.name(character, "")
+    if any(script in name for script in INDIC_SCRIPTS):
+        return SCRIPTS.index("indic")
+    return SCRIPTS.index("latin" if "LATIN" in name else "other")
 
 
 def script_of(token: Token) -> str:
     spells_text = token.kind == TEXT or (token.kind == BYTE and len(token.surface) > 1)
     characters = token.surface.decode(errors="ignore") if spells_text else ""
-    return SCRIPTS[min(map(_script_of_character, characters), default=2)]
+    return SCRIPTS[min(map(_script_of_character, characters), default=-1)]
 
 
-def choose_words(texts: Iterable[tuple[str, str]], settings: WordSettings) -> dict[str, list[str]]:
-    """Each language's distinct words of two or more characters. `texts` gives languages with whole words of text."""
-    found: defaultdict[str, dict[str, None]] = defaultdict(dict)
-    for lang, text in texts:
-        found[lang].update(dict.fromkeys(text.split()))
-    is_standard = not found.keys().isdisjoint(STANDARD_LANGUAGES)
-    languages = settings.languages or (STANDARD_LANGUAGES if is_standard else list(found))
-    if found.keys().isdisjoint(languages):
-        raise InputError(
-            f"the text to measure has none of the languages {listing(languages)}. Check them, and the split."
-        )
-    words = {lang: [word for word in found[lang] if len(word) > 1] for lang in languages}
-    if settings.sample:
-        pools = {lang: every[: settings.sample_from] for lang, every in words.items()}
-        return {lang: _drawn(pool, settings.sample, settings.seed) for lang, pool in pools.items()}
-    return words
-
-
-def _drawn(words: list[str], count: int, seed: int) -> list[str]:
-    return random.Random(seed).sample(words, min(count, len(words)))
-
-
-def _word_figures(tokenizer: Tokenizer, words: list[str], seed: int) -> dict[str, Any]:
+def _word_costs(tokenizer: Tokenizer, words: list[str], seed: int) -> WordCosts:
     space = "" if tokenizer.adds_space else " "
-    parts, unknown = [], 0
-    for start in range(0, len(words), WORDS_AT_ONCE):
-        ids, offsets = tokenizer.encode_each([space + word for word in words[start : start + WORDS_AT_ONCE]])
-        parts.append(np.diff(offsets))
-        unknown += int(np.count_nonzero(tokenizer.table.kinds[ids] == UNKNOWN))
-    lengths = np.concatenate(parts)
-    return {
-        "words": len(words),
-        "mean": int(lengths.sum()) / len(words),
-        "least": int(lengths.min()),
-        "most": int(lengths.max()),
-        "unknown_share": unknown / max(int(lengths.sum()), 1),
-        "examples": [{"word": w, "pieces": tokenizer.pieces(space + w)} for w in _drawn(words, EXAMPLES, seed)],
-    }
+    ends = np.cumsum(np.fromiter(map(len, words), np.int64, len(words)))
+    batch_starts = np.unique(np.searchsorted(ends, range(0, ends[-1], WINDOW_BYTES // 4))).tolist()
+    tokens_by_batch, unknown = [], 0
+    wanted: Counter[str] = Counter()
+    found: Counter[str] = Counter()
+    for start, end in zip(batch_starts, [*batch_starts[1:], len(words)], strict=True):
+        encodings = tokenizer.encode_each([space + word for word in words[start:end]])
+        decoded = decode(encodings, tokenizer.table)
+        tokens_by_batch.append(np.diff(encodings.offsets))
+        unknown += int(decoded.counts[tokenizer.ids_of_kind[UNKNOWN]].sum())
+        wanted += character_counts(np.frombuffer("".join(words[start:end]).encode(), np.uint8))
+        found += character_counts(decoded.text)
+    tokens = np.concatenate(tokens_by_batch)
+    examples = [word[:LONGEST_EXAMPLE] for word in drawn(words, EXAMPLES, seed)]
+    return WordCosts(
+        words=len(words),
+        mean=int(tokens.sum()) / len(words),
+        least=tokens.min(),
+        most=tokens.max(),
+        unknown_share=unknown / max(int(tokens.sum()), 1),
+        lost_share=damage(wanted, found).lost,
+        without_spaces=ends[-1] / len(words) > LONGEST_SPACED_WORD,
+        examples=[Example(word=word, pieces=tokenizer.pieces(space + word)) for word in examples],
+    )
 
 
-def efficiency_table(tokenizer: Tokenizer, words: Mapping[str, list[str]], seed: int) -> dict[str, Any]:
-    scripts = Counter(script_of(token) for token in tokenizer.tokens if token.kind != ABSENT)
-    figures = {lang: _word_figures(tokenizer, chosen, seed) for lang, chosen in words.items() if chosen}
-    return {
-        "vocab": tokenizer.vocab_size,
-        "vocabulary_by_script": {script: scripts[script] for script in SCRIPTS},
-        "languages": figures,
-        "ranking": sorted(figures, key=lambda lang: figures[lang]["mean"]),
-        "no_data": [lang for lang in words if lang not in figures],
-    }
-
-
-def efficiency_findings(
-    tokenizers: Iterable[tuple[str, Tokenizer]],
-    texts: Iterable[tuple[str, str]],
-    settings: WordSettings,
-    on_training_text: Collection[str],
-) -> dict[str, Any]:
-    words = choose_words(texts, settings)
-    tables = {
-        name: {**efficiency_table(tokenizer, words, settings.seed), "on_training_text": name in on_training_text}
-        for name, tokenizer in tokenizers
-    }
-    return {"languages": list(words), "sample": settings.sample, "seed": settings.seed, "tokenizers": tables}
+def efficiency_table(tokenizer: Tokenizer, words: Mapping[str, list[str]], seed: int) -> EfficiencyTable:
+    scripts = Counter(script_of(token) for token in tokenizer.surfaces if token.kind != ABSENT)
+    costs = {lang: _word_costs(tokenizer, chosen, seed) for lang, chosen in words.items() if chosen}
+    return EfficiencyTable(
+        vocab=tokenizer.vocab_size,
+        vocabulary_by_script={script: scripts[script] for script in SCRIPTS},
+        languages=costs,
+        ranking=sorted(costs, key=lambda lang: costs[lang].mean),
+        no_data=[lang for lang in words if lang not in costs],
+    )

@@ -10,8 +10,9 @@ from mergelab.kernels.calling import kernel
 from mergelab.metrics.counts import EncodingCounts
 from mergelab.metrics.decoding import Decoded, decode, walk_boundaries
 from mergelab.metrics.fidelity import character_counts
-from mergelab.metrics.windows import windows
-from mergelab.tokenizer.encoders import Encodings, Tokenizer
+from mergelab.metrics.windows import signed_passages
+from mergelab.tokenizer.encoders import Encodings
+from mergelab.tokenizer.tokenizer import Tokenizer
 
 BLANK, NEWLINE = b" \n"
 
@@ -104,14 +105,8 @@ def count_encoding(tokenizer: Tokenizer, text: JoinedText, shard: int = 0, shard
     """The counts of the text encoded as one string, or one shard's part of them."""
     total = EncodingCounts.empty(text.topics, tokenizer.table.kinds)
     topic_starts = np.array(text.starts[:-1])
-
-    def add(start: int, end: int, sign: int) -> None:
+    for start, end, sign in signed_passages(text.data, shard, shards):
         first, last = np.searchsorted(topic_starts, [start, end], side="right") - 1
         starts = np.maximum(topic_starts[first : last + 1] - start, 0)
         total.add(_count_passage(tokenizer, text.data[start:end], text.topics[first : last + 1], starts), sign, first)
-
-    for window in windows(text.data, shard, shards):
-        add(window.lead_in, window.end, 1)
-        if window.start:
-            add(window.lead_in, window.start, -1)
     return total

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from mergelab.counting.classes import CODE_POINTS, character_at
-from mergelab.files import atomic
-from mergelab.kernels.calling import inline, kernel_cache
+from mergelab.kernels.cache import cached_array
+from mergelab.kernels.calling import inline
 
 PROPERTIES = (
     "GCB=CR", "GCB=LF", "GCB=Control", "GCB=Extend", "GCB=ZWJ", "GCB=SpacingMark", "GCB=Prepend", "GCB=L", "GCB=V",
@@ -21,21 +21,21 @@ PROPERTIES = (
 ) = (1 << bit for bit in range(len(PROPERTIES)))  # fmt: skip
 
 
+def _find_properties() -> np.ndarray:
+    import regex
+
+    everything = "".join(map(chr, range(CODE_POINTS)))
+    properties = np.zeros(CODE_POINTS, np.int32)
+    for bit, name in enumerate(PROPERTIES):
+        for run in regex.finditer(rf"\p{{{name}}}+", everything):
+            properties[run.start() : run.end()] |= 1 << bit
+    return properties
+
+
 @cache
 def grapheme_properties() -> np.ndarray:
     """For each code point, a bit for each of PROPERTIES that it has."""
-    cached = kernel_cache(Path(__file__)) / "properties.npy"
-    if not cached.is_file():
-        import regex
-
-        everything = "".join(map(chr, range(CODE_POINTS)))
-        properties = np.zeros(CODE_POINTS, np.int32)
-        for bit, name in enumerate(PROPERTIES):
-            for run in regex.finditer(rf"\p{{{name}}}+", everything):
-                properties[run.start() : run.end()] |= 1 << bit
-        with atomic(cached) as partial:
-            np.save(partial, properties)
-    return np.load(cached)
+    return cached_array(Path(__file__), "properties", _find_properties)
 
 
 @inline

@@ -6,12 +6,13 @@ import numpy as np
 
 from mergelab.corpus.joined import JoinedText
 from mergelab.errors import InputError, suggestion
+from mergelab.languages import spelled_as
 from mergelab.metrics.catalogue import Fidelity, Intervals, Measures, can_be_ranked
 from mergelab.metrics.counts import EncodingCounts, by_topic
 from mergelab.metrics.encoding import count_encoding
 from mergelab.metrics.intervals import LEVEL, RESAMPLES, TopicBootstrap, each_ratio, mean_ratio, too_few_topics
 from mergelab.metrics.statistics import fertility_summary, gini
-from mergelab.tokenizer.encoders import Tokenizer
+from mergelab.tokenizer.tokenizer import Tokenizer
 
 
 def _fidelity(counts: Mapping[str, EncodingCounts]) -> Fidelity:
@@ -72,10 +73,11 @@ def _why_no_intervals(counts: Mapping[str, EncodingCounts]) -> str | None:
 
 def reference_language(languages: list[str], wanted: str | None) -> str:
     """By default English, or else the first. Codes match in any case."""
-    by_code = {lang.casefold(): lang for lang in languages}
-    if wanted and wanted.casefold() not in by_code:
+    if (code := spelled_as(wanted or "en", languages)) in languages:
+        return code
+    if wanted:
         raise InputError(f"there is no text in the reference language '{wanted}'. {suggestion(wanted, languages)}")
-    return by_code.get((wanted or "en").casefold(), languages[0])
+    return languages[0]
 
 
 def summarise(counts: Mapping[str, EncodingCounts], reference: str | None = None, seed: int = 0) -> Measures:
@@ -92,6 +94,7 @@ def summarise(counts: Mapping[str, EncodingCounts], reference: str | None = None
         intervals = fertility_intervals(
             languages, by_topic(counts, "topic_tokens"), by_topic(counts, "topic_units"), seed
         )
+        intervals.topics = len({topic for counted in counts.values() for topic in counted.topics})
     return Measures(
         **metrics | fertility_summary(metrics["fertility"]),
         gini=gini(metrics["fertility"].values()),

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mergelab.metrics.declaring import Record
 from mergelab.metrics.intervals import LEVEL, RESAMPLES, TopicBootstrap, each_ratio, too_few_topics
+from mergelab.records import Record
 
 
 class Estimate(Record):
@@ -51,23 +51,35 @@ def ratio_estimate(
     return ratio_estimates(np.c_[numerators], np.c_[denominators], seed, resamples)[0]
 
 
-def seeded_estimate(
+def seeded_estimates(
     numerators: np.ndarray, denominators: np.ndarray, seed: int = 0, resamples: int = RESAMPLES
-) -> Estimate:
-    """A ratio whose numerators have a row for each training seed, with an interval that covers seeds and topics.
+) -> list[Estimate]:
+    """`ratio_estimates` for numerators by training seed, topic and column, with intervals that cover seeds too.
 
     The bootstrap's margin for topics and Student's margin for seeds are added in quadrature. One seed says nothing
     of how seeds vary, and so gives no interval.
     """
     from scipy.special import stdtrit
 
-    over_topics = ratio_estimate(numerators.mean(axis=0), denominators, seed, resamples)
-    mean, seeds = over_topics.mean, len(numerators)
-    if over_topics.upper is None or seeds < 2:
-        return Estimate(mean=mean)
-    seed_error = np.std(numerators.sum(axis=1) / denominators.sum(), ddof=1) / np.sqrt(seeds)
-    margin = np.hypot(over_topics.upper - mean, stdtrit(seeds - 1, (1 + LEVEL) / 2) * seed_error)
-    return Estimate(mean=mean, lower=mean - margin, upper=mean + margin)
+    seeds = len(numerators)
+    over_topics = ratio_estimates(numerators.mean(axis=0), denominators, seed, resamples)
+    by_seed = numerators.sum(axis=1) / denominators.sum(axis=0)
+    estimates = []
+    for estimate, values in zip(over_topics, by_seed.T, strict=True):
+        if estimate.upper is None or seeds < 2:
+            estimates.append(Estimate(mean=estimate.mean))
+            continue
+        seed_margin = stdtrit(seeds - 1, (1 + LEVEL) / 2) * values.std(ddof=1) / np.sqrt(seeds)
+        margin = np.hypot(estimate.upper - estimate.mean, seed_margin)
+        estimates.append(Estimate(mean=estimate.mean, lower=estimate.mean - margin, upper=estimate.mean + margin))
+    return estimates
+
+
+def seeded_estimate(
+    numerators: np.ndarray, denominators: np.ndarray, seed: int = 0, resamples: int = RESAMPLES
+) -> Estimate:
+    """One ratio, whose numerators have a row for each training seed and a column for each topic."""
+    return seeded_estimates(numerators[:, :, None], denominators[:, None], seed, resamples)[0]
 
 
 class McNemar(Record):

@@ -16,12 +16,12 @@ LEAD_IN_BYTES = 1 << 10
 Text = bytes | mmap.mmap
 
 
-class Window(NamedTuple):
-    """The window is `text[start:end]`, and its lead-in is `text[lead_in:start]`."""
+class Passage(NamedTuple):
+    """The counts of `text[start:end]` are to be added, or with the sign -1 taken away."""
 
-    lead_in: int
     start: int
     end: int
+    sign: int
 
 
 def _character_start(text: Text, position: int) -> int:
@@ -31,11 +31,13 @@ def _character_start(text: Text, position: int) -> int:
 
 
 def _cut_near(text: Text, position: int) -> int:
-    """The end of the line at `position`. Only a line that is longer than half a window is cut."""
+    """The end of the line at `position`. A line that is longer than half a window is cut at a space, or anywhere."""
     if position == 0 or position >= len(text):
         return min(position, len(text))
-    line_end = text.find(b"\n", position, position + WINDOW_BYTES // 2)
-    return line_end if line_end >= 0 else _character_start(text, position)
+    for separator in (b"\n", b" "):
+        if (cut := text.find(separator, position, position + WINDOW_BYTES // 2)) >= 0:
+            return cut
+    return _character_start(text, position)
 
 
 def lead_in_start(text: Text, cut: int) -> int:
@@ -46,10 +48,17 @@ def lead_in_start(text: Text, cut: int) -> int:
     return newline + 1 if newline >= 0 else _character_start(text, cut - LEAD_IN_BYTES)
 
 
-def windows(text: Text, shard: int = 0, shards: int = 1) -> Iterator[Window]:
-    """One shard's windows. They are the same however many shards there are."""
+def text_windows(text: Text, shard: int = 0, shards: int = 1) -> Iterator[tuple[int, int]]:
+    """The start and end of one shard's windows. They are the same however many shards there are."""
     for position in range(0, len(text), WINDOW_BYTES)[shard::shards]:
-        start, end = _cut_near(text, position), _cut_near(text, position + WINDOW_BYTES)
-        yield Window(lead_in_start(text, start), start, end)
+        yield _cut_near(text, position), _cut_near(text, position + WINDOW_BYTES)
         if isinstance(text, mmap.mmap):
             text.madvise(mmap.MADV_DONTNEED)  # pages that have been read would count as the job's memory
+
+
+def signed_passages(text: Text, shard: int = 0, shards: int = 1) -> Iterator[Passage]:
+    for start, end in text_windows(text, shard, shards):
+        lead_in = lead_in_start(text, start)
+        yield Passage(lead_in, end, 1)
+        if start:
+            yield Passage(lead_in, start, -1)

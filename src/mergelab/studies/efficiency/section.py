@@ -1,48 +1,121 @@
 """The efficiency table's section."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from statistics import fmean
-from typing import Any
 
 from mergelab.errors import listing
-from mergelab.report.parts import Section, Splits, Table, columns, overlap_note
+from mergelab.metrics.wording import RANKING_RULE, unspaced_languages, unspaced_note
+from mergelab.report.names import language_name
+from mergelab.report.parts import Column, Section, Splits, Table, columns, overlap_note
+from mergelab.studies.efficiency.findings import Findings, MeasuredTable
+
+Tables = Mapping[str, MeasuredTable]
 
 
-def section(study: Mapping[str, Any]) -> Section:
-    tables = study["tokenizers"]
-    means = {name: fmean(row["mean"] for row in table["languages"].values()) for name, table in tables.items()}
-    best = min(means, key=means.__getitem__)
-    languages, ranking = tables[best]["languages"], tables[best]["ranking"]
-    cheapest, dearest = (f"{languages[lang]['mean']:.2f} ({lang})" for lang in (ranking[0], ranking[-1]))
-    answer = (
-        f"The fewest come from {best}, with {tables[best]['vocab']:,} tokens: {means[best]:.2f} a word on average, "
-        f"from {cheapest} to {dearest}."
-    )
-    details = [f"{name} is measured on its own training text." for name in tables if tables[name]["on_training_text"]]
-    if tables[best]["no_data"]:
-        details.append(f"There is no text in: {listing(tables[best]['no_data'])}.")
-    details += overlap_note(study.get("heldout_overlap"), study["part"])
-    per_word = Table(
-        "tokens-a-word",
-        "Mean tokens for each distinct word",
-        [("language", ""), ("words", ",d"), *columns(".2f", *tables)],
-        [
-            [lang, languages[lang]["words"], *(t["languages"][lang]["mean"] for t in tables.values())]
-            for lang in ranking
-        ],
-    )
-    scripts = Table(
-        "vocabulary-by-script",
-        "Vocabulary by script",
-        [("tokenizer", ""), *columns(",d", "vocabulary", "Indic", "Latin", "other")],
-        [[name, table["vocab"], *table["vocabulary_by_script"].values()] for name, table in tables.items()],
-    )
-    examples = {
-        lang: {
-            name: [piece for example in table["languages"][lang]["examples"] for piece in example["pieces"]]
+def _names(codes: list[str]) -> str:
+    return listing(map(language_name, codes), 30)
+
+
+def _mean(table: MeasuredTable) -> float:
+    """Languages without spaces would swamp the others, so they count only where there is nothing else."""
+    spaced = [costs for costs in table.languages.values() if not costs.without_spaces]
+    return fmean(costs.mean for costs in spaced or table.languages.values())
+
+
+def _answer(tables: Tables) -> str:
+    ranked = [name for name, table in tables.items() if table.languages and not table.lost_languages]
+    if not ranked:
+        return "No tokenizer can be ranked on these words."
+    fewest, *others = sorted(ranked, key=lambda name: _mean(tables[name]))
+    table = tables[fewest]
+    start = f"A word takes {_mean(table):.2f} tokens on average with {fewest} (a vocabulary of {table.vocab:,})"
+    if others:
+        most = tables[others[-1]]
+        return f"{start}, and up to {_mean(most):.2f} with {others[-1]} ({most.vocab:,})."
+    if len(table.ranking) == 1:
+        return f"{start}."
+    ends = [
+        f"{table.languages[lang].mean:.2f} in {language_name(lang)}" for lang in (table.ranking[0], table.ranking[-1])
+    ]
+    return f"{start}, from {ends[0]} to {ends[1]}."
+
+
+def _details(findings: Findings) -> Iterator[str]:
+    for name, table in findings.tokenizers.items():
+        if table.lost_languages:
+            yield f"{name} loses text in {_names(table.lost_languages)}. {RANKING_RULE}"
+        if table.untrained_languages:
+            yield f"{name} was not trained on {_names(table.untrained_languages)}."
+        if table.on_training_text:
+            yield f"{name} is measured on its own training text."
+    first = next(iter(findings.tokenizers.values()))
+    if first.no_data:
+        yield f"There is no data in {_names(first.no_data)}."
+    yield from unspaced_note(list(map(language_name, unspaced_languages(first))))
+    yield from overlap_note(findings.heldout_overlap, findings.part)
+
+
+def _means(tables: Tables) -> Table:
+    first = next(iter(tables.values()))
+    headings = [f"{name} (not ranked)" if table.lost_languages else name for name, table in tables.items()]
+    words = Column("words", ",d", "The distinct words of two or more characters that were measured.")
+    rows = [
+        [language_name(lang), first.languages[lang].words, *(table.languages[lang].mean for table in tables.values())]
+        for lang in first.ranking
+    ]
+    caption = "Mean tokens for each distinct word"
+    return Table("tokens-a-word", caption, [Column("language"), words, *columns(".2f", *headings)], rows)
+
+
+def _ranges(tables: Tables) -> Table:
+    headings = [
+        Column("tokenizer"),
+        Column("language"),
+        Column("rank", "d", "The language's place under this tokenizer, from the fewest tokens a word."),
+        Column("mean", ".2f", "The mean tokens of a distinct word."),
+        Column("least", ",d", "The fewest tokens that any word takes."),
+        Column("most", ",d", "The most tokens that any word takes."),
+        Column("text lost", ".2%", "The share of the words' characters that do not come back from their tokens."),
+    ]
+    rows = []
+    for name, table in tables.items():
+        for rank, lang in enumerate(table.ranking, 1):
+            costs = table.languages[lang]
+            rows.append(
+                [name, language_name(lang), rank, costs.mean, costs.least, costs.most, costs.lost_share or None]
+            )
+    return Table("tokens-a-word-range", "The least and most tokens of a word", headings, rows, folded=len(rows) > 24)
+
+
+def _scripts(tables: Tables) -> Table:
+    headings = [
+        Column("tokenizer"),
+        Column("vocabulary", ",d", "The number of tokens, with special and byte tokens."),
+        Column("Indic", ",d", "Tokens with a character of one of nine Indic scripts."),
+        Column("Latin", ",d", "Tokens with a Latin letter, and no Indic character."),
+        Column("other", ",d", "All other tokens: other scripts, digits, punctuation, bytes and special tokens."),
+        *columns(".1%", "Indic share", "Latin share", "other share"),
+    ]
+    rows = [
+        [name, table.vocab, *table.vocabulary_by_script.values(), *table.script_shares.values()]
+        for name, table in tables.items()
+    ]
+    return Table("vocabulary-by-script", "Vocabulary by script", headings, rows)
+
+
+def _examples(tables: Tables) -> Splits:
+    groups, texts = {}, {}
+    for lang, costs in next(iter(tables.values())).languages.items():
+        texts[language_name(lang)] = " ".join(example.word for example in costs.examples)
+        groups[language_name(lang)] = {
+            name: [piece for example in table.languages[lang].examples for piece in example.pieces]
             for name, table in tables.items()
         }
-        for lang in languages
-    }
-    parts = per_word, scripts, Splits("Three words of each language", examples)
-    return Section("How many tokens does a word take?", answer, details, parts)
+    return Splits("Three words of each language, drawn at random", groups, texts)
+
+
+def section(findings: Findings) -> Section:
+    tables = findings.tokenizers
+    parts = _means(tables), _ranges(tables), _scripts(tables), _examples(tables)
+    terms = {name: table.described(table.vocab) for name, table in tables.items()}
+    return Section("How many tokens does a word take?", _answer(tables), list(_details(findings)), parts, terms)

@@ -27,7 +27,7 @@ class EfficiencySettings(WordSettings, CorpusStudy):
     """Vocabulary by script and tokens a word, for any tokenizers."""
 
     tokenizers: Annotated[list[InputPath], Field(min_length=1)] = [OWN_MODEL]
-    """`sentencepiece`, a tokenizer of the fairness study, `cl100k_base`, `o200k_base`, `hf:ORG/NAME`, or a path."""
+    """Any tokenizers: recipes, those of other sections (`sentencepiece`, `m050`), public ones and paths."""
     part: Literal["train", "validation", "test", "all"] | None = None
     """The text to measure. By default the test split if a listed tokenizer is trained on this corpus or the section
     has a split of its own, and otherwise all."""

@@ -1,0 +1,92 @@
+"""Setting tokenizers against each other by one cost, such as tokens or bits, on the same topics."""
+
+from collections.abc import Collection, Mapping, Sequence
+from itertools import combinations
+
+import numpy as np
+
+from mergelab.metrics.intervals import too_few_topics
+from mergelab.metrics.paired import Estimate, ratio_estimates, seeded_estimates
+from mergelab.records import Record
+
+
+class CostPerByte(Record):
+    overall: Estimate
+    """The cost of all languages' text over its bytes."""
+    by_language: dict[str, Estimate]
+
+
+class Difference(Record):
+    """How much more one tokenizer costs than another, as a share of the other's cost. Below 0 it is the cheaper."""
+
+    tokenizer: str
+    against: str
+    overall: Estimate
+    by_language: dict[str, Estimate] = {}
+    """Only against the first tokenizer that is compared."""
+
+
+class Comparison(Record):
+    per_byte: dict[str, CostPerByte]
+    """By tokenizer."""
+    left_out: list[str]
+    """The tokenizers that lose too much of the text to be compared."""
+    differences: list[Difference]
+    """Each tokenizer against each earlier one. Each interval is a 95% interval on its own."""
+    winner: str | None
+    """The tokenizer that is shown to cost less than every other, if one is."""
+    loser: str | None
+    """The tokenizer that is shown to cost more than every other, if one is."""
+    no_intervals_because: str | None
+
+
+def _with_total(by_language: np.ndarray) -> np.ndarray:
+    return np.concatenate([by_language.sum(axis=-1, keepdims=True), by_language], axis=-1)
+
+
+def _shown_apart(differences: Sequence[Difference], name: str, cheaper: bool) -> bool:
+    """Whether `name` is shown to be cheaper, or else dearer, than each tokenizer that it is set against."""
+    for difference in differences:
+        if name in (difference.tokenizer, difference.against):
+            wanted_below_zero = cheaper == (name == difference.tokenizer)
+            estimate = difference.overall
+            if not (estimate.shown_below_zero if wanted_below_zero else estimate.shown_above_zero):
+                return False
+    return bool(differences)
+
+
+def compare_costs(
+    costs: Mapping[str, np.ndarray], sizes: np.ndarray, languages: Sequence[str], left_out: Collection[str], seed: int
+) -> Comparison:
+    """`sizes` has the bytes by topic and language, and `costs` each tokenizer's cost in the same shape.
+
+    Costs that depend on a training seed have the seed as one more axis in front. Equal seeds are paired.
+    """
+    first_costs = next(iter(costs.values()))
+    is_seeded = first_costs.ndim == 3
+    estimates = seeded_estimates if is_seeded else ratio_estimates
+    totalled = {name: _with_total(cost) for name, cost in costs.items()}
+
+    per_byte = {}
+    for name, cost in totalled.items():
+        overall, *by_language = estimates(cost, _with_total(sizes), seed)
+        per_byte[name] = CostPerByte(overall=overall, by_language=dict(zip(languages, by_language, strict=True)))
+
+    compared = [name for name in costs if name not in left_out]
+    differences = []
+    for against, name in combinations(compared, 2):
+        columns = slice(None) if against == compared[0] else slice(1)
+        own, base = totalled[name][..., columns], totalled[against][..., columns]
+        overall, *by_language = estimates(own - base, base.mean(axis=0) if is_seeded else base, seed)
+        by_code = dict(zip(languages, by_language, strict=False))
+        differences.append(Difference(tokenizer=name, against=against, overall=overall, by_language=by_code))
+
+    one_seed = "one seed does not show how seeds vary" if is_seeded and len(first_costs) == 1 else None
+    return Comparison(
+        per_byte=per_byte,
+        left_out=[name for name in costs if name in left_out],
+        differences=differences,
+        winner=next((name for name in compared if _shown_apart(differences, name, cheaper=True)), None),
+        loser=next((name for name in compared if _shown_apart(differences, name, cheaper=False)), None),
+        no_intervals_because=too_few_topics(sizes.sum(axis=1)) or one_seed,
+    )

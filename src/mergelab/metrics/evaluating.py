@@ -1,0 +1,164 @@
+"""Evaluating tokenizers on files, for `mergelab evaluate` and `mergelab.evaluate`."""
+
+import json
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+from mergelab.corpus.blocks import TextStream
+from mergelab.corpus.inputs import Inputs, input_files
+from mergelab.corpus.joined import JoinedText
+from mergelab.corpus.options import Reading
+from mergelab.corpus.reading import text_streams
+from mergelab.corpus.texts import read_texts
+from mergelab.errors import InputError, listing, suggestion
+from mergelab.files import PathLike
+from mergelab.languages import spelled_as
+from mergelab.metrics.assessing import Assessed, Assessment, BigramResult, Comparisons, compare_assessed
+from mergelab.metrics.bigram.counting import count_pairs
+from mergelab.metrics.bigram.model import BigramModel, fit_bigram
+from mergelab.metrics.bigram.scoring import topic_bits, topic_bytes
+from mergelab.metrics.efficiency import EfficiencyTable, efficiency_table
+from mergelab.metrics.measure import count_languages, reference_language
+from mergelab.metrics.words import choose_words, whole_words
+from mergelab.tokenizer.loading import open_tokenizer
+from mergelab.tokenizer.specs import checked_spec, named
+from mergelab.tokenizer.tokenizer import Tokenizer
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+TokenizerLike = Tokenizer | PathLike
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation:
+    """Each mapping is by the tokenizer's name. The first tokenizer is the one that the others are set against."""
+
+    tokenizers: dict[str, Assessment]
+    efficiency: dict[str, EfficiencyTable]
+    comparisons: Comparisons
+
+    def __repr__(self) -> str:
+        return f"<Evaluation of {listing(self.tokenizers)}: see .tables()>"
+
+    def tables(self) -> dict[str, "pd.DataFrame"]:
+        """The tables `languages`, `tokenizers`, `words` and, for several tokenizers, `differences`."""
+        from mergelab.metrics.frames import evaluation_frames
+
+        return evaluation_frames(self.tokenizers, self.efficiency, self.comparisons)
+
+    def to_json(self) -> str:
+        """The first tokenizer's figures, with the others' under `against`."""
+        (name, first), *others = (
+            (name, {**figures.model_dump(), "efficiency": self.efficiency[name].model_dump()})
+            for name, figures in self.tokenizers.items()
+        )
+        whole = {"name": name, **first, "against": dict(others), "comparisons": self.comparisons.model_dump()}
+        return json.dumps(whole, indent=2, ensure_ascii=False)
+
+
+def _opened(given: Sequence[TokenizerLike]) -> dict[str, Tokenizer]:
+    specs = []
+    for each in given:
+        if not isinstance(each, Tokenizer | str | os.PathLike):
+            raise InputError(f"{each!r} is not a tokenizer. Give a mergelab.Tokenizer, a path or a name.")
+        specs.append("./tokenizer" if isinstance(each, Tokenizer) else checked_spec(os.fspath(each)))
+    tokenizers: dict[str, Tokenizer] = {}
+    for each, spec in zip(given, specs, strict=True):
+        (plain,) = named([spec])
+        name, number = plain, 1
+        while name in tokenizers:
+            number += 1
+            name = f"{plain}-{number}"
+        tokenizers[name] = each if isinstance(each, Tokenizer) else open_tokenizer(os.fspath(each))
+    return tokenizers
+
+
+def _in_languages(texts: Mapping[str, JoinedText], languages: Sequence[str], reading: Reading) -> dict[str, JoinedText]:
+    chosen = [lang for lang in languages if lang in texts]
+    if not chosen:
+        raise InputError(
+            f"the files hold {listing(texts, 30)}, and none of {listing(languages)}. "
+            f"Correct {reading.option('languages')}."
+        )
+    return {lang: texts[lang] for lang in chosen}
+
+
+def _training_streams(train: Inputs, files: Inputs, reading: Reading) -> list[TextStream]:
+    trained, measured = ({Path(match.path).resolve() for match in input_files(each)} for each in (train, files))
+    if both := sorted(trained & measured):
+        raise InputError(
+            f"{both[0].name} is given to {reading.option('train')}, and is also among the files to measure. "
+            "A model's loss on its own training text says little, so train on other text."
+        )
+    return text_streams(train, replace(reading, topics_file=None, topics_column=None), rereadable=True)
+
+
+def _bigram(tokenizer: Tokenizer, training: Sequence[TextStream], texts: Mapping[str, JoinedText]) -> BigramResult:
+    with TemporaryDirectory(prefix="mergelab-") as folder:
+        fit_bigram(count_pairs(tokenizer, training), tokenizer.table.kinds, Path(folder, "bigram.npz"))
+        model = BigramModel.load(Path(folder, "bigram.npz"))
+        bits = {lang: topic_bits(model, tokenizer, text) for lang, text in texts.items()}
+        return BigramResult(bits, model.tables.token_counts)
+
+
+def evaluate_files(
+    tokenizers: Sequence[TokenizerLike],
+    files: Inputs,
+    reading: Reading,
+    train: Inputs | None,
+    languages: Sequence[str],
+    reference: str | None,
+    sample: int | None,
+    seed: int,
+) -> Evaluation:
+    opened = _opened(tokenizers)
+    training = _training_streams(train, files, reading) if train else None
+    texts = read_texts(files, reading)
+    languages = [spelled_as(lang, texts) for lang in languages or texts]
+    texts = _in_languages(texts, languages, reading)
+    reference = reference_language(list(texts), reference)
+    sizes = {lang: topic_bytes(text) for lang, text in texts.items()}
+    assessed = {}
+    for name, tokenizer in opened.items():
+        bigram = _bigram(tokenizer, training, texts) if training else None
+        assessed[name] = Assessed.of(tokenizer, count_languages(tokenizer, texts), sizes, bigram, reference, seed)
+    words = choose_words(whole_words(texts), languages, sample, seed=seed)
+    return Evaluation(
+        tokenizers={name: each.figures for name, each in assessed.items()},
+        efficiency={name: efficiency_table(tokenizer, words, seed) for name, tokenizer in opened.items()},
+        comparisons=compare_assessed(assessed, seed),
+    )
+
+
+def evaluate(
+    tokenizer: TokenizerLike,
+    files: Inputs,
+    *,
+    against: TokenizerLike | Iterable[TokenizerLike] = (),
+    train: Inputs | None = None,
+    languages: str | Iterable[str] = (),
+    reference: str | None = None,
+    sample: int | None = None,
+    seed: int = 0,
+    **reading: Any,
+) -> Evaluation:
+    """Measure a tokenizer on files, and set it against others.
+
+    A tokenizer is a `Tokenizer`, a path or a name, as on the command line. With the files `train`, the result has
+    bigram bits per byte. `reading` takes the keyword arguments of `count_files`.
+    """
+    known = [field.name for field in fields(Reading)]
+    for key in reading.keys() - known:
+        raise InputError(f"evaluate has no argument '{key}'. {suggestion(key, known)}")
+    if not isinstance(seed, int) or seed < 0:
+        raise InputError(f"seed is {seed!r}. Give a whole number from 0.")
+    if sample is not None and (not isinstance(sample, int) or sample < 1):
+        raise InputError(f"sample is {sample!r}. Give a whole number from 1.")
+    others = against if isinstance(against, Iterable) and not isinstance(against, str) else [against]
+    codes = [languages] if isinstance(languages, str) else list(map(str, languages or ()))
+    return evaluate_files([tokenizer, *others], files, Reading(**reading), train, codes, reference, sample, seed)
