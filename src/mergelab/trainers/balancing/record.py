@@ -1,0 +1,40 @@
+"""What is kept of the search for a balanced tokenizer."""
+
+from typing import Literal
+
+from mergelab.records import Record
+
+CostKind = Literal["tokens_per_line", "overhead"]
+
+
+class ComparedFit(Record):
+    """One of the tokenizers that were compared."""
+
+    name: str
+    weights: dict[str, float]
+    """How many times each language's text counts."""
+    finishing_share: float = 0.0
+    """The share of the vocabulary, at its end, in which each merge went to the language that was then worst off."""
+    costs: dict[str, float]
+    """Each language's cost on the text that fits were compared on."""
+
+    @property
+    def worst(self) -> float:
+        return max(self.costs.values())
+
+    @property
+    def mean(self) -> float:
+        return sum(self.costs.values()) / len(self.costs)
+
+
+class BalancedFit(Record):
+    """How the balanced tokenizer was chosen."""
+
+    cost: CostKind
+    """Tokens a line on parallel text. Otherwise a language's tokens, over those under a tokenizer of its own."""
+    chosen_on: Literal["validation", "train"]
+    lines: dict[str, int]
+    """How many lines of each language the fits were compared on."""
+    chosen: ComparedFit
+    fits: list[ComparedFit]
+    """All that were compared. The first is the plain one, in which every text counts once."""

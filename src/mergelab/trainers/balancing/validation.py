@@ -1,0 +1,90 @@
+"""The text on which fits are compared: validation lines that the training text does not have.
+
+A line that was trained on is cheaper than new text, most of all in a small language, whose cost it would hide.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, compress, groupby
+from math import ceil
+from operator import itemgetter
+from typing import Literal, NamedTuple
+
+from mergelab.corpus.store import Corpus
+from mergelab.corpus.text import lines_by_block
+from mergelab.errors import InputError
+from mergelab.trainers.balancing.parallel import are_translations
+
+SAMPLE_BYTES = 4 << 20  # of each language, which bounds the time and memory that comparing fits takes
+
+JudgedPart = Literal["validation", "train"]
+
+
+class ValidationText(NamedTuple):
+    lines: dict[str, list[bytes]]  # by language, in the order of the training text's languages; no line is blank
+    is_parallel: bool  # whether line `i` says the same in every language
+    part: JudgedPart = "validation"
+
+
+def _lines(corpus: Corpus) -> Iterator[tuple[str, str, bytes]]:
+    """The language, topic and text of each line that is not blank."""
+    for (lang, topic), rows in groupby(corpus.rows("lang", "topic", "continues"), itemgetter(0, 1)):
+        blocks = ((topic, text if continues else b"\n" + text) for _, _, continues, text in rows)
+        for lines in lines_by_block(blocks):
+            yield from ((lang, topic, line) for line in lines if line.strip())
+
+
+def _sample(corpus: Corpus, languages: Sequence[str]) -> tuple[dict[str, list[bytes]], bool]:
+    """Every `n`th line of each language, and whether the languages' samples are translations of each other."""
+    lines_by_topic: dict[str, Counter[str]] = {lang: Counter() for lang in languages}
+    sizes: Counter[str] = Counter()
+    for lang, topic, line in _lines(corpus):
+        lines_by_topic[lang][topic] += 1
+        sizes[lang] += len(line)
+    same_shape = all(counts == lines_by_topic[languages[0]] for counts in lines_by_topic.values())
+    largest = max(sizes.values(), default=0)
+    steps = {lang: ceil((largest if same_shape else sizes[lang]) / SAMPLE_BYTES) for lang in languages}
+
+    # Lines are numbered through the topics in sorted order, so that translations get the same number.
+    numbers: dict[tuple[str, str], int] = {}
+    for lang, counts in lines_by_topic.items():
+        topics = sorted(counts)
+        firsts = accumulate((counts[topic] for topic in topics), initial=0)
+        numbers |= {(lang, topic): first for topic, first in zip(topics, firsts, strict=False)}
+    taken: dict[str, dict[int, bytes]] = {lang: {} for lang in languages}
+    for lang, topic, line in _lines(corpus):
+        if numbers[lang, topic] % steps[lang] == 0:
+            taken[lang][numbers[lang, topic]] = line
+        numbers[lang, topic] += 1
+    sample = {lang: [lines[number] for number in sorted(lines)] for lang, lines in taken.items()}
+    return sample, same_shape and are_translations(list(sample.values()))
+
+
+def _without_training_lines(text: ValidationText, training: Corpus) -> ValidationText:
+    """On parallel text a line goes in every language if it goes in one, so that all still say the same."""
+    wanted = {line for lines in text.lines.values() for line in lines}
+    seen: set[bytes] = set()
+    for batch in training.line_batches():
+        seen |= wanted.intersection(batch.lines)
+    is_new = {lang: [line not in seen for line in lines] for lang, lines in text.lines.items()}
+    if text.is_parallel:
+        is_new = dict.fromkeys(is_new, list(map(all, zip(*is_new.values(), strict=True))))
+    return text._replace(lines={lang: list(compress(lines, is_new[lang])) for lang, lines in text.lines.items()})
+
+
+def unseen_validation(corpus: Corpus, languages: Sequence[str]) -> ValidationText:
+    """A sample of the new lines in a split corpus's validation topics. Without such topics, of its training text."""
+    training = corpus.select("train", languages)
+    sample, is_parallel = _sample(corpus.select("validation", languages), languages) if corpus.split else ({}, False)
+    if any(sample.values()):
+        text = _without_training_lines(ValidationText(sample, is_parallel), training)
+    else:
+        text = ValidationText(*_sample(training, languages), part="train")
+    for lang, lines in text.lines.items():
+        if not lines:
+            raise InputError(
+                f"the language '{lang}' has no line in the validation topics that the training topics lack, so "
+                "nothing shows what a balanced tokenizer would cost it. Add text, remove repeated documents, raise "
+                "split.validation, or leave the language out."
+            )
+    return text
