@@ -136,7 +136,9 @@ def test_python_gives_the_figures_as_data_frames(run, samples, more_text):
     ).tables()
     figures = json.loads(run("en.txt", "hi.txt", "--documents", "lines", "--train", "train.txt", "--json"))
     assert tables["languages"].loc["tokenizer", "fertility"].to_dict() == figures["fertility"]
-    assert tables["tokenizers"].loc["tokenizer-2", "bigram_bits_per_byte"] == figures["bigram_bits_per_byte"]
+    assert tables["tokenizers"].loc["tokenizer-2", "bigram_bits_per_byte"] == pytest.approx(
+        figures["bigram_bits_per_byte"]
+    )
     assert tables["words"].loc[("tokenizer", "hi"), "most"] == figures["efficiency"]["languages"]["hi"]["most"]
     assert tables["differences"].shape == (6, 3)
     assert not tables["differences"].to_numpy().any()  # a tokenizer does not differ from itself

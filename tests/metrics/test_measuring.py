@@ -178,6 +178,7 @@ def test_lost_whitespace_rules_out_bits_per_byte_but_not_a_ranking(samples):
     lossy, exact = (measuring.measure(samples[name].tokenizer, texts).fidelity for name in ("nmt", "gpt2"))
     assert lossy.lost_whitespace_share == {"en": 2 / 13}  # the newline and the tab
     assert (lossy.ranked, lossy.gives_text_back, exact.gives_text_back) == (True, False, True)
+    assert measuring.measure(samples["nmt"].tokenizer, {"en": joined(["tea", "tea"])}).fidelity.gives_text_back
 
 
 def test_gini():

@@ -109,4 +109,6 @@ def count_encoding(tokenizer: Tokenizer, text: JoinedText, shard: int = 0, shard
         first, last = np.searchsorted(topic_starts, [start, end], side="right") - 1
         starts = np.maximum(topic_starts[first : last + 1] - start, 0)
         total.add(_count_passage(tokenizer, text.data[start:end], text.topics[first : last + 1], starts), sign, first)
+    if shard == 0 and text.document_starts is not None:  # the newlines that join documents are ours, and no loss
+        total.decoded_characters["\n"] += len(text.document_starts) - 2
     return total
