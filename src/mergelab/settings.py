@@ -100,6 +100,11 @@ class SplitSettings(Settings):
     """`shuffle` gives each part its exact share. Under `hash` a topic's name alone decides its part, so the shares are
     approximate, but any number of topics can be split, and a new file moves no other topic."""
 
+    @property
+    def training_topics(self) -> tuple[str, int, float]:
+        """All that decides which topics of a corpus are for training."""
+        return self.by, self.seed, self.train
+
     @model_validator(mode="after")
     def _leaves_a_test_split(self) -> Self:
         if self.train <= 0 or self.validation < 0:

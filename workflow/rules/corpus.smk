@@ -1,58 +1,111 @@
-"""Downloads, corpora, splits and dictionaries."""
+"""Downloads, corpora and their splits. One job reads each shard of a corpus from its files."""
 
 
 wildcard_constraints:
     corpus="[^/]+",
     split="[^/]+",
+    piece="[^/]+",
     part="train|validation|test",
-    design="metaspace|gpt2|marks",
+
+
+def shard_of(wildcards):
+    return study.shards[wildcards.corpus][wildcards.shard]
+
+
+def piece_of(wildcards):
+    return study.pieces[wildcards.corpus][wildcards.piece]
+
+
+def for_each_piece(pattern):
+    """An input function that gives a rule's output for every piece of the corpus."""
+    return lambda wildcards: expand(pattern, piece=study.pieces[wildcards.corpus], **wildcards)
+
+
+def corpus_mb(wildcards):
+    return study.text_mb(wildcards.corpus)
+
+
+def shard_mb(wildcards):
+    return study.shard_mb(wildcards.corpus, wildcards.shard)
+
+
+def piece_mb(wildcards):
+    return piece_of(wildcards).size_mb
+
+
+def corpus_to_split(wildcards):
+    """A split by hash reads nothing, so a new file leaves it, and the jobs on the other shards, as they are."""
+    settings = study.splits[wildcards.split]
+    return [] if settings and settings.by == "hash" else study.corpus(wildcards.corpus)
+
+
+def topics_mb(wildcards):
+    """Memory for the topics, if each 200 bytes of text is one, up to the most that can be shuffled."""
+    return 500 + (min(corpus_mb(wildcards) / 2, 3500) if corpus_to_split(wildcards) else 0)
 
 
 rule download:
     output:
-        file=study.path("downloads/{sha256,[0-9a-f]+}"),
+        destination=study.path("downloads/{sha256,[0-9a-f]+}"),
     log:
         study.log("download/{sha256}"),
     localrule: True  # compute nodes often have no network
     conda:
         study.environment
     params:
-        settings=lambda wildcards: study.downloads[wildcards.sha256].model_dump(),
+        job=study.job(
+            "corpus.downloads:download_to",
+            download=lambda wildcards: study.downloads[wildcards.sha256],
+        ),
     script:
-        "../../scripts/download.py"
+        "../../scripts/run_job.py"
 
 
-rule prepare_corpus:
+rule read_shard:
     input:
-        stamp=study.results.stamp,
-        files=lambda wildcards: study.listable(study.source_files(wildcards.corpus)),
-        downloads=lambda wildcards: [
-            study.download(source.download) for source in study.context.corpora[wildcards.corpus] if source.download
-        ],
+        downloads=lambda wildcards: [study.download(download) for download in shard_of(wildcards).downloads],
     output:
-        corpus=study.corpus("{corpus}"),
-        summary=study.corpus_summary("{corpus}"),
+        result=study.shard("{corpus}", "{shard,[0-9a-f]+}"),
     log:
-        study.log("prepare_corpus/{corpus}"),
+        study.log("read_shard/{corpus}/{shard}"),
     benchmark:
-        study.benchmark("prepare_corpus/{corpus}")
+        study.benchmark("read_shard/{corpus}/{shard}")
     conda:
         study.environment
     resources:
-        **study.resources(mem_mb=1500, mem_per_mb=0),
+        **study.resources(mem_mb=1500, mem_per_mb=0, size_mb=shard_mb),
     params:
-        settings=lambda wildcards: {"sources": [
-            source.model_dump(exclude={"credit"}) for source in study.context.corpora[wildcards.corpus]
-        ]},
-        files=lambda wildcards: study.stamps(study.source_files(wildcards.corpus)),
-        code=study.code("prepare_corpus.py"),
+        job=study.job(
+            "studies.corpus_jobs:read_shard",
+            parts=lambda wildcards: shard_of(wildcards).parts,
+            files=lambda wildcards: shard_of(wildcards).files,
+        ),
     script:
-        "../../scripts/prepare_corpus.py"
+        "../../scripts/run_job.py"
+
+
+rule list_shards:
+    input:
+        shards=lambda wildcards: [study.shard(wildcards.corpus, name) for name in study.shards[wildcards.corpus]],
+    output:
+        result=study.corpus("{corpus}"),
+        summary=study.corpus_summary("{corpus}"),
+    log:
+        study.log("list_shards/{corpus}"),
+    benchmark:
+        study.benchmark("list_shards/{corpus}")
+    localrule: True
+    conda:
+        study.environment
+    params:
+        job=study.job("studies.corpus_jobs:list_shards"),
+    script:
+        "../../scripts/run_job.py"
 
 
 rule split_corpus:
     input:
-        corpus=study.corpus("{corpus}"),
+        listing=corpus_to_split,
     output:
         split=study.path("corpora/{corpus}/{split}/split.parquet"),
     log:
@@ -62,20 +115,41 @@ rule split_corpus:
     conda:
         study.environment
     resources:
-        **study.resources(mem_per_mb=1),
+        **study.resources(mem_mb=topics_mb, mem_per_mb=0, minutes_per_gb=0.5, size_mb=corpus_mb),
     params:
-        settings=lambda wildcards: study.splits[wildcards.split] and study.splits[wildcards.split].model_dump(),
-        code=study.code("split_corpus.py"),
+        job=study.job(
+            "studies.corpus_jobs:split_topics",
+            settings=lambda wildcards: study.splits[wildcards.split],
+        ),
     script:
-        "../../scripts/split_corpus.py"
+        "../../scripts/run_job.py"
+
+
+rule hash_lines:
+    input:
+        shard=lambda wildcards: piece_of(wildcards).shard,
+        split=rules.split_corpus.output.split,
+    output:
+        result=study.path("corpora/{corpus}/{split}/lines/{piece}.json"),
+    log:
+        study.log("hash_lines/{corpus}/{split}/{piece}"),
+    benchmark:
+        study.benchmark("hash_lines/{corpus}/{split}/{piece}")
+    conda:
+        study.environment
+    resources:
+        **study.resources(mem_mb=1000, mem_per_mb=0, minutes_per_gb=2, size_mb=piece_mb),
+    params:
+        job=study.job("studies.corpus_jobs:hash_piece", share=lambda wildcards: piece_of(wildcards).share),
+    script:
+        "../../scripts/run_job.py"
 
 
 rule heldout_overlap:
     input:
-        corpus=study.corpus("{corpus}"),
-        split=rules.split_corpus.output.split,
+        indexes=for_each_piece(rules.hash_lines.output.result),
     output:
-        overlap=study.path("corpora/{corpus}/{split}/overlap.json"),
+        result=study.path("corpora/{corpus}/{split}/overlap.json"),
     log:
         study.log("heldout_overlap/{corpus}/{split}"),
     benchmark:
@@ -83,8 +157,8 @@ rule heldout_overlap:
     conda:
         study.environment
     resources:
-        **study.resources(mem_per_mb=1),
+        **study.resources(mem_mb=1000, mem_per_mb=0, minutes_per_gb=0.5, size_mb=corpus_mb),
     params:
-        code=study.code("heldout_overlap.py"),
+        job=study.job("corpus.overlap:compare_lines"),
     script:
-        "../../scripts/heldout_overlap.py"
+        "../../scripts/run_job.py"

@@ -8,7 +8,7 @@ from pathlib import Path
 from mergelab.corpus.formats import stem_of
 from mergelab.corpus.opening import STANDARD_INPUT
 from mergelab.corpus.options import Reading
-from mergelab.corpus.patterns import Match, find_files
+from mergelab.corpus.patterns import Match, find_files, printable
 from mergelab.errors import InputError
 from mergelab.files import PathLike
 from mergelab.languages import UNKNOWN_LANGUAGE, language_code
@@ -46,10 +46,10 @@ def _namesake(name: str, match: Match, is_one_language: bool) -> str | None:
 def _shortest_labels(paths: list[str]) -> dict[str, str]:
     """The paths' stems, names or whole selves: the first that tells them apart."""
     for labels in (map(stem_of, paths), (Path(path).name for path in paths)):
-        codes = [language_code(label.encode(errors="backslashreplace").decode()) for label in labels]
+        codes = [language_code(printable(label)) for label in labels]
         if all(codes) and len({code.lower() for code in codes}) == len(paths):
             return dict(zip(paths, codes, strict=True))
-    return {path: path for path in paths}
+    return {path: printable(path) for path in paths}
 
 
 def files_and_languages(inputs: Inputs, reading: Reading) -> dict[Match, str]:

@@ -1,44 +1,117 @@
-"""How much held-out text also occurs, line for line, in the training text. Lines are known by a 64-bit hash."""
+"""How much held-out text also occurs, line for line, in the training text.
 
-from array import array
-from collections import defaultdict
-from itertools import islice
-from typing import Any
+Each piece of a corpus writes its lines' 64-bit hashes in sorted runs. The runs are then compared a range of hashes at
+a time, so neither step holds more than a few million lines.
+"""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 
-from mergelab.corpus.store import Corpus
+from mergelab.corpus.arrays import single, to_numpy
+from mergelab.corpus.blocks import TextBlock
+from mergelab.corpus.cleaning import NEWLINE, has_text, split_lines
+from mergelab.corpus.hashing import hash_each
+from mergelab.corpus.store import PARTS, Corpus, joined_rows
+from mergelab.errors import InputError
+from mergelab.files import atomic
+from mergelab.limits import MAX_LINE_BYTES
+from mergelab.records import HeldoutOverlap, Record, RepeatedLines
 
-LINES_AT_ONCE = 1 << 18
-
-
-def _in_training_text(corpus: Corpus, hashes: np.ndarray) -> np.ndarray:
-    """Those of the sorted `hashes` that a training line has."""
-    is_seen = np.zeros(len(hashes), bool)
-    lines = (hash(line) for batch in corpus.select("train").line_batches() for line in batch.lines)
-    while len(batch := np.sort(np.fromiter(islice(lines, LINES_AT_ONCE), np.int64))):
-        places = np.searchsorted(hashes, batch) % len(hashes)
-        is_seen[places[hashes[places] == batch]] = True
-    return hashes[is_seen]
+LINES_AT_ONCE = 1 << 22
 
 
-def heldout_overlap(corpus: Corpus) -> dict[str, Any]:
+class LineHashes(Record):
+    """A run is an array of two rows: the hashes, and each line's label times 2^32 plus its bytes."""
+
+    languages: list[str]
+    """A line's label is three times its language's place in this list, plus its part's place in `PARTS`."""
+    runs: list[str]
+    lines: int
+
+
+def _labelled_lines(corpus: Corpus, languages: dict[str, int]) -> Iterator[tuple[TextBlock, np.ndarray]]:
+    """Whole lines with their labels. The last line of a row group waits for the next, in which it may go on."""
+    last_line, last_label = np.empty(0, np.uint8), np.zeros(1, np.int64)
+    for table in corpus.tables(["lang", "topic", "part", "continues", "text"]):
+        langs, (data, offsets, _) = single(table["lang"]), joined_rows(table)
+        numbers = np.array([languages.setdefault(lang, len(languages)) for lang in langs.dictionary.to_pylist()])
+        row_labels = numbers[to_numpy(langs.indices)] * len(PARTS) + to_numpy(table["part"])
+        newlines = np.flatnonzero(data == NEWLINE)  # each starts a line, in the row where it stands
+        labels = np.concatenate([last_label, row_labels[np.searchsorted(offsets, newlines, "right") - 1]])
+        if len(newlines):
+            yield split_lines(np.concatenate([last_line, data[: newlines[-1] + 1]])), labels[:-1]
+            last_line, last_label = data[newlines[-1] + 1 :], labels[-1:]
+        elif len(last_line := np.concatenate([last_line, data])) > MAX_LINE_BYTES:
+            raise InputError(f"{table['topic'][0]}: a line is longer than {MAX_LINE_BYTES >> 20} MiB. Add line breaks.")
+    yield TextBlock(last_line, np.array([0, len(last_line)])), last_label
+
+
+def _runs(corpus: Corpus, languages: dict[str, int]) -> Iterator[np.ndarray]:
+    run: list[np.ndarray] = []
+    count = 0
+    for lines, labels in _labelled_lines(corpus, languages):
+        described = (labels << 32 | np.diff(lines.offsets)).astype(np.uint64)
+        run.append(np.stack([hash_each(lines), described])[:, has_text(lines)])
+        if (count := count + run[-1].shape[1]) >= LINES_AT_ONCE:
+            yield np.concatenate(run, axis=1)
+            run, count = [], 0
+    if count:
+        yield np.concatenate(run, axis=1)
+
+
+def hash_lines(corpus: Corpus, index: Path) -> LineHashes:
+    """Write the runs of a split corpus beside the file `index`, which is to hold the result."""
+    languages: dict[str, int] = {}
+    names, lines = [], 0
+    for number, run in enumerate(_runs(corpus, languages)):
+        names.append(f"{index.stem}-{number}.npy")
+        lines += run.shape[1]
+        with atomic(index.with_name(names[-1])) as partial:
+            np.save(partial, np.ascontiguousarray(run[:, np.argsort(run[0], kind="stable")]))
+    return LineHashes(languages=list(languages), runs=names, lines=lines)
+
+
+def _in_range(path: Path, number: int, ranges: int) -> np.ndarray:
+    run = np.load(path, mmap_mode="r")
+    bounds = [(1 << 64) * edge // ranges for edge in (number, number + 1)]
+    first, end = (np.searchsorted(run[0], np.uint64(bound)) if bound < 1 << 64 else None for bound in bounds)
+    return np.array(run[:, first:end])
+
+
+def compare_lines(indexes: Sequence[Path]) -> HeldoutOverlap:
     """For each held-out part and language: its lines, and the shares of lines and bytes that training text repeats."""
-    pairs: defaultdict[tuple[str, str], array[int]] = defaultdict(lambda: array("q"))
-    for part in ("validation", "test"):
-        for lang, line in corpus.select(part).lines():
-            if not line.isspace():
-                pairs[part, lang].extend((hash(line), len(line)))
-    heldout = {key: np.frombuffer(pairs[key], np.int64).reshape(-1, 2).T for key in sorted(pairs)}
-    if not heldout:
-        return {}
-    seen = _in_training_text(corpus, np.sort(np.concatenate([hashes for hashes, _ in heldout.values()])))
-    report: dict[str, Any] = {}
-    for (part, lang), (hashes, sizes) in heldout.items():
-        is_seen = np.isin(hashes, seen)
-        report.setdefault(part, {})[lang] = {
-            "lines": len(hashes),
-            "share_of_lines": round(float(is_seen.mean()), 4),
-            "share_of_bytes": round(float(sizes[is_seen].sum() / sizes.sum()), 4),
-        }
-    return report
+    pieces = [LineHashes.read(index) for index in indexes]
+    spellings = {lang.lower(): lang for piece in reversed(pieces) for lang in piece.languages}
+    places = {lang: place for place, lang in enumerate(spellings)}
+    runs = [
+        (index.with_name(name), np.array([places[lang.lower()] for lang in piece.languages]))
+        for index, piece in zip(indexes, pieces, strict=True)
+        for name in piece.runs
+    ]
+    totals = np.zeros((4, len(places) * len(PARTS)))  # lines, bytes, and those of each that are repeated
+    ranges = 1 + sum(piece.lines for piece in pieces) // LINES_AT_ONCE
+    for number in range(ranges):
+        columns = []
+        for path, language_places in runs:
+            hashes, described = _in_range(path, number, ranges).view(np.int64)
+            languages, parts = np.divmod(described >> 32, len(PARTS))
+            columns.append((hashes, language_places[languages] * len(PARTS) + parts, described & 0xFFFFFFFF))
+        hashes, labels, sizes = map(np.concatenate, zip(*columns, strict=True))
+        trained = np.sort(hashes[labels % len(PARTS) == PARTS.index("train")])
+        is_repeated = np.searchsorted(trained, hashes, "right") > np.searchsorted(trained, hashes)
+        totals += [
+            np.bincount(labels, each, totals.shape[1]) for each in (None, sizes, is_repeated, sizes * is_repeated)
+        ]
+    overlap: HeldoutOverlap = {}
+    for part in ("test", "validation"):
+        for lang in sorted(spellings.values()):
+            lines, size, repeated, repeated_size = totals[:, places[lang.lower()] * len(PARTS) + PARTS.index(part)]
+            if lines:
+                overlap.setdefault(part, {})[lang] = RepeatedLines(
+                    lines=int(lines),
+                    share_of_lines=round(float(repeated / lines), 4),
+                    share_of_bytes=round(float(repeated_size / size), 4),
+                )
+    return overlap

@@ -21,6 +21,11 @@ class Match(NamedTuple):
     place: str | None = None  # what messages call it, if not by its path
 
 
+def printable(name: str) -> str:
+    """A file's name need not be UTF-8."""
+    return name.encode(errors="backslashreplace").decode()
+
+
 def _fixed_folder(pattern: str) -> str:
     head = WILDCARD.split(pattern)[0]
     return head[: head.rfind("/") + 1]
@@ -47,7 +52,7 @@ def match_paths(pattern: str, paths: Iterable[str], languages: Iterable[str] = (
     for path in sorted(paths):
         if found := expression.fullmatch(path):
             lang, topic = found.groupdict().get("lang"), found.groupdict().get("topic")
-            lang = lang and language_code(lang)
+            lang = lang and language_code(printable(lang))
             if not (wanted and lang and lang.lower() not in wanted):
                 matches.append(Match(path, path.removeprefix(folder), lang, topic, path == pattern))
     return matches

@@ -1,6 +1,5 @@
 """Reading a shard's files into one parquet file, and listing a corpus's shards."""
 
-import os
 import shutil
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,13 +10,14 @@ import pyarrow as pa
 
 from mergelab.corpus.documents import Skipped
 from mergelab.corpus.opening import is_archive, members, open_file
-from mergelab.corpus.patterns import Match, match_paths, nothing_matches
+from mergelab.corpus.patterns import Match, match_paths, nothing_matches, printable
 from mergelab.corpus.settings import Source
 from mergelab.corpus.shards import ShardPart, source_parts
 from mergelab.corpus.sources import SourceReader
 from mergelab.corpus.writing import write_shard
 from mergelab.errors import InputError
-from mergelab.files import PathLike, read_json, sha256_of, write_json
+from mergelab.files import PathLike, sha256_of, write_json
+from mergelab.records import Record
 
 
 def _unpack(source: Source, download: PathLike, folder: Path) -> list[Match]:
@@ -37,55 +37,74 @@ def _unpack(source: Source, download: PathLike, folder: Path) -> list[Match]:
     return [unpacked[name] for name in sorted(unpacked)]
 
 
-def prepare_shard(
-    parts: Sequence[ShardPart], downloads: Mapping[str, PathLike], shard: PathLike, summary: PathLike
-) -> None:
-    """Write a shard, and a summary of what went into it. `downloads` gives each download's file by checksum."""
+class CorpusListing(Record):
+    """What a corpus, or one shard of it, holds."""
+
+    documents: int
+    skipped_empty: int
+    skipped_invalid: int
+    bytes: dict[str, int]
+    inputs: list[dict[str, str]]
+    shards: dict[str, str]
+    """The checksum of each shard, by its path from this listing, so that the listing changes whenever a shard does."""
+
+
+def prepare_shard(parts: Sequence[ShardPart], downloads: Mapping[str, PathLike], shard: Path) -> CorpusListing:
+    """Read files into a shard. `downloads` gives each download's file by checksum."""
     skipped = Skipped()
     inputs: list[dict[str, str]] = []
 
     def tables() -> Iterator[pa.Table]:
-        for source, prefix, files, ends_source in parts:
-            with TemporaryDirectory(dir=Path(shard).parent, prefix=".partial-") as folder:
+        for part in parts:
+            source, files = part.source, part.files
+            with TemporaryDirectory(dir=shard.parent, prefix=".partial-") as folder:
                 if source.download:
                     files = _unpack(source, downloads[source.download.sha256], Path(folder))
                     inputs.append({"file": source.download.package or source.path, "sha256": source.download.sha256})
                 else:
-                    inputs.extend({"file": match.name, "sha256": sha256_of(match.path)} for match in files)
-                if source.topics and ends_source:
+                    inputs.extend({"file": printable(file.name), "sha256": sha256_of(file.path)} for file in files)
+                if source.topics and part.ends_source:
                     inputs.append({"file": Path(source.topics.path).name, "sha256": sha256_of(source.topics.path)})
-                yield from SourceReader(source.reading, skipped, prefix).tables(files)
+                yield from SourceReader(source.reading, skipped, part.prefix).tables(files)
 
-    Path(shard).parent.mkdir(parents=True, exist_ok=True)
     documents, sizes = write_shard(tables(), shard)
-    counts = {"documents": documents, "skipped_empty": skipped.empty, "skipped_invalid": skipped.invalid}
-    write_json(summary, {**counts, "bytes": sizes, "inputs": inputs})
+    return CorpusListing(
+        documents=documents,
+        skipped_empty=skipped.empty,
+        skipped_invalid=skipped.invalid,
+        bytes=sizes,
+        inputs=inputs,
+        shards={shard.name: sha256_of(shard)},
+    )
 
 
-def list_shards(name: str, shards: Sequence[PathLike], summaries: Sequence[PathLike], corpus: PathLike) -> None:
-    """Write the corpus: the sum of its shards' summaries, and where the shards are."""
-    counts: Counter[str] = Counter()
+def add_listings(name: str, listings: Sequence[CorpusListing], folder: str) -> CorpusListing:
+    """The listing of a corpus whose shards lie in `folder`. A language is spelled as its first document has it."""
     sizes: Counter[str] = Counter()
     spellings: dict[str, str] = {}
-    inputs = []
-    for summary in map(read_json, summaries):
-        inputs += summary.pop("inputs")
-        for lang, size in summary.pop("bytes").items():
+    for listing in listings:
+        for lang, size in listing.bytes.items():
             sizes[spellings.setdefault(lang.lower(), lang)] += size
-        counts.update(summary)
     if not sizes:
         raise InputError(f"the corpus '{name}' has no text in its files, or in the 'languages' it keeps. Check them.")
-    places = [os.path.relpath(shard, Path(corpus).parent) for shard in shards]
-    write_json(corpus, {**counts, "bytes": dict(sorted(sizes.items())), "inputs": inputs, "shards": places})
+    return CorpusListing(
+        documents=sum(listing.documents for listing in listings),
+        skipped_empty=sum(listing.skipped_empty for listing in listings),
+        skipped_invalid=sum(listing.skipped_invalid for listing in listings),
+        bytes=dict(sorted(sizes.items())),
+        inputs=[file for listing in listings for file in listing.inputs],
+        shards={f"{folder}/{file}": checksum for listing in listings for file, checksum in listing.shards.items()},
+    )
+
+
+def write_summary(listing: CorpusListing, summary: PathLike) -> None:
+    """What the findings say of a corpus, which does not depend on its shards."""
+    write_json(summary, listing.model_dump(exclude={"shards"}))
 
 
 def prepare_corpus(
     name: str, sources: Sequence[Source], downloads: Mapping[str, PathLike], corpus: PathLike, summary: PathLike
 ) -> None:
-    """The whole of a corpus as one shard."""
-    with TemporaryDirectory(dir=Path(corpus).parent, prefix=".partial-") as folder:
-        shard, listed = Path(folder, "shard.parquet"), Path(folder, "summary.json")
-        prepare_shard(source_parts(sources), downloads, shard, listed)
-        list_shards(name, [shard], [listed], listed)
-        shard.replace(corpus)
-        write_json(summary, {key: value for key, value in read_json(listed).items() if key != "shards"})
+    """A whole corpus as one parquet file, outside the pipeline."""
+    listing = prepare_shard(source_parts(sources), downloads, Path(corpus))
+    write_summary(add_listings(name, [listing], "."), summary)

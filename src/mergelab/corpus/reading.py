@@ -154,10 +154,12 @@ def streams_by_language(inputs: Inputs, reading: Reading) -> dict[str, list[Text
     """Each language's text, which can be read more than once."""
     files = files_and_languages(inputs, reading)
     if not all(_is_one_language(match, reading) for match in files):
+        from mergelab.corpus.by_language import language_streams
         from mergelab.corpus.texts import scratch_corpus
 
         corpus, languages = scratch_corpus(files, reading)
-        return {lang: corpus.select(languages=[lang]).streams() for lang in languages}
+        streams = language_streams(corpus)
+        return {lang: streams[lang] for lang in languages}
     check_language_count(len(set(files.values())), reading)
     by_language: defaultdict[str, list[Match]] = defaultdict(list)
     for match, lang in files.items():

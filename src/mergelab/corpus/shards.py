@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from mergelab.corpus.options import DEMONSTRATION_FORMATS
 from mergelab.corpus.patterns import Match, find_files
-from mergelab.corpus.settings import Source
+from mergelab.corpus.settings import Download, Source
 
 SHARD_BYTES = 128 << 20  # of small files, on average
 LARGE_FILE_BYTES = 16 << 20
@@ -34,13 +34,24 @@ class Shard(NamedTuple):
     parts: list[ShardPart]
     size: int  # about how many bytes of text it holds
 
+    @property
+    def files(self) -> list[str]:
+        """The user's files that it is read from."""
+        topics = [part.source.topics.path for part in self.parts if part.source.topics]
+        return [*(file.path for part in self.parts for file in part.files), *topics]
+
+    @property
+    def downloads(self) -> list[Download]:
+        return [part.source.download for part in self.parts if part.source.download]
+
 
 def source_parts(sources: Sequence[Source]) -> list[ShardPart]:
     """All the files of each source."""
     parts = []
     for number, source in enumerate(sources, 1):
         files = [] if source.download else find_files(source.path, source.languages)
-        parts.append(ShardPart(source, f"{number}/" if len(sources) > 1 else "", files))
+        prefix = f"{number}/" if len(sources) > 1 else ""
+        parts.append(ShardPart(source.model_copy(update={"credit": None}), prefix, files))  # a credit changes no text
     return parts
 
 

@@ -18,7 +18,7 @@ from mergelab.corpus.documents import Skipped, file_rows, is_one_document, kept_
 from mergelab.corpus.formats import format_in
 from mergelab.corpus.opening import OpenFile, files_within, open_file
 from mergelab.corpus.options import DEMONSTRATION_FORMATS, Reading
-from mergelab.corpus.patterns import Match
+from mergelab.corpus.patterns import Match, printable
 from mergelab.corpus.tables import read_table
 from mergelab.corpus.text import read_lines
 from mergelab.errors import InputError
@@ -158,9 +158,6 @@ class SourceReader:
         return strings_of(self._renamed(code, default) for code in codes.dictionary.to_pylist()).take(codes.indices)
 
     def _topics(self, parts: Sequence[TextBlock], match: Match, numbers: np.ndarray) -> pa.Array:
-        def printable(name: str) -> str:
-            return name.encode(errors="backslashreplace").decode()  # a file's name need not be UTF-8
-
         if topic := self.reading.topic or match.topic:
             defaults = pa.repeat(string_scalar(printable(topic)), len(numbers))
         else:

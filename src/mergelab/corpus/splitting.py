@@ -7,9 +7,9 @@ text is one shuffle, and a language that shares nothing gets its exact share of 
 import random
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -22,6 +22,7 @@ from mergelab.corpus.store import Corpus
 from mergelab.errors import InputError
 from mergelab.files import PathLike
 from mergelab.limits import MAX_SHUFFLED_TOPICS
+from mergelab.settings import SplitSettings
 
 TOLERANCE = 0.1  # how far a language's share of a part may stray, where it has only some of its family's topics
 Quota = Callable[[int, int], int]  # how many to choose, given all the topics and those of them still to be had
@@ -149,15 +150,16 @@ def _divide(name: str, topics: Topics, seed: int, train: float, validation: floa
     return parts, ranks
 
 
-def split_corpus(name: str, path: PathLike, split: PathLike, settings: Mapping[str, Any] | None) -> None:
+def split_corpus(name: str, path: PathLike, split: PathLike, settings: SplitSettings | None) -> None:
     """Write the split. Without `settings` all topics are for training, in sorted order."""
-    if settings and settings.get("by") == "hash":
-        write_split(split, settings, [])
+    settings = SplitSettings.model_validate(settings) if settings else None
+    if settings and settings.by == "hash":
+        write_split(split, settings.model_dump(), [])
         return
     corpus = Corpus(path)
     topics = _read_topics(name, corpus)
     if settings:
-        parts, ranks = _divide(name, topics, settings["seed"], settings["train"], settings["validation"])
+        parts, ranks = _divide(name, topics, settings.seed, settings.train, settings.validation)
     else:
         parts, ranks = np.zeros(topics.count, np.int8), np.arange(topics.count, dtype=np.int32)
     first_groups, groups = {}, 0

@@ -81,7 +81,6 @@ class Corpus:
 
     @cached_property
     def _listing(self) -> tuple[list[Path], list[str]]:
-        """The shards, and the languages as the corpus spells them."""
         if Path(self.path).suffix != ".json":
             return [Path(self.path)], []
         listing = read_json(self.path)
@@ -90,6 +89,11 @@ class Corpus:
     @property
     def shard_files(self) -> list[Path]:
         return self._listing[0]
+
+    @property
+    def spellings(self) -> list[str]:
+        """The languages, as the corpus spells them."""
+        return self._listing[1]
 
     @cached_property
     def _split_file(self) -> SplitFile | None:
@@ -106,7 +110,7 @@ class Corpus:
 
     def _respelled(self, langs: pa.DictionaryArray) -> tuple[pa.Array, np.ndarray]:
         """A column of languages as the caller spells them, and for each row whether it is selected."""
-        spellings = {code.lower(): code for code in (self._listing[1] if self.languages is None else self.languages)}
+        spellings = {code.lower(): code for code in (self.spellings if self.languages is None else self.languages)}
         codes = langs.dictionary.to_pylist()
         is_wanted = np.array([self.languages is None or code.lower() in spellings for code in codes])
         names = strings_of(spellings.get(code.lower(), code) for code in codes)

@@ -16,6 +16,18 @@ class SplitCorpus(NamedTuple):
     split: SplitSettings | None  # None where all of it is training text
 
 
+class Counting(NamedTuple):
+    """The word counts of one part of a split, by language. Each document is pre-tokenised apart."""
+
+    corpus: str
+    split: SplitSettings | None
+    part: str = "train"
+    languages: Sequence[str] | None = None  # None stands for all that the part has
+    design: str | None = None
+    pattern: str | None = None  # in place of a design
+    normalization: str | None = None
+
+
 class MadeTokenizer(NamedTuple):
     """A tokenizer that one of the config's sections makes, and that any section can take by its name."""
 
@@ -44,6 +56,10 @@ class Study:
 
     def texts_read(self) -> list[SplitCorpus]:
         """Every corpus that its rules read, with the split."""
+        return []
+
+    def counts_needed(self) -> list[Counting]:
+        """All that its rules ask `study.word_counts` for."""
         return []
 
     def tokenizers_made(self) -> dict[str, MadeTokenizer]:
@@ -143,5 +159,5 @@ def _holds_out(made: MadeTokenizer, trained: SplitCorpus, measured: SplitCorpus,
         return False
     if made.is_tuned:
         return part == "test" and trained.split == measured.split
-    has_same_training_topics = (trained.split.seed, trained.split.train) == (measured.split.seed, measured.split.train)
+    has_same_training_topics = trained.split.training_topics == measured.split.training_topics
     return part in ("validation", "test") and has_same_training_topics

@@ -1,0 +1,28 @@
+"""The jobs that read a corpus into shards, split it, and measure its held-out overlap."""
+
+from pathlib import Path
+
+from mergelab.corpus.overlap import LineHashes, hash_lines
+from mergelab.corpus.preparing import CorpusListing, add_listings, prepare_shard, write_summary
+from mergelab.corpus.shards import ShardPart
+from mergelab.corpus.splitting import split_corpus
+from mergelab.corpus.store import Corpus
+from mergelab.settings import SplitSettings
+
+
+def read_shard(parts: list[ShardPart], downloads: list[Path], result: Path) -> CorpusListing:
+    return prepare_shard(parts, {file.name: file for file in downloads}, result.with_suffix(".parquet"))
+
+
+def list_shards(corpus: str, shards: list[Path], summary: Path) -> CorpusListing:
+    listing = add_listings(corpus, [CorpusListing.read(shard) for shard in shards], shards[0].parent.name)
+    write_summary(listing, summary)
+    return listing
+
+
+def split_topics(corpus: str, listing: Path, settings: SplitSettings | None, split: Path) -> None:
+    split_corpus(corpus, listing, split, settings)
+
+
+def hash_piece(shard: Path, share: tuple[int, int], split: Path, result: Path) -> LineHashes:
+    return hash_lines(Corpus(shard, split, share=share), result)
