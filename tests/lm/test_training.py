@@ -13,10 +13,11 @@ from mergelab.lm.heldout import document_losses
 from mergelab.lm.network import NO_TARGET
 from mergelab.lm.optimizing import Optimizer
 from mergelab.lm.plans import TrainingLength
-from mergelab.lm.runs import TrainedModel, train_model
+from mergelab.lm.runs import train_model
 from mergelab.lm.scoring import LanguageModel
 from mergelab.lm.settings import ModelSettings
 from mergelab.lm.tokens import windows
+from mergelab.lm.trained import TrainedModel
 
 SETTINGS = ModelSettings(layers=1, width=8, heads=2, context=12, batch_size=84, device="cpu", checkpoint_seconds=0)
 RELEASED = Path(__file__).with_name("checkpoint-v1.npz")
@@ -92,12 +93,12 @@ def test_a_killed_run_resumes_to_the_same_weights_with_other_threads_and_device(
     for settings in (elsewhere, SETTINGS):
         with pytest.raises(KeyboardInterrupt):
             train_model(text.folder, tmp_path / "resumed", settings, length, 2, validation=text.folder)
-    assert not (tmp_path / "resumed").exists()
+    assert not (tmp_path / "resumed/model.json").exists()
     resumed = train_model(text.folder, tmp_path / "resumed", SETTINGS, length, 2, validation=text.folder)
     assert steps == [*range(6), *range(5, 14), *range(13, 15)]
     assert resumed.checkpoints[15].read_bytes() == whole.checkpoints[15].read_bytes()
     assert (resumed.levelled_off, list(resumed.checkpoints)) == (False, [0, 6, 15])
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["resumed", "text", "whole"]
+    assert not (tmp_path / "resumed/unfinished").exists()
 
 
 def test_training_stops_when_there_is_nothing_more_to_learn(token_file, tmp_path):

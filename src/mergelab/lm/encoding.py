@@ -5,23 +5,21 @@ one before, whose tokens are then dropped. So it is encoded as it would be in th
 tokenizer that puts a space before every text.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from contextlib import suppress
+from itertools import pairwise, product
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mergelab.corpus.blocks import TextBlock
+from mergelab.corpus.blocks import TextBlock, TextStream
+from mergelab.errors import InputError
 from mergelab.lm.shard_writing import EncodedBatch, write_shards
-from mergelab.lm.tokens import IdLayout, ShardIndex
+from mergelab.lm.tokens import ARRAYS, INDEX, IdLayout, ShardIndex, array_path
+from mergelab.tokenizer.tokenizer import Tokenizer
 
-if TYPE_CHECKING:
-    from mergelab.tokenizer.tokenizer import Tokenizer
-
+SHARD_TOKENS = 1 << 28
 PIECE_CHARACTERS = 1 << 17
 OVERLAP_CHARACTERS = 256
 END_OF_WORD = re.compile(r"(?<=\w)\W")
@@ -102,7 +100,29 @@ def encoded_batches(tokenizer: Tokenizer, blocks: Iterable[TextBlock]) -> Iterat
         yield pieces.encode(1)
 
 
-def write_encoded(
-    tokenizer: Tokenizer, blocks: Iterable[TextBlock], folder: Path, layout: IdLayout, shard_tokens: int | None = None
+def all_blocks(streams: Iterable[TextStream]) -> Iterator[TextBlock]:
+    return (block for stream in streams for block in stream())
+
+
+def _earlier_shards(folder: Path) -> int:
+    """How many shards an earlier run left in `folder`. Another program's files of the same names are refused."""
+    with suppress(FileNotFoundError, TypeError, ValueError):
+        return ShardIndex.load(folder).shards
+    for path in [folder / INDEX, *(file for array in ARRAYS for file in folder.glob(f"{array}-?????.npy"))]:
+        if path.exists():
+            raise InputError(f"{path} is not part of mergelab's token shards, and could be lost. Use another folder.")
+    return 0
+
+
+def encode_streams(
+    tokenizer: Tokenizer, streams: Iterable[TextStream], folder: Path, shard_tokens: int = SHARD_TOKENS
 ) -> ShardIndex:
-    return write_shards(encoded_batches(tokenizer, blocks), folder, layout, shard_tokens)
+    """Write shards of about `shard_tokens` tokens, with the tokenizer's `bos` and `eos` where it has them."""
+    earlier = _earlier_shards(folder)
+    # Where one token is both, as in GPT-2, it stands once between documents.
+    bos = None if tokenizer.bos_id == tokenizer.eos_id else tokenizer.bos_id
+    layout = IdLayout(len(tokenizer), bos, tokenizer.eos_id)
+    index = write_shards(encoded_batches(tokenizer, all_blocks(streams)), folder, layout, shard_tokens)
+    for shard, array in product(range(index.shards, earlier), ARRAYS):
+        array_path(folder, array, shard).unlink(missing_ok=True)
+    return index

@@ -1,4 +1,7 @@
-"""What a study declares so that the rules in `language_models.smk` encode its text and train its models."""
+"""What a study declares so that the rules in `language_models.smk` encode its text and train its models.
+
+All paths start from the results folder.
+"""
 
 from typing import Literal, NamedTuple
 
@@ -7,15 +10,19 @@ from mergelab.settings import Settings, SplitSettings
 
 
 class TextPlan(NamedTuple):
-    """A corpus, encoded with one tokenizer. Each part of its split is written to `FOLDER/PART/`."""
+    """A corpus, encoded with one tokenizer."""
 
-    folder: str  # within the results
+    folder: str
     tokenizer: str  # as a config names it
     corpus: str
     split: SplitSettings | None
     languages: list[str] | None = None
     documents: Literal["whole", "lines"] = "whole"
-    first_tokens: int | None = None  # cuts a BPE tokenizer to this size
+    tokenizer_file: str | None = None  # in place of `tokenizer`, for one that a study makes for itself alone
+
+    def index(self, part: str) -> str:
+        """The file that stands for one part of the split. `TokenFile` opens its folder."""
+        return f"{self.folder}/{part}/index.json"
 
 
 class TrainingLength(Settings):
@@ -26,16 +33,54 @@ class TrainingLength(Settings):
     max_steps: int | None = None
     """Train until the loss on the validation split levels off, and for at most this many steps."""
     snapshots: int | Literal["epochs"] = 0
-    """Besides the last step: step 0 and this many less one earlier steps, each about half the next; or each epoch."""
+    """Keep the end of each epoch; or step 0 and this many steps, each about half the next; or only the last."""
     context_bytes: int | None = None
     """Measure the context and the batches in bytes, so that every tokenizer gets the same text at every step."""
 
 
 class ModelPlan(NamedTuple):
-    """A model that learns the training split of `text`. Its checkpoints and `model.json` are written to `folder`."""
+    """A model that learns the training split of `text`. Its checkpoints are written to `folder`."""
 
-    folder: str  # within the results
+    folder: str
     text: TextPlan
     model: ModelSettings
     length: TrainingLength
-    as_long_as: str | None = None  # with `max_steps`, the folder of a model whose steps this one takes too
+    as_long_as: str | None = None  # with `max_steps`, the `record` of a model whose steps this one takes too
+
+    @property
+    def record(self) -> str:
+        """The file that stands for the trained model. `TrainedModel.load` opens its folder."""
+        return f"{self.folder}/model.json"
+
+    @property
+    def test_losses(self) -> str:
+        """A table of the summed loss on each test topic in each language. The text must be in whole documents."""
+        return f"{self.folder}/test-losses.parquet"
+
+    @property
+    def watches_validation(self) -> bool:
+        return bool(self.length.max_steps and not self.as_long_as)
+
+    @property
+    def threads(self) -> int:
+        """A GPU needs one thread to feed it and one to write checkpoints."""
+        return 2 if self.model.device == "gpu" else self.model.threads
+
+    def most_tokens(self, text_tokens: int, text_bytes: int) -> int:
+        """How many tokens it learns at most, from a training text of that size."""
+        steps = self.length.steps or self.length.max_steps
+        if not steps:
+            return (self.length.epochs or 1) * text_tokens
+        if self.length.context_bytes:
+            return steps * self.model.batch_size * self.length.context_bytes * text_tokens // max(text_bytes, 1)
+        return steps * self.model.batch_size * self.model.context
+
+
+class UsesModels:
+    """A base class for the settings of a study that encodes text or trains models."""
+
+    def model_plans(self) -> list[ModelPlan]:
+        return []
+
+    def text_plans(self) -> list[TextPlan]:
+        return [plan.text for plan in self.model_plans()]

@@ -1,58 +1,26 @@
 """Training a model on a token file: for a number of steps or epochs, or until its validation loss levels off."""
 
-import hashlib
 import shutil
-from dataclasses import asdict, dataclass
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from mergelab.errors import InputError
-from mergelab.files import PathLike, read_json, sha256_of, write_json
+from mergelab.files import atomic, sha256_of
+from mergelab.fingerprint import digest_of, logic_fingerprint
 from mergelab.lm.batches import Batches, SameTextBatches
-from mergelab.lm.heldout import sampled_loss, write_losses
+from mergelab.lm.heldout import sampled_loss
 from mergelab.lm.optimizing import Optimizer, Schedule
 from mergelab.lm.plans import TrainingLength
 from mergelab.lm.scoring import LanguageModel
 from mergelab.lm.settings import ModelSettings
 from mergelab.lm.tokens import TokenFile, array_path
+from mergelab.lm.trained import TrainedModel
 from mergelab.lm.training import ResumableRun
 
-RECORD = "model.json"
 LEAST_GAIN = 0.01  # the loss has levelled off when doubling the steps lowers it by less than this share
 STEADY_SHARE = 0.8  # of the steps of such a run. Over the rest the learning rate falls to zero.
 CHECKS = 8
-
-
-@dataclass(frozen=True)
-class TrainedModel:
-    """What `model.json` says of a finished run."""
-
-    folder: Path
-    steps: int
-    steps_per_epoch: int
-    context: int  # in tokens
-    parameters: int
-    non_embedding_parameters: int
-    tokens_seen: int
-    flops: int  # floating-point operations of the matrix products of training
-    hardware: str
-    files: list[tuple[int, str]]  # the step and name of each checkpoint, in order
-    # Only for a run that watched its validation loss:
-    levelled_off: bool | None
-    steady_steps: int | None  # those before the learning rate fell
-    validation_losses: list[tuple[int, float]]  # at each step that was checked, in nats a token
-
-    @property
-    def checkpoints(self) -> dict[int, Path]:
-        return {step: self.folder / name for step, name in self.files}
-
-    @classmethod
-    def load(cls, folder: PathLike) -> Self:
-        return cls(Path(folder), **read_json(Path(folder, RECORD)))
-
-    def save(self) -> None:
-        write_json(self.folder / RECORD, {key: value for key, value in asdict(self).items() if key != "folder"})
 
 
 class Course(NamedTuple):
@@ -127,11 +95,8 @@ def _train_until_level(
 
 
 def _scratch_folder(out: Path, identity: object) -> Path:
-    """Where a run keeps its checkpoints until it ends. What another run left there is removed.
-
-    It lies beside `out`, because Snakemake deletes the outputs of a job that fails.
-    """
-    folder = out.with_name(f"{out.name}.unfinished") / hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
+    """Where a run keeps its checkpoints until it ends. What another run left there is removed."""
+    folder = out / "unfinished" / digest_of((identity, logic_fingerprint(train_model)))
     for stale in set(folder.parent.glob("*")) - {folder}:
         shutil.rmtree(stale)
     return folder
@@ -155,9 +120,9 @@ def _publish(run: ResumableRun, course: Course, by_epoch: bool, out: Path) -> Tr
         steady_steps=course.steady_steps,
         validation_losses=list(course.validation_losses),
     )
-    out.mkdir(parents=True, exist_ok=True)
     for step, path in trained.checkpoints.items():
-        shutil.copyfile(run.checkpoint(step), path)
+        with atomic(path) as partial:
+            shutil.copyfile(run.checkpoint(step), partial)
     trained.save()
     shutil.rmtree(run.folder.parent)
     return trained
@@ -200,9 +165,3 @@ def train_model(
     else:
         course = _train_for(run, length)
     return _publish(run, course, length.snapshots == "epochs", out)
-
-
-def score_model(trained: Path, tokens: Path, out: Path, device: str = "auto", threads: int = 1) -> None:
-    """Write the losses of the model's last step on the token file `tokens`, by language and topic."""
-    model = TrainedModel.load(trained)
-    write_losses(LanguageModel.load(model.checkpoints[model.steps], threads, device), TokenFile(tokens), out)

@@ -7,6 +7,10 @@ from pydantic import Field, model_validator
 from mergelab.settings import Positive, Seed, Settings
 
 SHARD_TOKENS = 512
+# For time requests. One of our cores does 66e9 operations a second, and an H100 420e12.
+CORE_FLOPS = 15e9
+GPU_FLOPS = 40e12
+STEP_SECONDS = 0.02
 
 
 class ModelSettings(Settings):
@@ -61,10 +65,19 @@ class ModelSettings(Settings):
         return 6 * (self.parameters(vocab_size) + self.layers * self.context * self.width)
 
     def memory_mb(self, vocab_size: int) -> int:
-        """A generous guess at what training needs: copies of the weights, and each thread's activations."""
-        weights = self.width * (vocab_size + 12 * self.layers * self.width)
+        """What a job needs of its node: JAX, copies of the weights, and on the CPU each thread's activations."""
+        weights = self.parameters(vocab_size)
+        if self.device == "gpu":
+            return 6000 + 4 * 6 * weights // 2**20
         per_token = 3 * vocab_size + self.layers * (40 * self.width + 4 * self.heads * self.context)
-        return 1000 + 4 * ((6 + self.threads) * weights + self.batch_size * self.context * per_token) // 2**20
+        copies = 10 + 2 * self.threads  # the weights, two moments and a checkpoint of them; gradients that wait
+        return 1000 + 4 * (copies * weights + self.batch_size * self.context * per_token) // 2**20
+
+    def minutes(self, vocab_size: int, tokens: int) -> float:
+        """A generous time for training on so many tokens. Where the device is `auto`, it is the CPU's."""
+        steps = tokens / (self.batch_size * self.context)
+        rate = GPU_FLOPS if self.device == "gpu" else CORE_FLOPS * self.threads
+        return (steps * STEP_SECONDS + tokens * self.flops_per_token(vocab_size) / rate) / 60
 
     @model_validator(mode="after")
     def _heads_fit(self) -> Self:

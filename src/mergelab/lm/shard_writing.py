@@ -1,6 +1,6 @@
 """Writing token shards, a batch of documents at a time. `tokens.py` describes the files."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mergelab.lm.tokens import IdLayout, ShardIndex, array_path
+from mergelab.files import atomic
+from mergelab.lm.tokens import ARRAYS, IdLayout, ShardIndex, array_path
 
 
 class EncodedBatch(NamedTuple):
@@ -59,13 +60,13 @@ def _with_markers(batch: EncodedBatch, layout: IdLayout, starts_document: bool) 
 
 
 def _write_shard(
-    batches: Iterator[EncodedBatch], folder: Path, shard: int, layout: IdLayout, enough: float
+    batches: Iterator[EncodedBatch], paths: Mapping[str, Path], layout: IdLayout, enough: float
 ) -> tuple[int, int, int]:
     """Take batches until there are `enough` tokens and a document has ended. Gives its documents, tokens and bytes."""
     with ExitStack() as files:
-        tokens = GrowingArray(array_path(folder, "tokens", shard), layout.dtype, files)
-        offsets = GrowingArray(array_path(folder, "offsets", shard), "<i8", files)
-        sizes = GrowingArray(array_path(folder, "bytes", shard), "<i8", files)
+        tokens = GrowingArray(paths["tokens"], layout.dtype, files)
+        offsets = GrowingArray(paths["offsets"], "<i8", files)
+        sizes = GrowingArray(paths["bytes"], "<i8", files)
         offsets.append([0])
         text_bytes, between_documents = 0, True
         for batch in batches:
@@ -93,13 +94,17 @@ def _cut_at_last_end(batches: Iterable[EncodedBatch]) -> Iterator[EncodedBatch]:
 def write_shards(
     batches: Iterable[EncodedBatch], folder: Path, layout: IdLayout, shard_tokens: int | None = None
 ) -> ShardIndex:
-    """Write the arrays, and last the index. Without `shard_tokens` there is one shard, as there is without text."""
-    folder.mkdir(parents=True, exist_ok=True)
+    """Without `shard_tokens` there is one shard, as there is without text. No file is replaced until all are whole."""
     remaining = _cut_at_last_end(batches)
-    enough = shard_tokens or np.inf
-    counts = [_write_shard(remaining, folder, 0, layout, enough)]
-    for first in remaining:
-        counts.append(_write_shard(chain([first], remaining), folder, len(counts), layout, enough))
+    with ExitStack() as unfinished:
+
+        def write(shard: int, first: list[EncodedBatch]) -> tuple[int, int, int]:
+            paths = {array: unfinished.enter_context(atomic(array_path(folder, array, shard))) for array in ARRAYS}
+            return _write_shard(chain(first, remaining), paths, layout, shard_tokens or np.inf)
+
+        counts = [write(0, [])]
+        for batch in remaining:
+            counts.append(write(len(counts), [batch]))
     documents, tokens, text_bytes = map(sum, zip(*counts, strict=True))
     index = ShardIndex(*layout, layout.dtype.name, len(counts), documents, tokens, text_bytes)
     index.save(folder)

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 INDEX = "index.json"
+ARRAYS = ("tokens", "offsets", "bytes")
+ID_BYTES = "id-bytes.npy"
 LABELS = "labels.parquet"
 Ids = TypeVar("Ids", list[int], np.ndarray)
 
@@ -88,10 +90,10 @@ class TokenFile:
     @property
     def id_bytes(self) -> np.ndarray:
         """How many bytes each id stands for."""
-        return np.load(self.folder / "id-bytes.npy")
+        return np.load(self.folder / ID_BYTES)
 
     def labels(self) -> "pa.Table":
-        """The `lang` and `topic` of each document."""
+        """The `lang` and `topic` of each document. Text that was cut into lines has none."""
         import pyarrow.parquet as pq
 
         return pq.read_table(self.folder / LABELS)

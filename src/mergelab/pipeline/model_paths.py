@@ -1,0 +1,70 @@
+"""The texts and language models that a config's studies plan, and what their jobs ask of a cluster."""
+
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mergelab.files import read_json
+from mergelab.lm.plans import ModelPlan, TextPlan, UsesModels
+from mergelab.pipeline.plan import Plan
+
+START_MINUTES = 10  # for loading and compiling
+
+
+class TextSize(NamedTuple):
+    vocab_size: int = 0
+    documents: int = 0
+    tokens: int = 0
+    bytes: int = 0
+
+
+def one_of(names: Iterable[str]) -> str:
+    """A wildcard constraint. Without names it matches nothing."""
+    return "|".join(map(re.escape, names)) or "(?!)"
+
+
+class ModelPaths:
+    def __init__(self, study: Plan) -> None:
+        self.study = study
+        users = [section for section in study.config.studies.values() if isinstance(section, UsesModels)]
+        self.texts = {text.folder: text for section in users for text in section.text_plans()}
+        self.models = {plan.folder: plan for section in users for plan in section.model_plans()}
+
+    def tokenizer(self, text: TextPlan) -> str:
+        return self.study.path(text.tokenizer_file) if text.tokenizer_file else self.study.tokenizer(text.tokenizer)
+
+    def tokens(self, plan: ModelPlan, part: str) -> str:
+        return self.study.path(plan.text.index(part))
+
+    def training_inputs(self, plan: ModelPlan) -> dict[str, str | list[str]]:
+        return {
+            "tokens": self.tokens(plan, "train"),
+            "validation": self.tokens(plan, "validation") if plan.watches_validation else [],
+            "as_long_as": self.study.path(plan.as_long_as) if plan.as_long_as else [],
+        }
+
+    def _size(self, plan: ModelPlan, part: str) -> TextSize:
+        """Snakemake asks again once a job's inputs exist."""
+        index = self.tokens(plan, part)
+        return TextSize(*map(read_json(index).get, TextSize._fields)) if Path(index).exists() else TextSize()
+
+    def resources(self, plan_of: Callable[[Any], ModelPlan], part: str, passes: int = 1) -> dict[str, Any]:
+        """For a job that trains on the part `train`, or scores another part `passes` times."""
+
+        def memory_mb(wildcards: Any) -> float:
+            size = self._size(plan_of(wildcards), part)
+            # The tokens are mapped, so they are not counted. Orders and spans take some words a document and a row.
+            places = size.documents + size.tokens // plan_of(wildcards).model.context
+            return plan_of(wildcards).model.memory_mb(size.vocab_size) + 100 * places / 2**20
+
+        def minutes(wildcards: Any) -> float:
+            plan = plan_of(wildcards)
+            size = self._size(plan, part)
+            tokens = plan.most_tokens(size.tokens, size.bytes) if part == "train" else passes * size.tokens
+            return START_MINUTES + plan.model.minutes(size.vocab_size, tokens)
+
+        def gpu(wildcards: Any) -> int | None:
+            return 1 if plan_of(wildcards).model.device == "gpu" else None
+
+        return {**self.study.resources(memory_mb, 0, minutes, 0), "gpu": gpu}

@@ -1,0 +1,94 @@
+"""Encoding text, and training and scoring a language model, for every study that plans one (see lm/plans.py)."""
+
+from mergelab.pipeline.model_paths import ModelPaths, one_of
+
+planned = ModelPaths(study)
+
+
+def text_plan(wildcards):
+    return planned.texts[wildcards.text_folder]
+
+
+def model_plan(wildcards):
+    return planned.models[wildcards.model_folder]
+
+
+wildcard_constraints:
+    text_folder=one_of(planned.texts),
+    model_folder=one_of(planned.models),
+
+
+rule encode_text:
+    input:
+        tokenizer=lambda wildcards: planned.tokenizer(text_plan(wildcards)),
+        corpus=lambda wildcards: study.corpus(text_plan(wildcards).corpus),
+        split=lambda wildcards: study.split(text_plan(wildcards).corpus, text_plan(wildcards).split),
+    output:
+        index=study.path("{text_folder}/{part}/index.json"),
+    log:
+        study.log("encode_text/{text_folder}/{part}"),
+    benchmark:
+        study.benchmark("encode_text/{text_folder}/{part}")
+    wildcard_constraints:
+        part="train|validation|test",
+    conda:
+        study.environment
+    threads: 4
+    resources:
+        **study.resources(mem_mb=1500, mem_per_mb=0),
+    params:
+        job=study.job(
+            "lm.corpus_encoding:encode_corpus",
+            languages=lambda wildcards: text_plan(wildcards).languages,
+            documents=lambda wildcards: text_plan(wildcards).documents,
+        ),
+    script:
+        "../../scripts/run_job.py"
+
+
+rule train_model:
+    input:
+        unpack(lambda wildcards: planned.training_inputs(model_plan(wildcards))),
+    output:
+        record=study.path("{model_folder}/model.json"),
+    log:
+        study.log("train_model/{model_folder}"),
+    benchmark:
+        study.benchmark("train_model/{model_folder}")
+    priority: 10
+    conda:
+        study.environment
+    threads: lambda wildcards: model_plan(wildcards).threads
+    resources:
+        **planned.resources(model_plan, "train"),
+        # Among the job's arguments, a change to this would train the model again.
+        checkpoint_seconds=lambda wildcards: model_plan(wildcards).model.checkpoint_seconds,
+    params:
+        job=study.job(
+            "lm.jobs:train",
+            settings=lambda wildcards: model_plan(wildcards).model.identity,
+            length=lambda wildcards: model_plan(wildcards).length,
+        ),
+    script:
+        "../../scripts/run_job.py"
+
+
+rule score_model:
+    input:
+        record=rules.train_model.output.record,
+        tokens=lambda wildcards: planned.tokens(model_plan(wildcards), "test"),
+    output:
+        losses=study.path("{model_folder}/test-losses.parquet"),
+    log:
+        study.log("score_model/{model_folder}"),
+    benchmark:
+        study.benchmark("score_model/{model_folder}")
+    conda:
+        study.environment
+    threads: lambda wildcards: model_plan(wildcards).threads
+    resources:
+        **planned.resources(model_plan, "test"),
+    params:
+        job=study.job("lm.jobs:score", device=lambda wildcards: model_plan(wildcards).model.device),
+    script:
+        "../../scripts/run_job.py"
