@@ -1,0 +1,30 @@
+"""Sharing a list of words, or of other items that have a size, among threads."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+
+from mergelab.kernels.threads import run_on_threads
+
+Result = TypeVar("Result")
+LEAST_SHARE = 20_000  # characters or bytes; a smaller share is not worth a thread
+
+
+def cut_evenly(offsets: np.ndarray, runs: int) -> list[int]:
+    """The first item of each run of about equal size, and then the number of items. `offsets` accumulate the sizes."""
+    marks = offsets[0] + np.arange(runs) * int(offsets[-1] - offsets[0]) // runs
+    return [*np.searchsorted(offsets, marks).tolist(), len(offsets) - 1]
+
+
+def in_shares(work: Callable[[int, int], Result], offsets: np.ndarray, threads: int) -> list[Result]:
+    """Call `work(first, stop)` for each thread's run of items, and return the results in the items' order."""
+    shares = min(threads, 1 + int(offsets[-1]) // LEAST_SHARE)
+    cuts = cut_evenly(offsets, shares)
+    results: dict[int, Result] = {}
+
+    def work_on_share(share: int) -> None:
+        results[share] = work(cuts[share], cuts[share + 1])
+
+    run_on_threads(work_on_share, shares)
+    return [results[share] for share in range(shares)]
