@@ -27,6 +27,7 @@ MOST_THREADS = 32  # more would add memory and wait for Python's global lock
 # A thread's chunks are cut into pre-tokens and forgotten at these sizes, so that memory follows the types alone.
 MOST_CHUNKS = 350_000
 MOST_CHUNK_BYTES = 24 << 20
+MANY_CHUNKS = 20_000  # a block with more is taken to start a long text, whose table is made at its full size
 LONG_CHUNK_BYTES = 64  # text whose chunks are longer on average, such as Japanese, seldom repeats one
 SPLIT_BYTES_BY_THREAD = 1 << 16  # chunks are split in batches, which bring each part of the types this much
 
@@ -56,6 +57,8 @@ class _ThreadCounter:
         if size > count * LONG_CHUNK_BYTES and size > SPLIT_BYTES_BY_THREAD:
             self._add_types(self.text, cuts, np.ones(count, np.int64))
             return
+        if count > MANY_CHUNKS and not self.chunks.size:
+            self.chunks.reserve(MOST_CHUNKS)
         self.chunks.add(self.text, cuts)
         if self.chunks.size > MOST_CHUNKS or self.chunks.key_bytes > MOST_CHUNK_BYTES:
             self.hand_in()

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from mergelab.kernels.calling import kernel
+from mergelab.kernels.calling import inline, kernel
+from mergelab.kernels.instructions import load_eight, lowest_bit, match_mask, store_eight
 
 METASPACE = "▁"
 METASPACE_BYTES = tuple(METASPACE.encode())
@@ -16,21 +17,36 @@ def padded(text: Any) -> np.ndarray:
     return np.concatenate([np.frombuffer(text, np.uint8), np.frombuffer(PADDING, np.uint8)])
 
 
+@inline
+def _next_mark(text: np.ndarray, position: int, end: int) -> int:
+    """Where the next `▁` starts, or else `end`."""
+    first, second, third = METASPACE_BYTES
+    for block in range(position, end - 2, 64):
+        mask = match_mask(text, block, first) & match_mask(text, block + 1, second) & match_mask(text, block + 2, third)
+        if mask:
+            return min(block + lowest_bit(mask), end)
+    return end
+
+
 @kernel
 def _mark_spaces(text: np.ndarray, offsets: np.ndarray, marked: np.ndarray, marked_offsets: np.ndarray) -> None:
     size = 0
+    mark = _next_mark(text, offsets[0], offsets[-1])
     for document in range(len(offsets) - 1):
         position, end = offsets[document], offsets[document + 1]
+        marked[size] = BLANK
+        size += position < end and position != mark and text[position] != BLANK
         while position < end:
-            byte, length = text[position], 1
-            if (byte, text[position + 1], text[position + 2]) == METASPACE_BYTES:
-                byte, length = BLANK, 3
-            if size == marked_offsets[document] and byte != BLANK:
+            length = min(mark, end) - position
+            for copied in range(0, length, 8):
+                store_eight(marked, size + copied, load_eight(text, position + copied))
+            position += length
+            size += length
+            if position < end:
                 marked[size] = BLANK
                 size += 1
-            marked[size] = byte
-            size += 1
-            position += length
+                position += len(METASPACE_BYTES)
+                mark = _next_mark(text, position, offsets[-1])
         marked_offsets[document + 1] = size
 
 

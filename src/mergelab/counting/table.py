@@ -7,12 +7,13 @@ import numpy as np
 from mergelab.counting.checks import check_type_count
 from mergelab.counting.pretokens import PADDING
 from mergelab.kernels.calling import inline, kernel
-from mergelab.kernels.instructions import load_eight, prefetch
+from mergelab.kernels.instructions import load_eight, prefetch, store_eight
 from mergelab.kernels.memory import zeroed
 
 # Half a cache line. `head` and `neck` are the key's first 16 bytes, so most look-ups never touch `keys`.
 ENTRY = np.dtype([("head", "u8"), ("neck", "u8"), ("count", "i8"), ("length", "i4"), ("number", "i4")])
 MOST_LOAD = 0.8  # common keys come first, and so lie at their home slot
+SMALL_TABLE = 50_000  # keys. A smaller table grows in longer strides
 BATCH = 64  # keys whose entries are fetched from memory together
 MIX = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD93)
 FIRST_BYTES = np.array([(1 << 8 * min(max(length - 8, 0), 8)) - 1 for length in range(25)], np.uint64)
@@ -91,8 +92,10 @@ def _add(table: TableArrays, size: int, shift: Any, spans: Spans) -> tuple[int, 
                 elif entry.length == 0:
                     entry.head, entry.neck, entry.length, entry.number = head, neck, length, size
                     key_start = offsets[size]
-                    for position in range(length):
-                        keys[np.uint64(key_start + position)] = text[np.uint64(start + position)]
+                    store_eight(keys, key_start, head)
+                    store_eight(keys, key_start + 8, neck)
+                    for position in range(16, length, 8):
+                        store_eight(keys, key_start + position, load_eight(text, start + position))
                     slots[size], offsets[size + 1] = slot, key_start + length
                     size += 1
                     break
@@ -116,7 +119,7 @@ def _remove_all(entries: np.ndarray, slots: np.ndarray, counts: np.ndarray) -> N
 def _allocate(types: int, key_bytes: int) -> TableArrays:
     entries = 1 << max(int(types / MOST_LOAD), 1023).bit_length()
     room = int(entries * MOST_LOAD)
-    keys = zeroed(max(key_bytes, 16 * entries), np.uint8)
+    keys = zeroed(max(key_bytes, 64 * entries), np.uint8)  # what is never written takes no memory
     offsets, slots = zeroed(room + 1, np.int64), zeroed(room, np.int32)
     return TableArrays(zeroed(entries, ENTRY), keys, offsets, slots, np.empty((BATCH, 3), np.uint64))
 
@@ -148,9 +151,15 @@ class CountTable:
             spans = spans.after(added)
             self._grow(int((spans.ends[:BATCH] - spans.starts[:BATCH]).sum()))
 
+    def reserve(self, types: int) -> None:
+        """Make room for this many keys in one step, which is quicker than growing."""
+        if len(self.arrays.slots) < types:
+            self.add(*self.take(types))
+
     def _grow(self, incoming_bytes: int) -> None:
         check_type_count(self.size)
-        self.add(*self.take(self.size + BATCH, 2 * (self.key_bytes + incoming_bytes + len(PADDING))))
+        factor = 4 if self.size < SMALL_TABLE else 1  # room is rounded up to a power of two, so it doubles at least
+        self.add(*self.take(factor * self.size + BATCH, 2 * (self.key_bytes + incoming_bytes + len(PADDING))))
 
     def drain(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Empty the table, but keep its memory. Returns what `take` does, which holds until more is added."""

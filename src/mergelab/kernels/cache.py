@@ -12,7 +12,7 @@ import numpy as np
 
 from mergelab.errors import InputError
 from mergelab.files import atomic, cache_folder
-from mergelab.fingerprint import code_fingerprint
+from mergelab.fingerprint import code_fingerprint, digest_of
 
 
 def _checksum(content: bytes) -> bytes:
@@ -27,9 +27,15 @@ def _read_if_whole(path: Path) -> bytes | None:
     return content if checksum == _checksum(content) else None
 
 
-def cached_bytes(source: Path, name: str, make: Callable[[], bytes]) -> bytes:
-    """What `make`, in the module `source`, returns. Of several processes that need it, only one makes it."""
-    path = cache_folder() / "kernels" / f"{source.stem}-{code_fingerprint(source)}" / name
+def cached_bytes(made_from: Callable[..., object], variant: str, make: Callable[[], bytes]) -> bytes:
+    """What `make` returns, which depends on the code of the function `made_from`, and on `variant`, alone.
+
+    Of several processes that need it, one makes it and the others wait.
+    """
+    source = Path(made_from.__code__.co_filename)
+    top_level_name = made_from.__qualname__.partition(".")[0]
+    key = digest_of((code_fingerprint(source, top_level_name), made_from.__qualname__, variant))
+    path = cache_folder() / "kernels" / f"{source.stem}-{made_from.__name__}-{key}"
     if content := _read_if_whole(path):
         return content
     from filelock import FileLock
@@ -49,10 +55,12 @@ def cached_bytes(source: Path, name: str, make: Callable[[], bytes]) -> bytes:
         ) from None
 
 
-def cached_array(source: Path, name: str, make: Callable[[], np.ndarray]) -> np.ndarray:
+def cached_array(make: Callable[[], np.ndarray]) -> np.ndarray:
+    """What `make` returns, which depends on its code alone."""
+
     def saved() -> bytes:
         file = io.BytesIO()
         np.save(file, make())
         return file.getvalue()
 
-    return np.load(io.BytesIO(cached_bytes(source, name, saved)))
+    return np.load(io.BytesIO(cached_bytes(make, "", saved)))

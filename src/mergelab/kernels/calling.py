@@ -9,7 +9,6 @@ returns None, a bool, an int or a pair of ints, as its annotation says.
 """
 
 import ctypes
-import hashlib
 import operator
 import os
 from collections.abc import Callable
@@ -46,7 +45,7 @@ def _flatten(value: Any, words: list[int]) -> Any:
         flags = value.flags
         return value.dtype, value.ndim, flags.c_contiguous, flags.f_contiguous
     if isinstance(value, tuple):
-        return tuple([_flatten(item, words) for item in value])
+        return getattr(value, "_fields", ()), *[_flatten(item, words) for item in value]
     words.append(value if isinstance(value, bool) else operator.index(value))
     return type(value)
 
@@ -70,9 +69,8 @@ def _load(function: Callable[..., Any], arguments: tuple[Any, ...], types: Any, 
 
         return b"\n".join(object_code(function, arguments, PARTS))
 
-    variant = hashlib.sha256(repr((types, _target())).encode()).hexdigest()[:16]
-    source = Path(function.__code__.co_filename)
-    symbol, code = cached_bytes(source, f"{function.__name__}-{variant}", compile_it).split(b"\n", 1)
+    variant = repr((types, _target(), code_fingerprint(Path(__file__), "kernel")))
+    symbol, code = cached_bytes(function, variant, compile_it).split(b"\n", 1)
     machine = llvm.Target.from_default_triple().create_target_machine()
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
     engine.add_object_file(llvm.ObjectFileRef.from_data(code))

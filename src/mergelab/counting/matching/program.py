@@ -25,6 +25,7 @@ OPEN = 6  # start a group that is tried apart. If it fails, go to `target`
 CLOSE = 7  # the group has matched: forget the ways saved in it
 REWIND = 8  # the same, and return to where it started
 BACK = 9  # move `least` characters back
+PEEK = 10  # go on if the next character is in a set, or with `least` 0 if it is not
 FIRST_STEP = 1
 STEP = np.dtype([("action", "u4"), ("target", "u4"), ("least", "u4"), ("most", "u4")])
 
@@ -89,6 +90,8 @@ class _Assembler:
                 self.emit(OPEN)
                 self.add(body)
                 self.emit(CLOSE)
+            case Look(CharacterSet() as members, is_behind=False):
+                self.sets[self.emit(PEEK, least=int(not node.is_negative))] = members
             case Look(body, is_behind, is_negative):
                 opening = self.emit(OPEN)
                 self.add_choice(options_of(body), is_behind)
@@ -135,6 +138,8 @@ def _shortcuts(steps: np.ndarray, accepts: np.ndarray) -> np.ndarray:
             leads_to[step] = FAIL
         elif action == JUMP:
             leads_to[step] = leads_to[target]
+        elif action == PEEK:
+            leads_to[step] = np.where(accepts[step] == least, leads_to[step + 1], FAIL)
         elif action in (RUN, HOLD):
             leads_to[step] = np.where(accepts[step], step, FAIL if least else leads_to[step + 1])
         elif action == BRANCH:
@@ -152,7 +157,8 @@ def compile_program(tree: Node, classes: CharacterClasses) -> Program:
     for step, members in assembler.sets.items():
         accepts[step] = classes.within[members]
     leads_to = _shortcuts(steps, accepts)
-    for step in assembler.sets:
-        if (leads_to[step + 1] == last_step).all():  # nothing can fail after it
+    for step in np.flatnonzero(steps["action"] == RUN):
+        then = leads_to[step + 1]
+        if (then == last_step).all() or (then[accepts[step]] == FAIL).all():  # giving back is needless, or of no use
             steps["action"][step] = HOLD
     return Program(classes.by_code_point, steps, accepts, leads_to)

@@ -56,6 +56,16 @@ def _run_end(program: Program, step: Any, text: np.ndarray, position: int, end: 
 
 
 @inline
+def _last_open_position(program: Program, step: Any, text: np.ndarray, lowest: int, position: int) -> int:
+    """Give back a run's characters, from `position` down to `lowest`, for as long as `step` would fail at once."""
+    while position > lowest:
+        if program.leads_to[step, program.classes[np.uint64(character_at(text, position)[0])]] != FAIL:
+            break
+        position = previous_character(text, position)
+    return position
+
+
+@inline
 def _save(stack: np.ndarray, depth: int, step: Any, position: int, lowest: int) -> int:
     way = stack[np.uint64(depth)]
     way.step, way.position, way.lowest = step, position, lowest
@@ -92,6 +102,8 @@ def _match(
             way = stack[np.uint64(depth - 1)]
             following, position = np.uint64(way.step), way.position
             if GROUP_START < way.lowest < position:
+                position = _last_open_position(program, following, text, way.lowest, position)
+            if GROUP_START < way.lowest < position:
                 way.position = previous_character(text, position)
             else:
                 depth -= 1
@@ -103,7 +115,7 @@ def _match(
                     following = np.uint64(FAIL)
                     break
                 position = previous_character(text, position)
-        else:  # CLOSE or REWIND. No JUMP is ever reached, since `leads_to` has followed it
+        else:  # CLOSE or REWIND. No JUMP or PEEK is ever reached, since `leads_to` goes past them
             depth -= 1
             while stack[depth].lowest != GROUP_START:
                 depth -= 1
