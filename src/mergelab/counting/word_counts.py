@@ -98,15 +98,14 @@ class WordCounts:
         """By falling count and then by bytes: the one order that does not depend on threads or shards."""
         import pyarrow as pa
 
-        types: Any = pa.Array.from_buffers(
-            pa.large_binary(), len(self), [None, pa.py_buffer(self.offsets), pa.py_buffer(self.data)]
-        )
-        table = pa.table({"count": self.counts, "type": types}).sort_by(
-            [("count", "descending"), ("type", "ascending")]
-        )
-        _, offsets, data = table["type"].combine_chunks().buffers()
-        offsets = np.frombuffer(offsets, np.int64)[: len(self) + 1].copy()
-        return replace(self, data=padded(data[: offsets[-1]]), offsets=offsets, counts=np.array(table["count"]))
+        from mergelab.corpus.arrays import to_arrow, to_block, to_numpy
+
+        buffers = [None, pa.py_buffer(self.offsets), pa.py_buffer(self.data)]
+        types = pa.Array.from_buffers(pa.large_binary(), len(self), buffers)
+        table = pa.Table.from_arrays([to_arrow(self.counts), types], ["count", "type"])
+        table = table.sort_by([("count", "descending"), ("type", "ascending")])
+        data, offsets, _ = to_block(table["type"])
+        return replace(self, data=padded(data), offsets=offsets, counts=to_numpy(table["count"]).copy())
 
     def save(self, path: PathLike) -> None:
         with atomic(path) as partial, partial.open("wb") as file:

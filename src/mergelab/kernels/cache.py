@@ -27,15 +27,13 @@ def _read_if_whole(path: Path) -> bytes | None:
     return content if checksum == _checksum(content) else None
 
 
-def cached_bytes(made_from: Callable[..., object], variant: str, make: Callable[[], bytes]) -> bytes:
-    """What `make` returns, which depends on the code of the function `made_from`, and on `variant`, alone.
+def cached_bytes(source: Path, definition: str, variant: str, make: Callable[[], bytes]) -> bytes:
+    """What `make` returns, which depends only on `variant` and on what one definition in the file `source` reaches.
 
     Of several processes that need it, one makes it and the others wait.
     """
-    source = Path(made_from.__code__.co_filename)
-    top_level_name = made_from.__qualname__.partition(".")[0]
-    key = digest_of((code_fingerprint(source, top_level_name), made_from.__qualname__, variant))
-    path = cache_folder() / "kernels" / f"{source.stem}-{made_from.__name__}-{key}"
+    key = digest_of((code_fingerprint(source, definition.partition(".")[0]), definition, variant))
+    path = cache_folder() / "kernels" / f"{source.stem}-{key}"
     if content := _read_if_whole(path):
         return content
     from filelock import FileLock
@@ -55,12 +53,12 @@ def cached_bytes(made_from: Callable[..., object], variant: str, make: Callable[
         ) from None
 
 
-def cached_array(make: Callable[[], np.ndarray]) -> np.ndarray:
-    """What `make` returns, which depends on its code alone."""
+def cached_array(source: Path, name: str, make: Callable[[], np.ndarray]) -> np.ndarray:
+    """What `make`, a function in the file `source`, returns."""
 
     def saved() -> bytes:
         file = io.BytesIO()
         np.save(file, make())
         return file.getvalue()
 
-    return np.load(io.BytesIO(cached_bytes(make, "", saved)))
+    return np.load(io.BytesIO(cached_bytes(source, make.__qualname__, name, saved)))

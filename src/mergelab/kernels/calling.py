@@ -20,7 +20,6 @@ from typing import Any, TypeVar, cast
 import llvmlite.binding as llvm
 import numpy as np
 
-from mergelab.files import cache_folder
 from mergelab.fingerprint import code_fingerprint
 from mergelab.kernels.cache import cached_bytes
 
@@ -59,10 +58,6 @@ def _target() -> tuple[Any, ...]:
     return llvm.get_process_triple(), llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten(), options
 
 
-def kernel_cache(source: Path) -> Path:
-    return cache_folder() / "kernels" / f"{source.stem}-{code_fingerprint(source)}"
-
-
 def _load(function: Callable[..., Any], arguments: tuple[Any, ...], types: Any, words: list[int]) -> Any:
     def compile_it() -> bytes:
         from mergelab.kernels.compiling import object_code
@@ -70,7 +65,8 @@ def _load(function: Callable[..., Any], arguments: tuple[Any, ...], types: Any, 
         return b"\n".join(object_code(function, arguments, PARTS))
 
     variant = repr((types, _target(), code_fingerprint(Path(__file__), "kernel")))
-    symbol, code = cached_bytes(function, variant, compile_it).split(b"\n", 1)
+    content = cached_bytes(Path(function.__code__.co_filename), function.__qualname__, variant, compile_it)
+    symbol, code = content.split(b"\n", 1)
     machine = llvm.Target.from_default_triple().create_target_machine()
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
     engine.add_object_file(llvm.ObjectFileRef.from_data(code))
