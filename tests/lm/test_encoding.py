@@ -13,7 +13,6 @@ from mergelab.counting.counter import count_words
 from mergelab.counting.pre_tokenizer import PreTokenizer
 from mergelab.errors import InputError
 from mergelab.lm import encoding
-from mergelab.lm.shard_writing import write_shards
 from mergelab.lm.tokens import IdLayout
 from mergelab.tokenizer.special_tokens import SpecialTokens
 from mergelab.trainers.bpe.training import train_bpe
@@ -57,8 +56,7 @@ def test_any_cutting_into_blocks_pieces_and_shards_gives_each_documents_own_ids(
                 texts, continues = [], True
             texts.append(last)
         blocks.append(block_of(texts, continues))
-        batches = encoding.encoded_batches(tokenizer, blocks)
-        index = write_shards(batches, tmp_path, IdLayout(902, bos, eos), shard_tokens)
+        index = encoding.write_encoded(tokenizer, blocks, tmp_path, IdLayout(902, bos, eos), shard_tokens)
         expected = [[bos, *tokenizer.encode(document).tolist(), eos] for document in documents]
         assert read_documents(tmp_path) == [[token for token in ids if token is not None] for ids in expected]
         sizes = [np.load(tmp_path / f"bytes-{shard:05d}.npy") for shard in range(index.shards)]

@@ -10,8 +10,7 @@ import pyarrow.parquet as pq
 from mergelab.corpus.blocks import block_of
 from mergelab.corpus.store import Corpus
 from mergelab.files import atomic
-from mergelab.lm.encoding import all_blocks, encoded_batches
-from mergelab.lm.shard_writing import write_shards
+from mergelab.lm.encoding import all_blocks, write_encoded
 from mergelab.lm.tokens import ID_BYTES, LABELS, IdLayout
 from mergelab.tokenizer.loading import load_tokenizer
 from mergelab.tokenizer.tokenizer import Tokenizer
@@ -49,7 +48,7 @@ def encode_corpus(
     _write_id_bytes(loaded, layout, folder / ID_BYTES)
     if documents == "lines":
         blocks = (block_of(batch.lines) for batch in text.line_batches())
-        write_shards(encoded_batches(loaded, blocks), folder, layout)
+        write_encoded(loaded, blocks, folder, layout)
     else:
         _write_labels(text, folder / LABELS)
-        write_shards(encoded_batches(loaded, all_blocks(text.streams())), folder, layout)
+        write_encoded(loaded, all_blocks(text.streams()), folder, layout)

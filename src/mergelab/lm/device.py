@@ -5,17 +5,15 @@ is cut into pieces of a fixed size that a pool of our own shares out. That keeps
 """
 
 import os
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import jax
 
 from mergelab.errors import InputError
+from mergelab.lm.ordered import Piece, Result, map_in_order
 
-Piece = TypeVar("Piece")
-Result = TypeVar("Result")
 AMPERE = 8.0  # the first compute capability with bfloat16
 
 
@@ -50,12 +48,5 @@ class Device:
     def map(self, function: Callable[[Piece], Result], pieces: Iterable[Piece]) -> Iterator[Result]:
         """The results in order. Only a few wait in memory at a time."""
         if self._threads == 1:
-            yield from map(function, pieces)
-            return
-        pending: deque[Future[Result]] = deque()
-        for piece in pieces:
-            pending.append(self._pool.submit(function, piece))
-            if len(pending) == 2 * self._threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+            return map(function, pieces)
+        return map_in_order(self._pool, function, pieces, 2 * self._threads)

@@ -7,6 +7,7 @@ tokenizer that puts a space before every text.
 
 import re
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import pairwise, product
 from pathlib import Path
@@ -15,12 +16,14 @@ import numpy as np
 
 from mergelab.corpus.blocks import TextBlock, TextStream
 from mergelab.errors import InputError
+from mergelab.lm.ordered import map_in_order
 from mergelab.lm.shard_writing import EncodedBatch, write_shards
 from mergelab.lm.tokens import ARRAYS, INDEX, IdLayout, ShardIndex, array_path
 from mergelab.tokenizer.tokenizer import Tokenizer
 
 SHARD_TOKENS = 1 << 28
-PIECE_CHARACTERS = 1 << 17
+BATCHES_AT_ONCE = 2
+PIECE_CHARACTERS = 1 << 18
 OVERLAP_CHARACTERS = 256
 END_OF_WORD = re.compile(r"(?<=\w)\W")
 
@@ -72,32 +75,49 @@ class Pieces:
             start = cut - OVERLAP_CHARACTERS
         self.texts.append(text[start:])
 
-    def encode(self, count: int) -> EncodedBatch:
-        """Encode and remove the first `count` texts."""
-        ids, offsets = self.tokenizer.encode_each(self.texts[:count])
-        going_on = [number for number in self.overlaps if number < count]
-        if going_on:
-            dropped = np.zeros(count + 1, np.int64)
-            dropped[np.add(going_on, 1)] = [self.overlaps[number] for number in going_on]
-            starts = [0, *(offsets[number] + self.overlaps[number] for number in going_on)]
-            ids = np.concatenate([ids[a:b] for a, b in zip(starts, [*offsets[going_on], len(ids)], strict=True)])
-            offsets = offsets - np.cumsum(dropped)
-        ends = np.delete(offsets, [0, *self.overlaps])
-        batch = EncodedBatch(ids, ends, np.array(self.document_bytes[: len(ends)], np.int64))
+    def take(self, count: int) -> "Pieces":
+        """Split off the first `count` texts, and the sizes of the documents that end among them."""
+        taken = Pieces(self.tokenizer)
+        ending = count - len(self.overlaps.keys() - {0})
+        taken.texts, taken.overlaps = self.texts[:count], self.overlaps
+        taken.document_bytes = self.document_bytes[:ending]
         self.overlaps = {0: self.overlaps[count]} if count in self.overlaps else {}
-        del self.texts[:count], self.document_bytes[: len(ends)]
-        return batch
+        del self.texts[:count], self.document_bytes[:ending]
+        return taken
+
+    def encode(self, dtype: np.dtype) -> EncodedBatch:
+        ids, offsets = self.tokenizer.encode_each(self.texts)
+        going_on = [number for number in self.overlaps if number < len(self.texts)]
+        dropped = np.zeros(len(self.texts), np.int64)
+        dropped[going_on] = [self.overlaps[number] for number in going_on]
+        kept = zip([0, *offsets[going_on] + dropped[going_on]], [*offsets[going_on], len(ids)], strict=True)
+        ids = np.concatenate([ids[start:end] for start, end in kept], dtype=dtype, casting="unsafe")
+        ends = np.delete(offsets[1:] - np.cumsum(dropped), [number - 1 for number in self.overlaps if number])
+        return EncodedBatch(ids, ends, np.array(self.document_bytes, np.int64))
 
 
-def encoded_batches(tokenizer: Tokenizer, blocks: Iterable[TextBlock]) -> Iterator[EncodedBatch]:
-    """The ids of the blocks' documents, exactly as `tokenizer.encode` gives them."""
-    pieces = Pieces(tokenizer)
+def _groups_of_pieces(tokenizer: Tokenizer, blocks: Iterable[TextBlock]) -> Iterator[Pieces]:
+    waiting = Pieces(tokenizer)
     for block in blocks:
-        pieces.add(block)
-        if len(pieces.texts) > 1:
-            yield pieces.encode(len(pieces.texts) - 1)  # the next block may go on with the last
-    if pieces.texts:
-        yield pieces.encode(1)
+        waiting.add(block)
+        if len(waiting.texts) > 1:
+            yield waiting.take(len(waiting.texts) - 1)  # the next block may go on with the last
+    if waiting.texts:
+        yield waiting
+
+
+def write_encoded(
+    tokenizer: Tokenizer, blocks: Iterable[TextBlock], folder: Path, layout: IdLayout, shard_tokens: int | None = None
+) -> ShardIndex:
+    """Write the blocks' documents with the ids that `tokenizer.encode` gives them.
+
+    The libraries share each batch among their own threads. Ours only keep them busy while we read and write.
+    """
+    tokenizer.encode("")  # builds the encoder once, before the threads need it
+    with ThreadPoolExecutor(BATCHES_AT_ONCE) as pool:
+        groups = _groups_of_pieces(tokenizer, blocks)
+        batches = map_in_order(pool, lambda pieces: pieces.encode(layout.dtype), groups, BATCHES_AT_ONCE + 1)
+        return write_shards(batches, folder, layout, shard_tokens)
 
 
 def all_blocks(streams: Iterable[TextStream]) -> Iterator[TextBlock]:
@@ -122,7 +142,7 @@ def encode_streams(
     # Where one token is both, as in GPT-2, it stands once between documents.
     bos = None if tokenizer.bos_id == tokenizer.eos_id else tokenizer.bos_id
     layout = IdLayout(len(tokenizer), bos, tokenizer.eos_id)
-    index = write_shards(encoded_batches(tokenizer, all_blocks(streams)), folder, layout, shard_tokens)
+    index = write_encoded(tokenizer, all_blocks(streams), folder, layout, shard_tokens)
     for shard, array in product(range(index.shards, earlier), ARRAYS):
         array_path(folder, array, shard).unlink(missing_ok=True)
     return index

@@ -50,6 +50,8 @@ def _with_markers(batch: EncodedBatch, layout: IdLayout, starts_document: bool) 
     opened[-1] &= batch.leaves_document_open
     closed = np.full(len(batch.ends), layout.eos is not None)
     ends = batch.ends + np.cumsum(closed) + np.cumsum(opened[:-1])
+    if not opened.any() and not closed.any():
+        return batch.ids, ends
     marked = np.empty(len(batch.ids) + opened.sum() + closed.sum(), layout.dtype)
     is_text = np.ones(len(marked), bool)
     for marker, where in [(layout.bos, np.concatenate([[0], ends])[opened]), (layout.eos, ends[closed] - 1)]:
