@@ -12,12 +12,20 @@ PASSAGE = re.compile(r'^\s*(?:styles|tester|specimen_\d+): "(.*)"$', re.MULTILIN
 
 
 def kolibri_messages(paths: list[Path]) -> Iterator[tuple[str, str]]:
-    """Each interface message of one language with its component. Several files repeat a message: it comes once."""
+    """Each interface message of one language with its component.
+
+    Templates such as `{count, plural, one {...}}` are not language, and are left out. So is a message that repeats a
+    line of an earlier one, which would put the same text in two parts of a split.
+    """
     messages: dict[str, str] = {}
     for path in paths:
         messages |= json.loads(read_text(path))
+    seen: set[str] = set()
     for key in sorted(messages):
-        yield key.partition(".")[0], messages[key]
+        lines = {line.strip() for line in messages[key].splitlines()} - {""}
+        if "{" not in messages[key] and seen.isdisjoint(lines):
+            seen |= lines
+            yield key.partition(".")[0], messages[key]
 
 
 def gflanguages_passages(path: Path) -> str:
