@@ -3,6 +3,7 @@ import gzip
 import io
 import json
 from contextlib import suppress
+from dataclasses import replace
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -11,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mergelab.corpus import text, writing
+from mergelab.corpus.blocks import whole_documents
 from mergelab.errors import InputError
 from mergelab.files import read_json
 
@@ -72,6 +74,11 @@ def test_null_and_empty_text_is_skipped_and_counted(prepare, files):
     assert read_json("summary.json")["skipped_empty"] == 2
 
 
+def test_a_corpus_without_its_languages_is_refused(prepare):
+    with pytest.raises(InputError, match=r"no text in.*'languages'"):
+        prepare({"a.csv": CSV}, languages=["hi"])
+
+
 def test_placeholders_fill_the_columns(prepare):
     files = {"d/EN__a.b {c} ü.md": "one\r\ntwo", "d/hi__007.md": "\ufeffतीन", "d/.hi__hidden.md": "x"}
     assert list(prepare(files, path="d/{lang}__{topic}.md").documents()) == [
@@ -103,7 +110,10 @@ def test_lines_are_whole_across_rows_and_row_groups(prepare, monkeypatch, docume
     monkeypatch.setattr(writing, "ROW_GROUP_TABLES", rows)
     files = dict(zip(["en/a.txt", "en/b.txt", "hi/a.txt", "hi/b.txt"], documents, strict=True))
     wanted = [(name[:2], line.encode()) for name in files for line in files[name].split("\n") if line]
-    assert list(prepare(files, path="{lang}/*.txt").lines()) == wanted
+    corpus = prepare(files, path="{lang}/*.txt")
+    assert list(corpus.lines()) == wanted
+    shares = (replace(corpus, share=(share, 3)).streams() for share in range(3))
+    assert [whole.decode() for streams in shares for whole in whole_documents(streams)] == documents
 
 
 @pytest.mark.parametrize(
@@ -130,7 +140,6 @@ def test_lines_are_whole_across_rows_and_row_groups(prepare, monkeypatch, docume
         ({"a.jsonl": '{"text": "\\ud800"}'}, {}, "line 1: this is not UTF-8"),
         ({"a.txt": "1\n2\n3\n", "ids": "x\ny\n"}, {"topics": "ids"}, "a.txt has 3 lines but ids has 2"),
         ({"a.txt": "1\n", "ids": "x\ny\n"}, {"topics": "ids"}, "a.txt has 1 lines but ids has 2"),
-        ({"a.csv": CSV}, {"languages": ["hi"]}, "no text in.*'languages'"),
     ],
 )
 def test_bad_input_is_refused_and_the_earlier_corpus_kept(prepare, tmp_path, files, source, message):

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from mergelab.corpus.options import DOCUMENT_KINDS, FORMATS, Reading
+from mergelab.corpus.options import DOCUMENT_KINDS, FORMATS, KEYWORDS, Reading
 
 OPTIONS = (
     click.option("--format", type=click.Choice(FORMATS), help="What the files are. By default their names say."),
@@ -19,21 +19,14 @@ OPTIONS = (
     click.option("--quoted/--unquoted", default=None, help="Whether quotation marks enclose the cells of a TSV file."),
     click.option("--skip-invalid", is_flag=True, help="Skip and count the documents that are not valid UTF-8."),
 )
-SAME_NAMES = ("format", "documents", "text_column", "lang_column", "lang", "quoted", "skip_invalid")
 
 
 def reading_options(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the reading options, which it takes as the one argument `reading`."""
 
     @wraps(command)
-    def with_reading(topic_column: str | None, topics: str | None, **arguments: Any) -> None:
-        reading = Reading(
-            **{name: arguments.pop(name) for name in SAME_NAMES},
-            topic_columns=[topic_column] if topic_column and not topics else [],
-            topics_file=topics,
-            topics_column=topic_column if topics else None,
-            interface="cli",
-        )
+    def with_reading(**arguments: Any) -> None:
+        reading = Reading.from_keywords({key: arguments.pop(key) for key in KEYWORDS}, "cli")
         command(reading=reading, **arguments)
 
     decorated: Callable[..., None] = with_reading

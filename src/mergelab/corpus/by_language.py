@@ -9,8 +9,9 @@ from tempfile import TemporaryFile
 
 import numpy as np
 
-from mergelab.corpus.arrays import single, to_arrow, to_block, to_numpy
+from mergelab.corpus.arrays import single, to_arrow, to_numpy
 from mergelab.corpus.blocks import TextBlock, TextStream
+from mergelab.corpus.rows import rows_as_block
 from mergelab.corpus.store import Corpus
 
 MOST_DECODINGS = 3  # of a row group, on average. Beyond that it is quicker to sort the text into a scratch file
@@ -43,8 +44,7 @@ def _sorted_into_scratch(corpus: Corpus) -> dict[str, list[TextStream]]:
         langs = single(table["lang"])
         codes = to_numpy(langs.indices)
         for code in np.unique(codes):
-            own = table.filter(to_arrow(codes == code))
-            block = to_block(own["text"], own["continues"][0].as_py())
+            block = rows_as_block(table.filter(to_arrow(codes == code)))
             streams[langs.dictionary[code].as_py()].append(scratch.keep(block))
     return dict(streams)
 

@@ -16,7 +16,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mergelab.corpus.arrays import to_numpy
-from mergelab.corpus.store import Corpus, joined_rows, runs_of
+from mergelab.corpus.rows import joined_rows, runs_of
+from mergelab.corpus.store import Corpus
 from mergelab.errors import InputError, listing
 from mergelab.files import PathLike, atomic, read_json, write_json
 

@@ -1,14 +1,17 @@
 """How to read some files, whether a config, a command line or a Python call says so."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal, Self
 
 from mergelab.errors import InputError, suggestion
 
 FORMATS = ("text", "csv", "tsv", "jsonl", "json", "parquet", "arrow")
 DEMONSTRATION_FORMATS = ("kolibri", "gflanguages")
 DOCUMENT_KINDS = ("file", "lines")
+SWITCHES = ("quoted", "skip_invalid")
+KEYWORDS = ("format", "documents", "text_column", "lang_column", "topic_column", "topics", "lang", *SWITCHES)
 CONFIG_KEYS = {
     "text_column": "columns.text",
     "lang_column": "columns.lang",
@@ -37,10 +40,25 @@ class Reading:
     skip_invalid: bool = False
     interface: Literal["config", "cli", "python"] = "python"
 
+    @classmethod
+    def from_keywords(cls, keywords: Mapping[str, Any], interface: Literal["cli", "python"] = "python") -> Self:
+        """From the reading options of a command, or the keyword arguments of the same names."""
+        given = {key: value for key, value in keywords.items() if value is not None}
+        for key, value in given.items():
+            if key not in KEYWORDS:
+                raise InputError(f"there is no argument '{key}'. {suggestion(key, KEYWORDS)}")
+            kinds, wanted = (bool, "True or False") if key in SWITCHES else (str, "a string")
+            if not (isinstance(value, kinds) or (key == "topics" and isinstance(value, os.PathLike))):
+                raise InputError(f"{key} is {value!r:.80}, and must be {wanted}.")
+        topics, column = given.pop("topics", None), given.pop("topic_column", None)
+        if topics:
+            return cls(**given, topics_file=os.fspath(topics), topics_column=column, interface=interface)
+        return cls(**given, topic_columns=[column] if column else [], interface=interface)
+
     def __post_init__(self) -> None:
         if self.documents not in DOCUMENT_KINDS:
             raise InputError(f"documents is '{self.documents}', and must be 'file' or 'lines'.")
-        if self.format not in (None, *FORMATS, *DEMONSTRATION_FORMATS):
+        if self.format not in (None, *FORMATS, *(DEMONSTRATION_FORMATS if self.interface == "config" else ())):
             raise InputError(f"there is no format '{self.format}'. {suggestion(str(self.format), FORMATS)}")
 
     def option(self, name: str, value: str | bool | None = None) -> str:

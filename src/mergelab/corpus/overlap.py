@@ -13,7 +13,8 @@ from mergelab.corpus.arrays import single, to_numpy
 from mergelab.corpus.blocks import TextBlock
 from mergelab.corpus.cleaning import NEWLINE, has_text, split_lines
 from mergelab.corpus.hashing import hash_each
-from mergelab.corpus.store import PARTS, Corpus, joined_rows
+from mergelab.corpus.rows import joined_rows
+from mergelab.corpus.store import PARTS, Corpus
 from mergelab.errors import InputError
 from mergelab.files import atomic
 from mergelab.limits import MAX_LINE_BYTES

@@ -18,12 +18,12 @@ import pyarrow.parquet as pq
 
 from mergelab.corpus.arrays import single, strings_of, to_arrow, to_block, to_numpy
 from mergelab.corpus.blocks import TextBlock, TextStream
-from mergelab.corpus.cleaning import NEWLINE
+from mergelab.corpus.rows import joined_rows, rows_as_block, runs_of
 from mergelab.corpus.split_file import PARTS, SplitFile
 from mergelab.corpus.text import lines_by_block
 from mergelab.files import PathLike, read_json
 
-__all__ = ["PARTS", "Corpus", "Document", "Line", "LineBatch", "joined_rows", "runs_of"]
+__all__ = ["PARTS", "Corpus", "Document", "Line", "LineBatch"]
 MOST_STREAMS_OF_A_SHARD = 64
 
 
@@ -45,22 +45,6 @@ class Line(NamedTuple):
 class LineBatch(NamedTuple):
     lang: str
     lines: list[bytes]
-
-
-def joined_rows(table: pa.Table) -> TextBlock:
-    """Each row's text, with a newline in front of it if it starts a document."""
-    text, starts_document = to_block(table["text"]), ~to_numpy(table["continues"])
-    data = np.insert(text.data, text.offsets[:-1][starts_document], NEWLINE)
-    return TextBlock(data, text.offsets + np.concatenate([[0], np.cumsum(starts_document)]))
-
-
-def runs_of(table: pa.Table, *labels: str) -> Iterator[tuple[Any, ...]]:
-    """The first row, the end and the `labels` of each run of rows in which those are the same."""
-    columns = [single(table[label]).dictionary_encode() for label in labels]
-    changes = np.logical_or.reduce([np.diff(to_numpy(column.indices), prepend=-1) != 0 for column in columns])
-    starts = np.flatnonzero(changes)
-    values = (column.take(to_arrow(starts)).dictionary_decode().to_pylist() for column in columns)
-    return zip(starts.tolist(), [*starts[1:].tolist(), len(table)], *values, strict=True)
 
 
 @dataclass(frozen=True)
@@ -118,7 +102,7 @@ class Corpus:
 
     def _row_group(
         self, shard: Path, file: pq.ParquetFile, group: int, keep: np.ndarray, columns: Sequence[str]
-    ) -> Any:
+    ) -> pa.Table | None:
         """The selected rows among those that `keep` marks, or None."""
         found = {}
         if self._split_file and (self.part or {"part", "rank"} & set(columns)):
@@ -152,8 +136,7 @@ class Corpus:
             yield from self._shard_tables(shard, columns)
 
     def _blocks(self, shard: Path, groups: range) -> Iterator[TextBlock]:
-        for table in self._shard_tables(shard, ["text", "continues"], groups):
-            yield to_block(table["text"], table["continues"][0].as_py())
+        return map(rows_as_block, self._shard_tables(shard, ["text", "continues"], groups))
 
     def streams(self) -> list[TextStream]:
         """The selected text in corpus order."""
