@@ -172,6 +172,7 @@ class SourceReader:
 
 class Piece(NamedTuple):
     text: bytes
+    continues: bool = False
 
 
 def read_files(paths: Sequence[Path], reading: Reading) -> Iterator[Piece]:
