@@ -31,8 +31,8 @@ MOST_SCORE_STEPS = 15
 class PieceValues:
     """What each piece is expected to save on new text.
 
-    Each word also stands for UNSEEN occurrences of new words like it, which no piece spells whole. And a piece is chosen
-    because it happened to be common, so DISCOUNT of the occurrences in which it saves tokens are not counted.
+    Each word also stands for UNSEEN occurrences of new words like it, which no piece spells whole. And a piece may be
+    common by chance, so DISCOUNT of the occurrences in which it saves tokens are not counted.
     """
 
     def __init__(self, selection: Selection) -> None:

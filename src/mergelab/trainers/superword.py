@@ -47,7 +47,7 @@ def _encoded_clauses(
 ) -> list[EncodedWords]:
     """The clauses of each language's sample, with counts that stand for its whole text at its weight."""
     sizes = [counts.weighted_size() for counts in text.counts]
-    weights = text.weights or [1] * len(sizes)
+    weights = [1] * len(sizes) if text.weights is None else text.weights
     strides = choose_strides(sizes, options.sample_bytes)
     threads = thread_count(options.threads)
     encoded = []

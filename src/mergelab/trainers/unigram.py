@@ -32,7 +32,7 @@ def _losses(selection: Selection, edges: Edges, counts: np.ndarray) -> np.ndarra
     losses = counts * (scores - best_splits(selection.lattice, edges, scores))
     token_cost = -np.sum(counts * scores) / counts.sum()
     losses[selection.characters] = selection.character_savings() * token_cost
-    return losses
+    return losses.astype(np.float32)  # so that equal losses tie, whatever the last bits of a machine's logarithm
 
 
 def train(text: TrainingText, options: TrainingOptions) -> Tokenizer:

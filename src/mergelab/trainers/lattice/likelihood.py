@@ -11,8 +11,8 @@ import numpy as np
 from mergelab.kernels.calling import inline, kernel
 from mergelab.trainers.lattice.lattice import NONE, Edges, Lattice
 from mergelab.trainers.lattice.substrings import MAX_PIECE_LENGTH
-from mergelab.trainers.shares import in_shares
 from mergelab.trainers.lattice.words import MAX_WORD_LENGTH
+from mergelab.trainers.shares import in_shares
 
 # Each probability is multiplied by SCALE for each of its characters. All paths through a word gain the same factor, so
 # their shares stay as they are, and even the longest word's probability then lies within the range of floats.

@@ -17,8 +17,8 @@ import numpy as np
 from mergelab.kernels.calling import inline, kernel
 from mergelab.trainers.lattice.lattice import NONE, Edges, Lattice
 from mergelab.trainers.lattice.substrings import MAX_PIECE_LENGTH
-from mergelab.trainers.shares import in_shares
 from mergelab.trainers.lattice.words import MAX_WORD_LENGTH
+from mergelab.trainers.shares import in_shares
 
 BATCH = 128  # words
 FAR = 1 << 12  # more tokens than any word takes

@@ -14,8 +14,8 @@ from mergelab.counting.classes import CODE_POINTS
 from mergelab.kernels.calling import inline, kernel
 from mergelab.kernels.instructions import prefetch
 from mergelab.kernels.memory import zeroed
-from mergelab.trainers.shares import in_shares
 from mergelab.trainers.lattice.words import STOP, Words
+from mergelab.trainers.shares import in_shares
 
 MAX_PIECE_LENGTH = 32  # characters
 LOOK_AHEAD = 16  # positions

@@ -67,6 +67,7 @@ def decode_words(counts: WordCounts) -> Words:
     starts, lengths, sources = (np.empty(most_parts, dtype) for dtype in (np.int64, np.uint8, np.int32))
     parts = _cut_into_parts(counts.data, counts.offsets, starts, lengths, sources)
     order = np.argsort(lengths[:parts], kind="stable")
+    order = order[counts.counts[sources[order]] > 0]
     offsets = np.append(0, np.cumsum(lengths[order] + 1, dtype=np.int64))
     codes = zeroed(int(offsets[-1]), np.int32)
     words = Words(codes, offsets, counts.counts[sources[order]], np.zeros(CODE_POINTS, np.int64))
