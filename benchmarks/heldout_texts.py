@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import random
 import sysconfig
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from harness import DATA, SCRATCH
 
-from mergelab.files import write_text
+from mergelab.files import atomic, write_text
 
 PARTS = ["train"] * 8 + ["validation", "test"]  # topics are dealt out in turn, in order of name
 Documents = Iterator[tuple[str, str]]  # the topic and text of each
@@ -60,4 +61,22 @@ def text_file(corpus: str, part: str) -> Path:
             by_topic[topic].append(text + "\n")
         topics = [topic for turn, topic in enumerate(sorted(by_topic)) if PARTS[turn % len(PARTS)] == part]
         write_text(path, "".join(text for topic in topics for text in by_topic[topic]))
+    return path
+
+
+def unrepeated_english(megabytes: int) -> Path:
+    """Made-up text in which hardly a line occurs twice: the English text, cut into runs of ten words and shuffled."""
+    path = SCRATCH / f"unrepeated-english-{megabytes}mb.txt"
+    if not path.is_file():
+        words = text_file("english", "train").read_bytes().split(b" ")
+        runs = [b" ".join(words[start : start + 10]) for start in range(0, len(words), 10)]
+        shuffler, left = random.Random(0), megabytes * 10**6
+        with atomic(path) as partial, partial.open("wb") as file:
+            while True:
+                shuffler.shuffle(runs)
+                text = b" ".join(runs)
+                if len(text) >= left:
+                    file.write(text[: text.rfind(b"\n", 0, left) + 1])
+                    break
+                left -= file.write(text)
     return path
