@@ -1,4 +1,4 @@
-"""tokenizers 0.23.3 as a reference: pre-tokenises, trains and encodes, as each request asks."""
+"""tokenizers 0.23.3 and transformers as references: they pre-tokenise, train and encode, as each request asks."""
 
 import json
 import sys
@@ -13,6 +13,35 @@ def pretokenize(tokenizer, texts):
 
 def encode(tokenizer, texts):
     return [encoding.ids for encoding in Tokenizer.from_str(tokenizer).encode_batch(texts)]
+
+
+def decode(tokenizer, ids):
+    return Tokenizer.from_str(tokenizer).decode_batch(ids, skip_special_tokens=False)
+
+
+def auto(folder, texts, chat=None):
+    """What transformers makes of a saved folder."""
+    from transformers import AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(folder)
+    ids = [tokenizer.encode(text) for text in texts]
+    return {
+        "ids": ids,
+        "decoded": [tokenizer.decode(line) for line in ids],
+        "size": len(tokenizer),
+        "roles": [tokenizer.bos_token_id, tokenizer.eos_token_id, tokenizer.pad_token_id],
+        "chat": chat and tokenizer.apply_chat_template(chat, add_generation_prompt=True)["input_ids"],
+    }
+
+
+def train_like(tokenizer, texts, vocab_size, alphabet):
+    """The merges that the library learns behind the normaliser and the pre-tokenizer of a tokenizer.json."""
+    given, fresh = Tokenizer.from_str(tokenizer), Tokenizer(models.BPE())
+    fresh.normalizer, fresh.pre_tokenizer = given.normalizer, given.pre_tokenizer
+    first = pre_tokenizers.ByteLevel.alphabet() if alphabet == "bytes" else []
+    trainer = trainers.BpeTrainer(vocab_size=vocab_size, initial_alphabet=first, show_progress=False)
+    fresh.train_from_iterator(texts, trainer)
+    return json.loads(fresh.to_str())["model"]["merges"]
 
 
 def train(design, texts, vocab_size, min_frequency, weights=None, measure=()):

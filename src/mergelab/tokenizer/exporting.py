@@ -1,8 +1,9 @@
 """Which files a tokenizer is saved as: each format that gives the same ids as its tokenizer.json."""
 
+from mergelab.errors import InputError
 from mergelab.tokenizer.formats import rank_file, sentencepiece_model, tokenizer_config, tokenizer_json
 from mergelab.tokenizer.models import BPE, Unigram
-from mergelab.tokenizer.parts import TokenizerParts
+from mergelab.tokenizer.parts import Json, TokenizerParts
 
 
 def _merges_agree_with_ranks(tokenizer: TokenizerParts, model: BPE) -> bool:
@@ -20,24 +21,35 @@ def _merges_agree_with_ranks(tokenizer: TokenizerParts, model: BPE) -> bool:
 
 
 def _has_rank_file(tokenizer: TokenizerParts) -> bool:
-    model = tokenizer.model
-    if not isinstance(model, BPE) or model.alphabet != "bytes" or tokenizer.pre_tokenizer is None:
+    model, pattern = tokenizer.model, tokenizer.pre_tokenizer and tokenizer.pre_tokenizer.pattern
+    if not isinstance(model, BPE) or model.alphabet != "bytes" or not pattern or not rank_file.is_read_alike(pattern):
         return False
     if len(tokenizer.added_tokens) > len(tokenizer.special_tokens) or not rank_file.can_hold(tokenizer, model):
         return False
     return _merges_agree_with_ranks(tokenizer, model)
 
 
+def definition_of(tokenizer: TokenizerParts) -> Json:
+    """What tokenizer.json holds, if that file can give the tokenizer's ids."""
+    pattern = tokenizer.pre_tokenizer and tokenizer.pre_tokenizer.pattern
+    if tokenizer.kind == "tiktoken" and pattern and not rank_file.is_read_alike(pattern):
+        raise InputError(
+            f"tokenizer.json cannot hold the pattern {pattern}, which tokenizers may read in another way than tiktoken. "
+            "Write it without ^, $, \\b, \\w and counted possessive repeats, or name a design."
+        )
+    return tokenizer_json.definition_of(tokenizer)
+
+
 def files_of(tokenizer: TokenizerParts) -> dict[str, bytes]:
     """The contents of a tokenizer's folder, by file name."""
-    definition = tokenizer_json.definition_of(tokenizer)
+    definition = definition_of(tokenizer)
     files = {"tokenizer.json": tokenizer_json.as_text(definition).encode()}
     settings = dict(tokenizer.origin.config) if tokenizer.origin else {}
     settings.pop(rank_file.CONFIG_KEY, None)
     if _has_rank_file(tokenizer):
         files["tokenizer.tiktoken"] = rank_file.as_lines(rank_file.ranks_of(tokenizer))
         settings[rank_file.CONFIG_KEY] = rank_file.settings_of(tokenizer)
-    if isinstance(tokenizer.model, Unigram) and tokenizer_json.cuts_as_sentencepiece(definition):
+    if isinstance(tokenizer.model, Unigram) and tokenizer_json.works_as_sentencepiece(definition):
         files["tokenizer.model"] = sentencepiece_model.from_unigram(tokenizer, tokenizer.model)
     files["tokenizer_config.json"] = tokenizer_config.config_text(tokenizer.special_tokens, **settings).encode()
     return files

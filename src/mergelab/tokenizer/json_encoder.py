@@ -40,7 +40,7 @@ def merged_lengths(model: BPE, words: list[str]) -> list[int]:
     return list(map(len, compiled({"version": "1.0", "model": entry}).encode_batch(words)))
 
 
-def _for_plain_text(definition: Json) -> Json:
+def for_plain_text(definition: Json) -> Json:
     """The definition without padding, truncation and dropout, and with no special token that text could match."""
     model, added = dict(definition["model"]), definition["added_tokens"]
     if model.get("dropout"):
@@ -60,7 +60,7 @@ class JsonEncoder(Encoder):
 
     def __init__(self, definition: Json) -> None:
         self._definition = definition
-        self._compiled = compiled(_for_plain_text(definition))
+        self._compiled = compiled(for_plain_text(definition))
 
     def _encoded(self, encode: Callable[..., Any], text: str | list[str]) -> Any:
         try:

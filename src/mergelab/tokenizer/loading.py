@@ -37,8 +37,12 @@ def _encoding_of(path: Path, contents: bytes, pattern: str | None, config: Json)
             f"{path} is a rank file, which does not hold its pattern. Name it as {path}{PATTERN_MARK}PATTERN, with a "
             f"regular expression or one of {designs}."
         )
-    wanted = TIKTOKEN_ENCODINGS[pattern].pattern if pattern in TIKTOKEN_ENCODINGS else _pre_tokenizer(pattern).pattern
-    return (known or Encoding(""))._replace(pattern=str(wanted), faster_pattern=None)
+    # An encoding's name stands for its pattern, and so does the way in which tiktoken writes that.
+    named = (other for name, other in TIKTOKEN_ENCODINGS.items() if pattern in (name, other.faster_pattern))
+    cutting = next(named, None) or Encoding(str(_pre_tokenizer(pattern).pattern))
+    return (known or cutting)._replace(
+        pattern=cutting.pattern, faster_pattern=cutting.faster_pattern, special_ids=known.special_ids if known else {}
+    )
 
 
 def _read_parts(path: Path, pattern: str | None) -> TokenizerParts:
@@ -52,7 +56,11 @@ def _read_parts(path: Path, pattern: str | None) -> TokenizerParts:
         return vocab_merges.read_pair(path.parent, _pre_tokenizer(pattern or "gpt2"), config)
     if pattern:
         raise InputError(f"{path} says itself how text is cut. Leave out {PATTERN_MARK}{pattern}.")
-    return sentencepiece_model.read_serialized(contents) if definition is None else read_definition(definition, config)
+    return (
+        sentencepiece_model.read_serialized(contents, config)
+        if definition is None
+        else read_definition(definition, config)
+    )
 
 
 def _ready(parts: TokenizerParts) -> Tokenizer:
@@ -64,7 +72,7 @@ def _ready(parts: TokenizerParts) -> Tokenizer:
 
 def from_sentencepiece(serialized: bytes) -> Tokenizer:
     """The tokenizer of a SentencePiece model that is in memory."""
-    return _ready(sentencepiece_model.read_serialized(serialized))
+    return _ready(sentencepiece_model.read_serialized(serialized, {}))
 
 
 def load_tokenizer(path: PathLike, pattern: str | None = None) -> Tokenizer:

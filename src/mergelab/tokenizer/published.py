@@ -75,7 +75,6 @@ QWEN_ENCODING = Encoding(
     QWEN,
     _markers(151643, ["endoftext", "im_start", "im_end", *(f"extra_{number}" for number in range(205))]),
     "b2b1b8dfb5cc5f024bafc373121c6aba3f66f9a5a0269e243470a1de16a33186",
-    normalization="NFC",
 )
 
 

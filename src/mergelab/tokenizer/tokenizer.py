@@ -37,9 +37,9 @@ class Tokenizer(TokenizerParts):
             return rank_file.TiktokenEncoder(self)
         if serialized := self.sentencepiece_model:
             return sentencepiece_model.SentencePieceEncoder(serialized)
-        from mergelab.tokenizer.json_encoder import JsonEncoder
+        from mergelab.tokenizer.staged_encoder import json_encoder
 
-        return JsonEncoder(tokenizer_json.definition_of(self))
+        return json_encoder(tokenizer_json.definition_of(self))
 
     def encode(self, text: str) -> np.ndarray:
         """The ids, as int64."""
@@ -134,29 +134,31 @@ class Tokenizer(TokenizerParts):
         """The contents of tokenizer.model, if this came from a SentencePiece model."""
         return sentencepiece_model.updated(self, self.origin) if self.origin and self.origin.serialized else None
 
-    def _files(self) -> dict[str, bytes]:
+    def files(self) -> dict[str, bytes]:
+        """What `save` writes, by file name."""
         if serialized := self.sentencepiece_model:
             from mergelab.tokenizer.sentencepiece_export import model_files
 
-            return model_files(serialized)
+            return model_files(serialized, self.origin.config if self.origin else None)
         return exporting.files_of(self)
 
     def to_json(self) -> str:
         """tokenizer.json, in the format of tokenizers 0.23, which 1.x reads too."""
-        if self.kind != "sentencepiece":
-            return tokenizer_json.as_text(tokenizer_json.definition_of(self))
-        files = self._files()
-        if "tokenizer.json" not in files:
-            raise InputError("no tokenizer.json gives the ids of this SentencePiece model. Use its tokenizer.model.")
-        return files["tokenizer.json"].decode()
+        if not (serialized := self.sentencepiece_model):
+            return tokenizer_json.as_text(exporting.definition_of(self))
+        from mergelab.tokenizer.sentencepiece_export import why_no_tokenizer_json
+
+        if reason := why_no_tokenizer_json(serialized):
+            raise InputError(f"this SentencePiece model has no tokenizer.json: {reason}. Use its tokenizer.model.")
+        return self.files()["tokenizer.json"].decode()
 
     def save(self, folder: PathLike) -> None:
         """Write tokenizer.json, tokenizer_config.json and any other format that gives the same ids."""
-        write_folder(folder, self._files())
+        write_folder(folder, self.files())
 
     def save_all(self, folder: PathLike) -> None:
         """Write vocab.json and merges.txt too, which only byte-level BPE has."""
-        write_folder(folder, vocab_merges.files_of(self) | self._files())
+        write_folder(folder, vocab_merges.files_of(self) | self.files())
 
     # Names of the type that this one replaces. They go when their users have moved.
     design = property(lambda self: self.pre_tokenizer.name)

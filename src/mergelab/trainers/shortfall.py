@@ -7,9 +7,9 @@ import numpy as np
 from mergelab.counting.patterns import DEFAULT_DESIGN
 from mergelab.counting.word_counts import WordCounts
 from mergelab.tokenizer.models import BPE
+from mergelab.tokenizer.symbols import NONE
 from mergelab.tokenizer.tokenizer import Tokenizer
-from mergelab.trainers.bpe.state import NONE
-from mergelab.trainers.bpe.words import encode_words
+from mergelab.tokenizer.word_encoding import encode_words
 from mergelab.trainers.options import TrainingOptions
 
 MOST_CUT_AT_MARKS = 0.02  # the share of pre-tokens that may start with a combining mark before the pattern is blamed
@@ -17,11 +17,14 @@ WORDS_TO_LOOK_AT = 20_000
 
 
 def _share_cut_at_marks(counts: WordCounts) -> float:
-    """How many of the commonest pre-tokens start with a combining mark, and so inside a word."""
+    """How many of the commonest pre-tokens start with a combining mark that the pattern cuts off a letter."""
     commonest = np.argsort(-counts.counts, kind="stable")[:WORDS_TO_LOOK_AT]
-    heads = (counts.data[start : start + 4].tobytes().decode(errors="replace") for start in counts.offsets[commonest])
-    starts_with_mark = [unicodedata.category(head[0]).startswith("M") for head in heads]
-    return float(np.average(starts_with_mark, weights=counts.counts[commonest])) if len(commonest) else 0.0
+    starts = counts.offsets[commonest]
+    firsts = [counts.data[start : start + 4].tobytes().decode(errors="replace")[0] for start in starts]
+    marks = {first for first in firsts if unicodedata.category(first).startswith("M")}
+    cut_off = {mark for mark in marks if 1 in counts.pre_tokenizer.split(f"a{mark}".encode())}
+    weights = counts.counts[commonest]
+    return float(weights[[first in cut_off for first in firsts]].sum() / weights.sum()) if cut_off else 0.0
 
 
 def why_short(tokenizer: Tokenizer, counts: WordCounts, options: TrainingOptions) -> str | None:

@@ -10,14 +10,14 @@ import reference
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from support import made_up_text, peer
+from tokenizer_support import counted
 from tokenizers import Tokenizer
 
-from mergelab import InputError, add_dictionaries, count_texts, train_bpe
+from mergelab import InputError, add_dictionaries, train_bpe
 from mergelab.counting.word_counts import WordCounts
 from mergelab.studies.fairness.fitting import Size, fit_parity_aware
 from mergelab.studies.fairness.texts import Counted
 from mergelab.studies.window.morphology.segmenting import morpheme_numbers
-from mergelab.tokenizer.importing import read_trained, read_vocabulary
 from mergelab.trainers.bpe.replay import Replay, tokens_by_size
 from mergelab.trainers.bpe.training import train_aligned
 
@@ -38,7 +38,7 @@ def compiled(vocabulary):
 @example("a b c d e f g h", 60, 1, 4)
 def test_merges_equal_the_reference(design, text, merges, min_frequency, limit):
     settings = 280 + merges, min_frequency, limit
-    vocabulary = train_bpe(count_texts(text, design), *settings)
+    vocabulary = train_bpe(counted(text, design), *settings)
     assert vocabulary.merge_strings() == reference.train(reference.count([text], design), design, *settings)
 
 
@@ -74,7 +74,7 @@ def test_aligned_merges_equal_the_reference_on_a_real_dictionary(data, alignment
     from mergelab.studies.window.morphology.lexicon import read_lexicon
 
     lexicon = read_lexicon(data / "sigmorphon2022" / "eng.word.dev.tsv.gz").segmentations
-    counts = count_files(data / "wiki_en" / "articles.jsonl.gz").sorted().to_counts()
+    counts = count_files(data / "wiki_en" / "articles.jsonl.gz", "gpt2").sorted().to_counts()
     segmented = [raw for raw in counts if raw.decode().strip() in lexicon][:700]
     check_aligned(
         {raw: counts[raw] for raw in [*segmented, *list(counts)[2000:2200]]}, lexicon, 560, alignment, inverted
@@ -89,7 +89,7 @@ def test_the_reference_gives_the_worked_example():
 @given(st.lists(st.tuples(texts, texts, st.integers(1, 9)), min_size=1, max_size=3))
 def test_parity_aware_merges_equal_the_reference(languages):
     *sides, units = zip(*languages, strict=True)
-    training, judging = (Counted(list(side), list(map(count_texts, side)), np.array(units)) for side in sides)
+    training, judging = (Counted(list(side), list(map(counted, side)), np.array(units)) for side in sides)
     expected = reference.train_parity(
         *([reference.count([text], "gpt2") for text in side] for side in sides), units, 280
     )
@@ -99,16 +99,16 @@ def test_parity_aware_merges_equal_the_reference(languages):
 @pytest.mark.parametrize("design", DESIGNS)
 @given(texts, texts, st.none() | st.integers(1, 8))
 def test_one_encoding_gives_the_librarys_token_count_at_every_size(design, training, other, limit):
-    vocabulary = train_bpe(count_texts(training, design), 295, 1, limit)
-    counts = tokens_by_size(count_texts(other, design), vocabulary)
-    for fewer in {0, len(vocabulary.merges) // 2, len(vocabulary.merges)}:
+    vocabulary = train_bpe(counted(training, design), 295, 1, limit)
+    counts = tokens_by_size(counted(other, design), vocabulary)
+    for fewer in {0, len(vocabulary.bpe.merges) // 2, len(vocabulary.bpe.merges)}:
         assert counts[-1 - fewer] == len(compiled(vocabulary.truncated(len(vocabulary) - fewer)).encode(other))
 
 
 @given(texts, texts, st.integers(0, 30))
 def test_replay_counts_tokens_and_adjacent_parts(training, other, merges):
-    vocabulary = train_bpe(count_texts(training), 300)
-    replay = Replay(count_texts(other), vocabulary)
+    vocabulary = train_bpe(counted(training), 300)
+    replay = Replay(counted(other), vocabulary)
     replay.advance(256 + merges)
     encoded = [
         reference.encode(word, vocabulary.merge_strings()[:merges]) for word in reference.pretokens(other, "gpt2")
@@ -124,7 +124,7 @@ def test_replay_counts_tokens_and_adjacent_parts(training, other, merges):
 @pytest.mark.parametrize("design", ["gpt2", "metaspace"])
 def test_weighted_training_equals_the_library_on_repeated_text(design):
     languages, weights = [made_up_text(lang, 0, 200) for lang in ("en", "hi", "te")], [1, 3, 2]
-    ours = train_bpe(add_dictionaries([count_texts(text, design) for text in languages], weights), 3000, 2)
+    ours = train_bpe(add_dictionaries([counted(text, design) for text in languages], weights), 3000, 2)
     request = {"design": design, "texts": languages, "weights": weights, "vocab_size": 3000, "min_frequency": 2}
     [theirs] = peer("bpe.py", [["train", request]])
     model = json.loads(ours.to_json())["model"]
@@ -142,9 +142,7 @@ def test_awkward_text_round_trips_with_the_same_ids_in_both_libraries(design):
     ]
     choose = random.Random(0)
     awkward += ["x" + "".join(choose.choices("hug's 1\n.<0x41>कि😀\u200d\u3000", k=30)) for _ in range(300)]
-    vocabulary = train_bpe(
-        count_texts(["hug " * 5 + "<0x41><0xab><s><|endoftext|>\n" * 2000, *awkward[5:]], design), 900
-    )
+    vocabulary = train_bpe(counted(["hug " * 5 + "<0x41><0xab><s><|endoftext|>\n" * 2000, *awkward[5:]], design), 900)
     tokenizer = compiled(vocabulary)
     ids = [tokenizer.encode(text).ids for text in awkward]
     assert [tokenizer.decode(line) for line in ids] == awkward
@@ -152,39 +150,23 @@ def test_awkward_text_round_trips_with_the_same_ids_in_both_libraries(design):
 
 
 def test_a_weighted_count_of_three_billion_merges_first():
-    dictionary = add_dictionaries([count_texts("ab " * 99), count_texts("yz")], [1, 3_000_000_000])
+    dictionary = add_dictionaries([counted("ab " * 99), counted("yz")], [1, 3_000_000_000])
     assert train_bpe(dictionary, 257).merge_strings() == [("y", "z")]
 
 
 def test_weights_that_would_overflow_are_refused():
     with pytest.raises(InputError, match="common factor"):
-        add_dictionaries([count_texts("ab " * 99)], [2**60])
+        add_dictionaries([counted("ab " * 99)], [2**60])
 
 
 def test_a_vocabulary_below_the_alphabet_is_refused_with_a_size_that_works():
     with pytest.raises(InputError, match=r"vocab_size is 258, but the alphabet alone takes 260"):
-        train_bpe(count_texts("abc", "metaspace"), 258)
+        train_bpe(counted("abc", "metaspace"), 258)
 
 
 def test_one_letter_a_million_times_doubles_up():
-    vocabulary = train_bpe(count_texts("a" * 2**20), 300)
+    vocabulary = train_bpe(counted("a" * 2**20), 300)
     assert [len(token) for token in vocabulary.tokens[256:]] == [2**power for power in range(1, 21)]
-
-
-def test_saved_files_read_back_whole(tmp_path):
-    vocabulary = train_bpe(WordCounts.from_counts({b"##": 90, b"#version": 50, b"#version2": 9}, "gpt2"), 300)
-    assert {("#", "#"), ("#version", "2")} <= set(vocabulary.merge_strings())
-    vocabulary.save_all(tmp_path)
-    assert read_vocabulary(tmp_path).to_json() == read_trained(tmp_path / "tokenizer.json", "gpt2").to_json()
-    assert read_vocabulary(tmp_path).to_json() == vocabulary.to_json()
-
-
-@pytest.mark.parametrize(("line", "cause"), [("a", "not two tokens"), ("a q", "not in vocab")])
-def test_a_malformed_merge_names_its_line(tmp_path, line, cause):
-    train_bpe(count_texts("ab"), 300).save_all(tmp_path)
-    (tmp_path / "merges.txt").write_text(f"#version: 0.2\na b\n{line}\n")
-    with pytest.raises(InputError, match=f"line 3: .*{cause}"):
-        read_vocabulary(tmp_path)
 
 
 @pytest.mark.parametrize("design", DESIGNS)
@@ -195,7 +177,7 @@ def test_forgetting_light_pairs_changes_no_merge(design, seed, merges):
     generator = random.Random(seed)
     words = {"".join(generator.choices("aabc", k=generator.randint(1, 8))) for _ in range(700)}
     text = " ".join(word for word in sorted(words) for _ in range(generator.randint(3, 9)))
-    dictionary, size = count_texts(text, design), 260 + merges
+    dictionary, size = counted(text, design), 260 + merges
     assert len(dictionary) > size
     assert train_bpe(dictionary, size).merge_strings() == reference.train(reference.count([text], design), design, size)
 
@@ -203,4 +185,4 @@ def test_forgetting_light_pairs_changes_no_merge(design, seed, merges):
 def test_real_english_gives_the_librarys_merges(data):
     text = gzip.decompress((data / "books_en/sections.jsonl.gz").read_bytes())[:1_500_000].decode(errors="ignore")
     (theirs,) = peer("bpe.py", [("train", {"design": "gpt2", "texts": [text], "vocab_size": 4000, "min_frequency": 1})])
-    assert list(map(list, train_bpe(count_texts(text), 4000).merge_strings())) == theirs["merges"]
+    assert list(map(list, train_bpe(counted(text), 4000).merge_strings())) == theirs["merges"]

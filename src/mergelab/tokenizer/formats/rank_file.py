@@ -17,10 +17,10 @@ from mergelab.tokenizer.formats.tokenizer_config import with_roles
 from mergelab.tokenizer.formats.tokenizer_json_reading import tokens_by_id
 from mergelab.tokenizer.models import BPE
 from mergelab.tokenizer.parts import Json, Origin, TokenizerParts
-from mergelab.tokenizer.published import Encoding
+from mergelab.tokenizer.published import TIKTOKEN_ENCODINGS, Encoding
 
 CONFIG_KEY = "tiktoken"  # in tokenizer_config.json
-LINE = re.compile(rb"[A-Za-z0-9+/]*={0,2}[ \t]+\d+\s*$", re.MULTILINE)
+LINE = re.compile(rb"\s*[A-Za-z0-9+/]*={0,2}[ \t]+\d+\s*$", re.MULTILINE)
 
 
 def is_rank_file(contents: bytes) -> bool:
@@ -72,15 +72,30 @@ def as_lines(ranks: Mapping[bytes, int]) -> bytes:
     return b"".join([b"%b %d\n" % (b2a_base64(token, newline=False), rank) for token, rank in ranks.items()])
 
 
+def _surely_suits(pattern: str) -> bool:
+    """Whether tiktoken cuts text with this pattern as tokenizers does, and drops none."""
+    if any(pattern == known.pattern for known in (*DESIGNS.values(), *TIKTOKEN_ENCODINGS.values())):
+        return True
+    try:
+        return PreTokenizer.from_pattern(pattern).suits_tiktoken
+    except InputError:
+        return False
+
+
+def is_read_alike(pattern: str) -> bool:
+    """Whether the pattern has the same matches in both libraries, though it may leave text between them."""
+    return _surely_suits(pattern) or _surely_suits(rf"(?:{pattern})|[\s\S]")
+
+
 def pattern_of(tokenizer: TokenizerParts) -> str:
-    """The pattern to give tiktoken. That drops text between matches, so a pattern not known to leave none matches it too."""
+    """The pattern to give tiktoken. That drops the text between matches, so any such text is made a match too."""
     origin, pre_tokenizer = tokenizer.origin, tokenizer.pre_tokenizer
     if origin and origin.tiktoken_pattern and pre_tokenizer == origin.pre_tokenizer:
         return origin.tiktoken_pattern
     if pre_tokenizer is None or pre_tokenizer.pattern is None:
         raise InputError("a rank file needs a pattern. Choose a design other than metaspace.")
     pattern = pre_tokenizer.pattern
-    return pattern if pre_tokenizer.name in DESIGNS else rf"(?:{pattern})|[\s\S]+?(?=(?:{pattern})|\z)"
+    return pattern if _surely_suits(pattern) else rf"(?:{pattern})|[\s\S]+?(?=(?:{pattern})|\z)"
 
 
 def settings_of(tokenizer: TokenizerParts) -> Json:

@@ -19,7 +19,7 @@ from mergelab.tokenizer.encoders import (
     fallback_byte,
 )
 from mergelab.tokenizer.models import BPE, Model, OtherModel, Unigram, id_table
-from mergelab.tokenizer.parts import Origin, TokenizerParts
+from mergelab.tokenizer.parts import Json, Origin, TokenizerParts
 from mergelab.tokenizer.special_tokens import BYTE_TOKENS, ROLES, SpecialTokens
 
 NORMAL_PIECE, UNKNOWN_PIECE, CONTROL_PIECE, USER_DEFINED_PIECE, UNUSED_PIECE, BYTE_PIECE = range(1, 7)
@@ -51,7 +51,7 @@ def read_model(proto: Any) -> Model:
     return BPE(tokens, "characters", None, ranked_ids=learned)
 
 
-def read_serialized(serialized: bytes) -> TokenizerParts:
+def read_serialized(serialized: bytes, config: Json) -> TokenizerParts:
     """Raises ValueError if this is no SentencePiece model. The model normalises text by rules of its own."""
     proto = _parsed(serialized)
     model, metaspace = read_model(proto), PreTokenizer.named("metaspace")
@@ -60,7 +60,7 @@ def read_serialized(serialized: bytes) -> TokenizerParts:
     named = {role: getattr(proto.trainer_spec, f"{role}_piece") for role in ROLES}
     roles = {role: text for role, text in named.items() if text in special}
     plain = tuple(text for text, kind in reserved if kind == USER_DEFINED_PIECE)
-    origin = Origin("sentencepiece", model, metaspace, serialized=serialized, plain_added_tokens=plain)
+    origin = Origin("sentencepiece", model, metaspace, config=config, serialized=serialized, plain_added_tokens=plain)
     special_tokens = SpecialTokens(**roles, extra=[text for text in special if text not in roles.values()])
     return TokenizerParts(model, metaspace, None, special_tokens, origin)
 

@@ -23,7 +23,7 @@ USUAL_TEXTS = {
 }
 
 
-def config_text(special: SpecialTokens, /, **settings: Any) -> str:
+def config_text(special: SpecialTokens, tokenizer_class: str = "PreTrainedTokenizerFast", /, **settings: Any) -> str:
     """The file's text. `settings` are further keys, such as those of a loaded tokenizer's own file."""
     config: dict[str, Any] = {"clean_up_tokenization_spaces": False}
     if CHAT_MARKERS.issubset(special.texts):
@@ -33,7 +33,7 @@ def config_text(special: SpecialTokens, /, **settings: Any) -> str:
     config |= settings
     config |= {f"{role}_token": text for role, text in special.by_role.items()}
     # A model's own class, or its list of added tokens, would overrule tokenizer.json.
-    config["tokenizer_class"] = "PreTrainedTokenizerFast"
+    config["tokenizer_class"] = tokenizer_class
     for key in ("auto_map", "added_tokens_decoder"):
         config.pop(key, None)
     return json.dumps(config, indent=2, ensure_ascii=False) + "\n"

@@ -89,9 +89,10 @@ def _steps_of(tokenizer: TokenizerParts) -> Steps:
     return Steps(normalizer, pre_tokenizer.pre_tokenizer_step(alphabet), decoder)
 
 
-def cuts_as_sentencepiece(definition: Json) -> bool:
-    """Whether the file has the steps that a Unigram model gets under metaspace."""
-    return definition.get("pre_tokenizer") == CUT_AT_MARKS and bool(definition["model"].get("byte_fallback"))
+def works_as_sentencepiece(definition: Json) -> bool:
+    """Whether the file has just the steps that a Unigram model gets under metaspace, with no Unicode normal form."""
+    steps = definition.get("normalizer"), definition.get("pre_tokenizer"), definition["model"].get("byte_fallback")
+    return steps == ({"type": "Sequence", "normalizers": MARK_SPACES}, CUT_AT_MARKS, True)
 
 
 def _added_at_the_end(tokenizer: TokenizerParts, in_model: Json) -> int:

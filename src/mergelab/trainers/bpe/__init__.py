@@ -10,5 +10,5 @@ positions where the merged pair occurs. In reading order:
     queue.py        choosing the heaviest pair
     merging.py      one merge
 
-`replay.py` and `words.py` encode word counts, and `continuing.py` goes on merging from an existing model.
+`replay.py` encodes word counts at every size at once, and `continuing.py` goes on merging from an existing model.
 """

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from string import hexdigits
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,26 +11,6 @@ from mergelab.counting.pretokens import BLANK, METASPACE
 from mergelab.counting.spelling import BYTE_CHARACTERS, spell
 from mergelab.counting.word_counts import WordCounts
 from mergelab.kernels.calling import kernel
-from mergelab.trainers.bpe.state import NONE
-
-
-class Symbols(NamedTuple):
-    """How word counts are read as the first tokens of a model."""
-
-    tokens: Sequence[str]  # by id. The symbols are those of one character.
-    ids: np.ndarray  # by byte, or by code point; NONE for what is left out
-    space_bytes: int  # how many byte tokens a space takes if it is left out: three for `▁`
-
-
-def symbols_of(tokens: Sequence[str], alphabet: Alphabet, marks_spaces: bool) -> Symbols:
-    by_symbol = {token: number for number, token in enumerate(tokens) if len(token) == 1}
-    if alphabet == "bytes":
-        return Symbols(tokens, np.array([by_symbol.get(byte, NONE) for byte in BYTE_CHARACTERS], np.int32), 1)
-    ids = np.full(CODE_POINTS, NONE, np.int32)
-    ids[list(map(ord, by_symbol))] = list(by_symbol.values())
-    if marks_spaces:
-        ids[BLANK] = ids[ord(METASPACE)]
-    return Symbols(tokens, ids, len(METASPACE.encode()) if marks_spaces else 1)
 
 
 def forbidden_spellings(texts: Iterable[str], alphabet: Alphabet, marks_spaces: bool) -> set[str]:
@@ -46,7 +25,8 @@ def forbidden_spellings(texts: Iterable[str], alphabet: Alphabet, marks_spaces: 
 
 
 @kernel
-def _count_characters(data: np.ndarray, offsets: np.ndarray, counts: np.ndarray, totals: np.ndarray) -> None:
+def count_characters(data: np.ndarray, offsets: np.ndarray, counts: np.ndarray, totals: np.ndarray) -> None:
+    """Add each word's count to the totals of its code points. The words must be valid UTF-8."""
     for word in range(len(counts)):
         position = offsets[word]
         while position < offsets[word + 1]:
@@ -59,7 +39,8 @@ def character_counts(training: Sequence[WordCounts]) -> np.ndarray:
     """How often each code point occurs. Under metaspace a space counts as `▁`."""
     totals = np.zeros(CODE_POINTS, np.int64)
     for counts in training:
-        _count_characters(counts.data, counts.offsets, counts.counts, totals)
+        counts.check_utf8()
+        count_characters(counts.data, counts.offsets, counts.counts, totals)
     if training[0].pre_tokenizer.marks_spaces:
         totals[ord(METASPACE)] = totals[BLANK]
         totals[BLANK] = 0

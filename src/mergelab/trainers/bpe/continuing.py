@@ -16,12 +16,12 @@ from mergelab.counting.spelling import unspell
 from mergelab.errors import InputError
 from mergelab.limits import MAX_VOCAB_SIZE
 from mergelab.tokenizer.models import BPE, NO_PART, id_table, merge_array
+from mergelab.tokenizer.spellings import sorted_hashes
+from mergelab.tokenizer.word_encoding import EncodedWords, own_parts
 from mergelab.trainers.bpe.alphabet import forbidden_spellings
 from mergelab.trainers.bpe.layout import lay_out_encoded
 from mergelab.trainers.bpe.loop import WORDS, MergeLoop, Rules
-from mergelab.trainers.bpe.spellings import sorted_hashes
 from mergelab.trainers.bpe.state import NONE
-from mergelab.trainers.bpe.words import EncodedWords, own_parts
 from mergelab.trainers.options import whole_number
 
 

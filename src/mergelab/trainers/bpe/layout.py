@@ -12,10 +12,11 @@ from mergelab.errors import InputError
 from mergelab.kernels.calling import inline, kernel
 from mergelab.kernels.memory import zeroed
 from mergelab.limits import MAX_SEGMENTED_BYTES, MAX_SYMBOLS
+from mergelab.tokenizer.spellings import SPELLING, spellings_of
+from mergelab.tokenizer.symbols import Symbols
+from mergelab.tokenizer.word_encoding import EncodedWords
 from mergelab.trainers.bpe.alignment import reweigh_word
-from mergelab.trainers.bpe.alphabet import Symbols
 from mergelab.trainers.bpe.merging import LOOK_AHEAD, list_position, new_pair, reserve_positions
-from mergelab.trainers.bpe.spellings import SPELLING, spellings_of
 from mergelab.trainers.bpe.state import (
     CELL,
     COUNTERS,
@@ -28,7 +29,6 @@ from mergelab.trainers.bpe.state import (
     State,
     Tokens,
 )
-from mergelab.trainers.bpe.words import EncodedWords
 
 PLAIN = Alignment(np.empty(0, np.uint8), 0, False)
 
@@ -185,6 +185,8 @@ def lay_out(lanes: Sequence[WordCounts], symbols: Symbols, most_tokens: int, ali
     state, index = _empty_state(lanes, symbols.tokens, most_tokens, alignment)
     cursor = 0
     for number, lane in enumerate(lanes):
+        if len(symbols.ids) > 256:
+            lane.check_utf8()
         words = lane.data, lane.offsets, lane.counts
         cursor = _lay_out_text(state, index, (symbols.ids, symbols.space_bytes), number, words, cursor)
     return _with_positions(state, cursor)

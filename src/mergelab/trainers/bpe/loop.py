@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mergelab.kernels.calling import inline, kernel
+from mergelab.tokenizer.spellings import find_hash, joined_hash
 from mergelab.trainers.bpe.merging import has_room, merge
 from mergelab.trainers.bpe.queue import FLOOR_STEP, heaviest, refill
-from mergelab.trainers.bpe.spellings import find_hash, joined_hash
 from mergelab.trainers.bpe.state import NONE, State, with_room
 
 FINISHED, NEEDS_ROOM, MADE_WATCHED_TOKEN = range(3)

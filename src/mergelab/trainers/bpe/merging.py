@@ -4,9 +4,9 @@ import numpy as np
 
 from mergelab.kernels.calling import inline
 from mergelab.kernels.instructions import prefetch
+from mergelab.tokenizer.spellings import joined_hash
 from mergelab.trainers.bpe.alignment import reweigh_word, word_separator
 from mergelab.trainers.bpe.queue import enqueue
-from mergelab.trainers.bpe.spellings import joined_hash
 from mergelab.trainers.bpe.state import NONE, State
 
 LOOK_AHEAD = 12  # positions

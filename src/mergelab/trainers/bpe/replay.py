@@ -7,8 +7,8 @@ from mergelab.errors import InputError
 from mergelab.kernels.calling import kernel
 from mergelab.tokenizer.models import BPE
 from mergelab.tokenizer.special_tokens import BYTE_TOKENS
+from mergelab.tokenizer.symbols import symbols_of
 from mergelab.tokenizer.tokenizer import Tokenizer
-from mergelab.trainers.bpe.alphabet import symbols_of
 from mergelab.trainers.bpe.layout import lay_out
 from mergelab.trainers.bpe.merging import has_room, merge
 from mergelab.trainers.bpe.state import NONE, State, with_room

@@ -16,7 +16,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-NONE = -1
+from mergelab.tokenizer.symbols import NONE as NONE  # noqa: PLC0414
+
 ONE_OCCURRENCE = 65536  # the unit of weight under morphological alignment
 
 # `token` is right in the first and last cell of each token, and NONE in a separator. In a token's first cell, `pair` is
@@ -47,7 +48,7 @@ class Tokens(NamedTuple):
     parts: np.ndarray  # the left and right token that were merged
     span: np.ndarray  # the number of cells covered
     made: np.ndarray  # the weight of the occurrences merged, in all lanes
-    spellings: np.ndarray  # see spellings.py
+    spellings: np.ndarray  # see tokenizer/spellings.py
     followed: np.ndarray  # the latest pair of this token and a newer one after it
     preceded: np.ndarray  # the latest pair of this token and a newer one before it
 

@@ -9,11 +9,12 @@ from mergelab.errors import InputError
 from mergelab.limits import MAX_VOCAB_SIZE
 from mergelab.tokenizer.models import BPE
 from mergelab.tokenizer.special_tokens import BYTE_TOKENS, NO_SPECIAL_TOKENS, SpecialTokens
+from mergelab.tokenizer.spellings import sorted_hashes
+from mergelab.tokenizer.symbols import symbols_of
 from mergelab.tokenizer.tokenizer import Tokenizer
-from mergelab.trainers.bpe.alphabet import choose_alphabet, forbidden_spellings, symbols_of
+from mergelab.trainers.bpe.alphabet import choose_alphabet, forbidden_spellings
 from mergelab.trainers.bpe.layout import PLAIN, lay_out
 from mergelab.trainers.bpe.loop import BARRED, Claimant, MergeLoop, Rules
-from mergelab.trainers.bpe.spellings import sorted_hashes
 from mergelab.trainers.bpe.state import ONE_OCCURRENCE, Alignment
 from mergelab.trainers.options import TrainingOptions, TrainingText, whole_number
 
