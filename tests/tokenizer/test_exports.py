@@ -33,8 +33,8 @@ MESSAGES = [{"role": "user", "content": "hi"}]
 
 def unigram(design):
     """A Unigram model of BPE's tokens, scored by their counts."""
-    bpe = train_bpe(counted(TRAINING, design), 900, alphabet="characters")
-    pieces = [token.replace("▁", " ") for token in bpe.tokens[:-256]]
+    bpe = train_bpe(counted(TRAINING, design), 900, alphabet="characters", special_tokens=CHAT)
+    pieces = [token.replace("▁", " ") for token in bpe.model.tokens[:-256]]
     counts = Counter(bpe.encode_each(TRAINING).ids.tolist())
     scores = [round(16 * log((counts[number] + 1) / 9000)) / 16 - number / 2**14 for number in range(len(pieces))]
     model = Unigram.from_pieces(pieces, scores, bpe.pre_tokenizer.marks_spaces)

@@ -207,13 +207,16 @@ def test_truncation_and_dropout_are_turned_off(trained, tmp_path):
 @pytest.mark.parametrize("design", ["gpt2", "llama3", "metaspace"])
 def test_the_format_of_tokenizers_1_loads(design, tmp_path):
     tokenizer = train_bpe(counted(TRAINING, design), 700, special_tokens=CHAT)
-    tokenizers.Tokenizer.from_str(tokenizer.to_json()).save(tmp_path / "tokenizer.json")
+    processor = {"type": "BertProcessing", "cls": ["<s>", 695], "sep": ["</s>", 696]}
+    definition = json.dumps({**json.loads(tokenizer.to_json()), "post_processor": processor})
+    tokenizers.Tokenizer.from_str(definition).save(tmp_path / "tokenizer.json")
     loaded = load_tokenizer(tmp_path)
     assert (ids_of(loaded), loaded.surfaces) == (ids_of(tokenizer), tokenizer.surfaces)
     assert (loaded.merge_strings(), loaded.pre_tokenizer) == (tokenizer.merge_strings(), tokenizer.pre_tokenizer)
     changed = replace(loaded.truncated(600), normalization="NFC")
     [ids] = peer("bpe.py", [["encode", {"tokenizer": changed.to_json(), "texts": TEXTS}]])
-    assert ids == ids_of(changed) == ids_of(replace(tokenizer.truncated(600), normalization="NFC"))
+    expected = ids_of(replace(tokenizer.truncated(600), normalization="NFC"))
+    assert (ids_of(changed), ids) == (expected, [[595, *line, 596] for line in expected])
 
 
 def test_a_unigram_model_reads_its_special_tokens_as_text(tmp_path):
@@ -274,7 +277,7 @@ def test_files_that_only_tokenizers_0_23_takes_give_its_ids(tmp_path):
     definitions.append({**json.loads(bases["gpt2"]), "model": {"type": "Unigram", "unk_id": 0, "vocab": vocab}})
     expected = peer("bpe.py", [["encode", {"tokenizer": json.dumps(each), "texts": TEXTS}] for each in definitions])
     for definition, ids in zip(definitions, expected, strict=True):
-        with pytest.raises(ValueError, match="Metaspace|ByteLevel"):
+        with pytest.raises(ValueError, match=r"Metaspace|ByteLevel"):
             tokenizers.Tokenizer.from_str(json.dumps(definition)).compile()
         tokenizer = load_tokenizer(written(tmp_path, definition))
         assert ids_of(tokenizer) == ids, definition["pre_tokenizer"]

@@ -1,7 +1,13 @@
 """Which files a tokenizer is saved as: each format that gives the same ids as its tokenizer.json."""
 
 from mergelab.errors import InputError
-from mergelab.tokenizer.formats import rank_file, sentencepiece_model, tokenizer_config, tokenizer_json
+from mergelab.tokenizer.formats import (
+    rank_file,
+    sentencepiece_model,
+    tokenizer_config,
+    tokenizer_json,
+    tokenizer_json_updating,
+)
 from mergelab.tokenizer.models import BPE, Unigram
 from mergelab.tokenizer.parts import Json, TokenizerParts
 
@@ -34,10 +40,10 @@ def definition_of(tokenizer: TokenizerParts) -> Json:
     pattern = tokenizer.pre_tokenizer and tokenizer.pre_tokenizer.pattern
     if tokenizer.kind == "tiktoken" and pattern and not rank_file.is_read_alike(pattern):
         raise InputError(
-            f"tokenizer.json cannot hold the pattern {pattern}, which tokenizers may read in another way than tiktoken. "
+            f"tokenizer.json cannot hold the pattern {pattern}, which tokenizers and tiktoken may read differently. "
             "Write it without ^, $, \\b, \\w and counted possessive repeats, or name a design."
         )
-    return tokenizer_json.definition_of(tokenizer)
+    return tokenizer_json_updating.definition_of(tokenizer)
 
 
 def files_of(tokenizer: TokenizerParts) -> dict[str, bytes]:

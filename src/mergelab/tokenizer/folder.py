@@ -1,4 +1,4 @@
-"""A folder holds one tokenizer. Saving replaces or removes the files of an earlier one, but only if mergelab wrote them.
+"""A folder holds one tokenizer. Saving replaces or removes an earlier one's files, but only if mergelab wrote them.
 
 A hidden file lists the checksums of what was written, so a file that has been edited since counts as the user's.
 """

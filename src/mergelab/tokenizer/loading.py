@@ -19,6 +19,13 @@ from mergelab.tokenizer.published import TIKTOKEN_ENCODINGS, Encoding, published
 from mergelab.tokenizer.specs import PATTERN_MARK, checked_spec, companions_of, file_in, is_file, split_pattern
 from mergelab.tokenizer.tokenizer import Tokenizer
 
+REFUSALS = {
+    "tokenizer.json": "is a tokenizer.json, but tokenizers 1.x refuses a part of it, from which nothing equivalent can "
+    "be built. Use the model's tokenizer.model or rank file, if it has one",
+    "tiktoken": "is a rank file, but tiktoken cannot use its pattern. Correct the pattern",
+    "sentencepiece": "is a SentencePiece model that its library refuses. Check that it is whole",
+}
+
 
 def _pre_tokenizer(pattern: str) -> PreTokenizer:
     """What follows `::` is the name of a design or a regular expression. A bare word is taken for a name."""
@@ -85,15 +92,19 @@ def load_tokenizer(path: PathLike, pattern: str | None = None) -> Tokenizer:
     name, marked = split_pattern(os.fspath(path))
     file = file_in(Path(name))
     try:
-        return _ready(_read_parts(file, pattern or marked))
+        parts = _read_parts(file, pattern or marked)
     except InputError:
         raise
-    except (KeyError, TypeError, AttributeError, ValueError, RuntimeError) as error:
+    except (KeyError, TypeError, AttributeError, ValueError, RecursionError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
         raise InputError(
             f"{file} is neither a tokenizer.json, a SentencePiece model nor a rank file that can be loaded ({cause}). "
             "Check that it is the right file, and whole."
         ) from None
+    try:
+        return _ready(parts)
+    except (KeyError, TypeError, ValueError, RuntimeError) as error:
+        raise InputError(f"{file} {REFUSALS[parts.kind]}. The library says: {error}") from None
 
 
 def open_tokenizer(spec: PathLike) -> Tokenizer:

@@ -62,7 +62,7 @@ class TokenizerParts:
 
     @cached_property
     def added_tokens(self) -> list[str]:
-        """The tokens that the libraries find in text before they cut it: special ones, and any others of a loaded file."""
+        """What the libraries find in text before they cut it: special tokens, and any others of a loaded file."""
         plain = [text for text in self.origin.plain_added_tokens if text in self.ids] if self.origin else []
         return sorted({*self.special_tokens.texts, *plain}, key=lambda text: self.ids[text])
 

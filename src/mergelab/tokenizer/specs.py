@@ -32,10 +32,16 @@ def is_file(spec: str) -> bool:
     return "/" in spec and not spec.startswith(HUB_PREFIX)
 
 
+def _exists(path: str) -> bool:
+    return os.path.exists(path)  # noqa: PTH110 (Path.exists raises an error for a long name, as a pattern makes it)
+
+
 def split_pattern(spec: str) -> tuple[str, str | None]:
     """The path in a spec, and any pattern that follows it."""
+    if _exists(spec):
+        return spec, None
     path, _, pattern = spec.partition(PATTERN_MARK)
-    return (spec, None) if os.path.exists(spec) else (path, pattern or None)
+    return path, pattern or None
 
 
 def file_in(path: Path) -> Path:
@@ -63,26 +69,26 @@ def files_of(spec: str) -> list[str]:
     return [str(file), *(str(path) for path in map(file.with_name, companions_of(file.name)) if path.is_file())]
 
 
+def _is_users_own(name: str) -> bool:
+    """Whether a file or folder here, such as `gpt2`, holds a tokenizer. It then wins over the encoding of that name."""
+    return any(file.is_file() for file in (Path(name), *(Path(name, each) for each in FILE_NAMES)))
+
+
 def checked_spec(spec: str, own: Iterable[str] = ()) -> str:
     """The spec, with a folder replaced by its tokenizer's file. `own` names the tokenizers that the study makes."""
     own = list(own)
-    # A user's own file or folder `gpt2` wins over the encoding of that name.
-    if spec in own or (spec in TIKTOKEN_ENCODINGS and not _holds_tokenizer(Path(spec))):
+    if spec in own or (spec in TIKTOKEN_ENCODINGS and not _is_users_own(spec)):
         return spec
     if spec.startswith(HUB_PREFIX):
         if not re.fullmatch(HUB_MODEL, spec.removeprefix(HUB_PREFIX)):
             raise InputError(f"'{spec}' is not a model on the Hub. Write hf:ORG/NAME or hf:ORG/NAME@REVISION.")
         return spec
     path, pattern = split_pattern(spec)
-    if not os.path.exists(path):
+    if not _exists(path):
         hint = suggestion(spec, [*TIKTOKEN_ENCODINGS, *own])
         raise InputError(f"there is no tokenizer or file '{path}'. Give a path, hf:ORG/NAME or a name. {hint}")
     file = file_in(Path(path))
     return f"{file.parent}/{file.name}" + (PATTERN_MARK + pattern if pattern else "")
-
-
-def _holds_tokenizer(path: Path) -> bool:
-    return any(file.is_file() for file in (path, *(path / name for name in FILE_NAMES)))
 
 
 def _plain_name(spec: str) -> str:

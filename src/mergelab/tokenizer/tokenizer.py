@@ -39,7 +39,7 @@ class Tokenizer(TokenizerParts):
             return sentencepiece_model.SentencePieceEncoder(serialized)
         from mergelab.tokenizer.staged_encoder import json_encoder
 
-        return json_encoder(tokenizer_json.definition_of(self))
+        return json_encoder(exporting.definition_of(self))
 
     def encode(self, text: str) -> np.ndarray:
         """The ids, as int64."""
@@ -106,7 +106,7 @@ class Tokenizer(TokenizerParts):
 
     @cached_property
     def splits_at_newlines(self) -> bool:
-        """Whether a text is known to have just the tokens of its lines, as under a pre-tokenizer that drops newlines."""
+        """Whether a text is known to have just the tokens of its lines, because newlines are dropped."""
         if self.kind != "tokenizer.json":
             return False
         return np.array_equal(self.encode("\n".join(LINES_TO_TRY)), self.encode_each(LINES_TO_TRY).ids)

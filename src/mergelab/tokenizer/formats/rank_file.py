@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from binascii import a2b_base64, b2a_base64
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -117,6 +118,20 @@ def encoding_in(config: Json) -> Encoding | None:
     )
 
 
+@contextmanager
+def _refusing_failures() -> Iterator[None]:
+    """tiktoken panics on an empty match or a very long run, with an error that cannot be imported or named."""
+    try:
+        yield
+    except BaseException as error:
+        if not isinstance(error, ValueError) and type(error).__name__ != "PanicException":
+            raise
+        raise InputError(
+            f"tiktoken cannot encode this text: {error}. It needs valid Unicode without very long runs, and a pattern "
+            "whose matches are never empty."
+        ) from None
+
+
 class TiktokenEncoder(Encoder):
     def __init__(self, tokenizer: TokenizerParts) -> None:
         import tiktoken
@@ -128,13 +143,12 @@ class TiktokenEncoder(Encoder):
         )
 
     def encode(self, text: str) -> np.ndarray:
-        try:
+        with _refusing_failures():
             return self._encoding.encode_to_numpy(self._normalized(text), disallowed_special=()).astype(np.int64)
-        except ValueError as error:
-            raise InputError(f"tiktoken cannot encode this text: {error}. Mend it, or shorten long runs.") from None
 
     def encode_each(self, texts: list[str]) -> Encodings:
-        return concatenated([self._encoding.encode_ordinary(self._normalized(text)) for text in texts])
+        with _refusing_failures():
+            return concatenated([self._encoding.encode_ordinary(self._normalized(text)) for text in texts])
 
     def _normalized(self, text: str) -> str:
         return unicodedata.normalize(self._normalization, text) if self._normalization else text

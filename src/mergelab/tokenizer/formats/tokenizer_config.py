@@ -36,7 +36,7 @@ def config_text(special: SpecialTokens, tokenizer_class: str = "PreTrainedTokeni
     config["tokenizer_class"] = tokenizer_class
     for key in ("auto_map", "added_tokens_decoder"):
         config.pop(key, None)
-    return json.dumps(config, indent=2, ensure_ascii=False) + "\n"
+    return json.dumps(config, indent=2, sort_keys=True, ensure_ascii=False) + "\n"
 
 
 def read_config(folder: Path) -> Json:

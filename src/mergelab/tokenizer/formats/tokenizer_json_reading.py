@@ -13,6 +13,7 @@ from mergelab.tokenizer.parts import Json, Origin, TokenizerParts
 
 # One pattern for Digits followed by GPT-2's pattern. Spaces before a digit end their piece, and so stay together.
 GPT2_WITH_SINGLE_DIGITS = GPT2.replace(r" ?\p{N}+", r"\p{N}").replace(r"(?!\S)", r"(?![^\s\p{N}])")
+METASPACE_OF_1X = {"type": "Metaspace", "replacement": METASPACE, "prepend": "always", "whitespace_match": "only_space"}
 
 
 def flattened(step: Json | None) -> list[Json]:
@@ -69,9 +70,11 @@ def _cutting_pattern(step: Json) -> str | None:
 
 
 def _pre_tokenizer(definition: Json, normalizers: list[Json]) -> PreTokenizer | None:
-    """What cuts text as the file does, given its `normalizers` other than a Unicode form. None if we have no such thing."""
+    """What cuts text as the file does, or None. `normalizers` are the file's, without a Unicode normal form."""
     steps = flattened(definition.get("pre_tokenizer"))
     if normalizers == MARK_SPACES and steps in ([], [CUT_AT_MARKS]):
+        return PreTokenizer.named("metaspace")
+    if not normalizers and definition.get("piece_normalizer") == METASPACE_OF_1X and steps == [CUT_AT_MARKS]:
         return PreTokenizer.named("metaspace")
     if normalizers or definition.get("piece_normalizer") or any(step.get("add_prefix_space") for step in steps):
         return None

@@ -29,11 +29,10 @@ def _read_ids(path: Path) -> dict[str, int]:
         ids = json.loads(_text_of(path))
     except (json.JSONDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not JSON: {error}. Check that it is whole.") from None
-    is_table = isinstance(ids, dict) and ids and "" not in ids
-    if is_table and all(type(number) is int and 0 <= number < MAX_VOCAB_SIZE for number in ids.values()):
-        if len(set(ids.values())) == len(ids):
-            return ids
-    raise InputError(f"{path} must map each token to an id of its own, a whole number from 0 to {MAX_VOCAB_SIZE:,}.")
+    is_table = isinstance(ids, dict) and ids and "" not in ids and all(type(number) is int for number in ids.values())
+    if not is_table or len({number for number in ids.values() if 0 <= number < MAX_VOCAB_SIZE}) < len(ids):
+        raise InputError(f"{path} must map each token to an id of its own, from 0 to {MAX_VOCAB_SIZE:,}.")
+    return ids
 
 
 def read_model(folder: Path) -> BPE:

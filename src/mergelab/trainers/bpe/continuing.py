@@ -107,7 +107,7 @@ def continue_bpe(
     forbidden: Iterable[str] = (),
     max_words: int | None = None,
 ) -> BPE:
-    """The model with `add` more tokens, or fewer if the pairs run out. New ids follow the old, and new merges rank last.
+    """The model with `add` more tokens, or fewer if the pairs run out. New ids and new merges come last.
 
     `words` are encoded with `base`. No merge spells a byte token or one of the `forbidden` texts, or makes a token of
     more than `max_words` words.

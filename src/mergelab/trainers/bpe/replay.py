@@ -50,7 +50,7 @@ def _parts_in_order(model: BPE) -> np.ndarray:
 
 
 class Replay:
-    """Word counts under ever longer prefixes of a vocabulary. Sizes leave out the byte and special tokens at its end."""
+    """Word counts under ever longer prefixes of a vocabulary. Sizes leave out its byte and special tokens."""
 
     def __init__(self, dictionary: WordCounts, vocabulary: Tokenizer) -> None:
         self.dictionary, self.vocabulary = dictionary, vocabulary

@@ -1,22 +1,22 @@
 """The arrays on which the merge loop works.
 
-Words, which are the distinct pre-tokens, lie end to end in `cells`, one cell for each symbol, with a separator cell before and after each.
-A token covers a run of cells, so its neighbours are found by arithmetic.
+Words, which are the distinct pre-tokens, lie end to end in `cells`, one cell for each symbol, with a separator cell
+before and after each. A token covers a run of cells, so its neighbours are found by arithmetic.
 
 Words are in **lanes**. Each lane has its own pairs, weights and token count, and every merge applies to all lanes.
 Training text in one lane is plain BPE. A validation set is a lane that is never chosen from. Parity-aware BPE has a
 lane for each language.
 
-BPE never makes a token twice, so every pair that a merge creates holds the new token. Hence a pair's positions are all
-known when it is born and lie together, and finding a pair needs no hash table. A merge that spells a token of an existing
-model is no exception: here it makes a new token, which continuing.py then gives the old id.
+The loop never makes a token twice, so every pair that a merge creates holds the new token. Hence a pair's positions are
+all known when it is born and lie together, and finding a pair needs no hash table. Even a merge that spells a token of
+an existing model makes a new token here, and continuing.py gives that the old id.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from mergelab.tokenizer.symbols import NONE as NONE  # noqa: PLC0414
+from mergelab.tokenizer.symbols import NONE as NONE
 
 ONE_OCCURRENCE = 65536  # the unit of weight under morphological alignment
 
