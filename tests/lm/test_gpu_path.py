@@ -1,4 +1,4 @@
-"""The GPU's kernels and loss, interpreted on the CPU, against the plain float32 network."""
+"""The GPU's kernels and loss, against the plain float32 network. Without a GPU they are interpreted."""
 
 import jax
 import jax.numpy as jnp
@@ -7,12 +7,20 @@ import pytest
 
 from mergelab.lm import gpu_network, network
 from mergelab.lm.batches import LaidEndToEnd
+from mergelab.lm.device import Device
 from mergelab.lm.gpu_attention import fused_attention
 from mergelab.lm.settings import ModelSettings
 
 # Two and a half tiles, and heads of a size that the kernels must pad.
 SETTINGS = ModelSettings(layers=1, width=24, heads=2, context=160, batch_size=3, device="cpu")
 VOCAB_SIZE = 70
+
+
+@pytest.fixture(autouse=True)
+def interpret():
+    device = Device()
+    with jax.default_matmul_precision("highest"):
+        yield not device.has_bfloat16
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +36,7 @@ def distance(found, expected):
     return np.linalg.norm(np.float32(found) - expected) / np.linalg.norm(expected)
 
 
-def test_fused_attention_and_its_gradients_equal_masked_softmax(batch):
+def test_fused_attention_and_its_gradients_equal_masked_softmax(batch, interpret):
     rows, _ = batch
     *inputs, weights = np.random.default_rng(1).standard_normal((4, 3, 160, 2, 12), np.float32) * 2
     behind = np.arange(160)[:, None] - np.arange(160)
@@ -43,15 +51,15 @@ def test_fused_attention_and_its_gradients_equal_masked_softmax(batch):
         return attended, *backward(weights)
 
     expected = jax.jit(lambda: with_gradients(plain))()
-    found = jax.jit(lambda: with_gradients(lambda *x: fused_attention(*x, rows.positions, rows.reach, True)))()
+    found = jax.jit(lambda: with_gradients(lambda *x: fused_attention(*x, rows.positions, rows.reach, interpret)))()
     assert max(map(distance, found, expected)) < 1e-5
 
 
 @pytest.mark.parametrize(("dtype", "tolerance"), [(jnp.float32, 1e-4), (jnp.bfloat16, 5e-2)])
-def test_the_loss_and_every_gradient_equal_the_plain_ones(batch, dtype, tolerance):
+def test_the_loss_and_every_gradient_equal_the_plain_ones(batch, interpret, dtype, tolerance):
     weights = {name: 5 * weight for name, weight in network.initial_weights(SETTINGS, VOCAB_SIZE).items()}
     loss, gradients = jax.jit(jax.value_and_grad(lambda w, b: network.summed_loss(w, *b, SETTINGS)))(weights, batch)
-    fast = jax.jit(jax.value_and_grad(lambda w, b: gpu_network.summed_loss(w, *b, SETTINGS, dtype, interpret=True)))
+    fast = jax.jit(jax.value_and_grad(lambda w, b: gpu_network.summed_loss(w, *b, SETTINGS, dtype, interpret)))
     fast_loss, fast_gradients = fast(weights, batch)
     assert float(fast_loss) == pytest.approx(float(loss), rel=tolerance / 10)
     assert max(distance(fast_gradients[name], gradients[name]) for name in weights) < tolerance
