@@ -1,16 +1,20 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import run
 
+from mergelab.errors import InputError
+from mergelab.kernels.cache import cached_bytes
 from mergelab.kernels.calling import kernel
 from mergelab.kernels.instructions import load_eight, lowest_bit, match_mask
 
-COUNT = "import sys, mergelab; print(mergelab.count_texts('a b b').to_counts()[b' b'], 'numba' in sys.modules)"
+COUNT = "import sys, mergelab.counting.units as units; print(units.count_units(b'a b'), 'numba' in sys.modules)"
 
 
 def find(data, start, byte) -> tuple[int, int]:
@@ -48,6 +52,30 @@ def test_kernels_are_compiled_once_and_then_need_no_numba(tmp_path):
     compiled = {file: file.stat().st_mtime_ns for file in tmp_path.rglob("*")}
     assert subprocess.run([sys.executable, "-c", COUNT], **options).stdout == "2 False\n"
     assert {file: file.stat().st_mtime_ns for file in tmp_path.rglob("*")} == compiled
+
+
+@pytest.mark.parametrize("damage", [lambda code: b"", lambda code: code[:-300], lambda code: code[:-9] + b"?" * 9])
+def test_a_damaged_cache_file_is_made_again(tmp_path, monkeypatch, damage):
+    monkeypatch.setenv("MERGELAB_CACHE", str(tmp_path))
+    arguments = np.ones((1, 1), np.int64), False
+    assert kernel(total)(arguments) == 1
+    [file] = (file for file in (tmp_path / "kernels").iterdir() if file.suffix != ".lock")
+    damaged = damage(file.read_bytes())
+    file.write_bytes(damaged)
+    assert kernel(total)(arguments) == 1
+    assert file.read_bytes() != damaged
+
+
+def test_kernels_are_compiled_even_where_numba_is_told_not_to(tmp_path):
+    environment = {**os.environ, "MERGELAB_CACHE": str(tmp_path), "NUMBA_DISABLE_JIT": "1"}
+    assert run([sys.executable, "-c", COUNT], tmp_path, env=environment) == "2 True\n"
+
+
+def test_a_cache_that_cannot_be_written_names_the_variable(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("MERGELAB_CACHE", str(tmp_path / "file" / "cache"))
+    with pytest.raises(InputError, match="MERGELAB_CACHE"):
+        cached_bytes(Path(__file__), "total", "", lambda: b"code")
 
 
 def test_with_bounds_checks_a_stray_index_is_an_error(tmp_path):

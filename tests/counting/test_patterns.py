@@ -162,7 +162,7 @@ def test_classes_are_the_librarys_on_every_code_point():
 
 def test_real_prose_and_code_agree(data, monkeypatch):
     monkeypatch.setattr(counter, "MOST_CHUNKS", 2000)
-    monkeypatch.setattr(counter, "SPLIT_BYTES_BY_THREAD", 2000)
+    monkeypatch.setattr(counter, "BATCH_BYTES", 2000)
     texts = [Path(module.__file__).read_text()[:30_000] for module in (json.decoder, random, gzip)]
     texts += [file.read_text()[:4000] for file in sorted((data / "flores200" / "dev").iterdir())]
     for folder in ("wiki_en", "books_en", "ja_text"):

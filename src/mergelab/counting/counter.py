@@ -29,7 +29,10 @@ MOST_CHUNKS = 350_000
 MOST_CHUNK_BYTES = 24 << 20
 MANY_CHUNKS = 20_000  # a block with more is taken to start a long text, whose table is made at its full size
 LONG_CHUNK_BYTES = 64  # text whose chunks are longer on average, such as Japanese, seldom repeats one
-SPLIT_BYTES_BY_THREAD = 1 << 16  # chunks are split in batches, which bring each part of the types this much
+# Chunks are split in batches. With more threads a batch is dealt out to more tables, each time at a higher cost in
+# waiting for the global lock, so its size grows as their square.
+BATCH_BYTES = 1 << 15
+MOST_BATCH_BYTES = 1 << 22
 
 
 class _ThreadCounter:
@@ -54,7 +57,7 @@ class _ThreadCounter:
         np.concatenate(passages.pieces, out=self.text[:size])
         count = cut_into_chunks(self.safe_cuts, self.text, passages.offsets, self.cuts)
         cuts = self.cuts[: count + 1]
-        if size > count * LONG_CHUNK_BYTES and size > SPLIT_BYTES_BY_THREAD:
+        if size > count * LONG_CHUNK_BYTES and size > BATCH_BYTES:
             self._add_types(self.text, cuts, np.ones(count, np.int64))
             return
         if count > MANY_CHUNKS and not self.chunks.size:
@@ -67,7 +70,7 @@ class _ThreadCounter:
         self._add_types(*self.chunks.drain())
 
     def _add_types(self, chunks: np.ndarray, chunk_offsets: np.ndarray, chunk_counts: np.ndarray) -> None:
-        batch_bytes = SPLIT_BYTES_BY_THREAD * len(self.types.tables)
+        batch_bytes = min(BATCH_BYTES * len(self.types.tables) ** 2, MOST_BATCH_BYTES)
         firsts = np.searchsorted(chunk_offsets, range(0, chunk_offsets[-1], batch_bytes)).tolist()
         for first, last in pairwise(sorted({*firsts, len(chunk_counts)})):
             text, offsets = chunks, chunk_offsets[first : last + 1]

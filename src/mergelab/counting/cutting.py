@@ -8,7 +8,7 @@ from mergelab.counting.classes import character_at, previous_character
 from mergelab.counting.matching.character_sets import CharacterSet, unicode_property
 from mergelab.counting.matching.program import CharacterClasses
 from mergelab.counting.pretokens import BLANK, NEWLINE
-from mergelab.kernels.calling import inline, kernel
+from mergelab.kernels.calling import brief_kernel, inline, kernel
 from mergelab.kernels.instructions import lowest_bit, match_mask
 
 NO_CUT = -1
@@ -49,7 +49,7 @@ def _is_safe(safe: SafeCuts, text: np.ndarray, position: int) -> bool:
     return safe.between[safe.classes[np.uint64(before)], safe.classes[np.uint64(after)]]
 
 
-@kernel
+@brief_kernel
 def find_cut(safe: SafeCuts, text: np.ndarray, start: int, end: int, wants_last: bool) -> int:
     """The first or the last safe cut inside `text[start:end]`, which is part of a document, or NO_CUT."""
     for distance in range(1, end - start):

@@ -58,7 +58,9 @@ def _target() -> tuple[Any, ...]:
     return llvm.get_process_triple(), llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten(), options
 
 
-def _load(function: Callable[..., Any], arguments: tuple[Any, ...], types: Any, words: list[int]) -> Any:
+def _load(
+    function: Callable[..., Any], arguments: tuple[Any, ...], types: Any, words: list[int], convention: Any
+) -> Any:
     def compile_it() -> bytes:
         from mergelab.kernels.compiling import object_code
 
@@ -72,7 +74,7 @@ def _load(function: Callable[..., Any], arguments: tuple[Any, ...], types: Any, 
     engine.add_object_file(llvm.ObjectFileRef.from_data(code))
     engine.finalize_object()
     word_types = [ctypes.c_bool if isinstance(word, bool) else ctypes.c_int64 for word in words]
-    prototype = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, *word_types)
+    prototype = convention(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, *word_types)
     native: Any = prototype(engine.get_function_address(symbol.decode()))
     native.engine = engine  # which owns the code
     return native
@@ -88,7 +90,16 @@ def _returned(annotation: Any, result: Any) -> Any:
 
 
 def kernel(function: Function) -> Function:
-    """A function that runs as machine code."""
+    """A function that runs as machine code, while other threads go on."""
+    return _as_machine_code(function, ctypes.CFUNCTYPE)
+
+
+def brief_kernel(function: Function) -> Function:
+    """A kernel that keeps Python's global lock. With many threads, getting it back takes some 50 microseconds."""
+    return _as_machine_code(function, ctypes.PYFUNCTYPE)
+
+
+def _as_machine_code(function: Function, convention: Any) -> Function:
     loaded: dict[Any, Any] = {}  # by the types of the arguments
 
     @wraps(function)
@@ -99,7 +110,7 @@ def kernel(function: Function) -> Function:
         if native is None:
             with LLVM_LOCK:
                 if types not in loaded:
-                    loaded[types] = _load(function, arguments, types, words)
+                    loaded[types] = _load(function, arguments, types, words, convention)
             native = loaded[types]
         result, exception = RESULT(), RESULT()
         if native(result, exception, *words) not in SUCCESSES:
