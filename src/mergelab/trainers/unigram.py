@@ -29,7 +29,7 @@ def _em_step(selection: Selection, edges: Edges, counts: np.ndarray) -> np.ndarr
 def _losses(selection: Selection, edges: Edges, counts: np.ndarray) -> np.ndarray:
     """The log-likelihood that is lost if a piece's occurrences all take its best split."""
     scores = np.log(counts / counts.sum())
-    losses = counts * (scores - best_splits(selection.lattice, edges, scores))
+    losses = counts * (scores - best_splits(selection.lattice, edges, scores, selection.threads))
     token_cost = -np.sum(counts * scores) / counts.sum()
     losses[selection.characters] = selection.character_savings() * token_cost
     return losses.astype(np.float32)  # so that equal losses tie, whatever the last bits of a machine's logarithm

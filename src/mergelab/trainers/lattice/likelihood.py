@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from mergelab.kernels.calling import inline, kernel
+from mergelab.kernels.instructions import prefetch
 from mergelab.trainers.lattice.lattice import NONE, Edges, Lattice
-from mergelab.trainers.lattice.substrings import MAX_PIECE_LENGTH
+from mergelab.trainers.lattice.substrings import LOOK_AHEAD, MAX_PIECE_LENGTH
 from mergelab.trainers.lattice.words import MAX_WORD_LENGTH
-from mergelab.trainers.shares import in_shares
+from mergelab.trainers.shares import added_up, in_shares
 
 # Each probability is multiplied by SCALE for each of its characters. All paths through a word gain the same factor, so
 # their shares stay as they are, and even the longest word's probability then lies within the range of floats.
@@ -74,22 +75,27 @@ def expected_counts(lattice: Lattice, edges: Edges, probabilities: np.ndarray, t
     fractions = 2.0 ** (61 - np.frexp(size)[1])
     probabilities = np.maximum(probabilities, LEAST_PROBABILITY) * SCALE ** edges.links["length"]
 
-    def expect(first: int, stop: int) -> np.ndarray:
+    def expect(first: int, stop: int, totals: np.ndarray) -> None:
         flow = Flow(*np.empty((2, MAX_WORD_LENGTH + 1)))
-        totals = np.zeros(len(probabilities), np.int64)
         weights = lattice.word_counts[first:stop] * fractions
         _expect(lattice.longest, lattice.offsets[first : stop + 1], weights, edges, probabilities, flow, totals)
-        return totals
 
-    return np.sum(in_shares(expect, lattice.offsets, threads), axis=0) / fractions
+    return added_up(expect, lattice.offsets, probabilities.shape, threads) / fractions
 
 
 @kernel
 def _split_pieces(
-    longest: np.ndarray, examples: np.ndarray, edges: Edges, scores: np.ndarray, ahead: np.ndarray, best: np.ndarray
+    longest: np.ndarray,
+    examples: np.ndarray,
+    lengths: np.ndarray,
+    edges: Edges,
+    scores: np.ndarray,
+    ahead: np.ndarray,
+    best: np.ndarray,
 ) -> None:
     for whole in range(len(best)):
-        length = edges.links[whole].length
+        prefetch(longest, examples[min(whole + LOOK_AHEAD, len(best) - 1)])
+        length = lengths[whole]
         ahead[length] = 0.0
         for start in range(length - 1, -1, -1):
             score = -np.inf
@@ -103,8 +109,13 @@ def _split_pieces(
         best[whole] = ahead[0]
 
 
-def best_splits(lattice: Lattice, edges: Edges, scores: np.ndarray) -> np.ndarray:
+def best_splits(lattice: Lattice, edges: Edges, scores: np.ndarray, threads: int) -> np.ndarray:
     """For each piece, the highest score of a path of other pieces through its text. A character has none."""
-    best = np.empty(len(scores))
-    _split_pieces(lattice.longest, lattice.examples[edges.numbers], edges, scores, np.empty(MAX_PIECE_LENGTH + 1), best)
-    return best
+    examples, lengths = lattice.examples[edges.numbers], lattice.lengths[edges.numbers]
+
+    def split(first: int, stop: int) -> np.ndarray:
+        ahead, best = np.empty(MAX_PIECE_LENGTH + 1), np.empty(stop - first)
+        _split_pieces(lattice.longest, examples[first:stop], lengths[first:stop], edges, scores, ahead, best)
+        return best
+
+    return np.concatenate(in_shares(split, np.append(0, np.cumsum(lengths)), threads))

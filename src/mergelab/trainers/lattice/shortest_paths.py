@@ -18,7 +18,7 @@ from mergelab.kernels.calling import inline, kernel
 from mergelab.trainers.lattice.lattice import NONE, Edges, Lattice
 from mergelab.trainers.lattice.substrings import MAX_PIECE_LENGTH
 from mergelab.trainers.lattice.words import MAX_WORD_LENGTH
-from mergelab.trainers.shares import in_shares
+from mergelab.trainers.shares import added_up
 
 BATCH = 128  # words
 FAR = 1 << 12  # more tokens than any word takes
@@ -44,6 +44,16 @@ class Batch(NamedTuple):
     ahead: np.ndarray  # the fewest tokens to the end
     behind: np.ndarray  # the fewest tokens from the start
     passing: np.ndarray  # the fewest tokens of a path that has no cut here
+
+
+@inline
+def _batch_shape(offsets: np.ndarray) -> tuple[int, int]:
+    """The length of the first word, and how many words in a row have it."""
+    positions = offsets[1] - offsets[0]
+    words = 1
+    while words + 1 < len(offsets) and offsets[words + 1] - offsets[words] == positions:
+        words += 1
+    return positions - 1, words
 
 
 @inline
@@ -137,12 +147,7 @@ def _credit_words(
 ) -> None:
     first = 0
     while first < len(counts):
-        length, words = offsets[first + 1] - offsets[first] - 1, 0
-        while (
-            words < min(BATCH, len(counts) - first)
-            and offsets[first + words + 1] - offsets[first + words] - 1 == length
-        ):
-            words += 1
+        length, words = _batch_shape(offsets[first : first + BATCH + 1])
         for start in range(length):
             for word in range(words):
                 piece = edges.first[np.uint64(longest[np.uint64(offsets[first] + word * (length + 1) + start)])]
@@ -170,14 +175,9 @@ def find_savings(
     Each word occurs as often as `counts` says, and stands for `unseen` words like it that no piece spells whole.
     """
 
-    def credit(first: int, stop: int) -> np.ndarray:
+    def credit(first: int, stop: int, totals: np.ndarray) -> None:
         batch = Batch(*np.empty((len(Batch._fields), MAX_WORD_LENGTH + 1, BATCH), np.int32))
-        totals = np.zeros((len(edges.numbers) + len(others.numbers), 3), np.int64)
         offsets = lattice.offsets[first : stop + 1]
         _credit_words(lattice.longest, offsets, counts[first:stop], unseen, edges, others, batch, totals)
-        return totals
 
-    totals, *more = in_shares(credit, lattice.offsets, threads)
-    for share in more:
-        totals += share
-    return Savings(*totals.T)
+    return Savings(*added_up(credit, lattice.offsets, (len(edges.numbers) + len(others.numbers), 3), threads).T)

@@ -39,6 +39,7 @@ class Suffixes(NamedTuple):
     longest: np.ndarray
     order: np.ndarray
     spare: np.ndarray  # scratch beside `order`: a position, and the code that follows the substring there
+    highest_code: int
 
 
 class NextCharacters(NamedTuple):
@@ -103,7 +104,7 @@ def _extend(
 def _extend_share(suffixes: Suffixes, rows: np.ndarray, number: int, least: int, first: int, stop: int) -> np.ndarray:
     """The extensions of `rows[first:stop]`, in order. `number` is that of `rows[0]`."""
     share = rows[first:stop]
-    following = NextCharacters(*(np.zeros(CODE_POINTS + 1, dtype) for dtype in (np.int32, np.int64, np.int32)))
+    following = NextCharacters(*(np.zeros(suffixes.highest_code + 2, dtype) for dtype in (np.int32, np.int64, np.int32)))
     longer = zeroed(int((share["end"] - share["start"]).sum()), SUBSTRING)
     longer = longer[: _extend(suffixes, share, number + first, least, following, longer)]
     return longer.take(np.argsort(longer["prefix"].astype(np.int64) * CODE_POINTS + longer["code"], kind="stable"))
@@ -118,7 +119,8 @@ def frequent_substrings(words: Words, most: int, least: int, threads: int) -> Su
     order = np.zeros(size + LOOK_AHEAD, np.int32)
     order[:size] = np.arange(size, dtype=np.int32)
     counts = np.repeat(words.counts, np.diff(words.offsets))
-    suffixes = Suffixes(words.codes, counts, zeroed(size, np.int32), order, zeroed((size, 2), np.int32))
+    longest, spare = zeroed(size, np.int32), zeroed((size, 2), np.int32)
+    suffixes = Suffixes(words.codes, counts, longest, order, spare, int(words.codes.max(initial=STOP)))
     rows = np.zeros(1, SUBSTRING)
     rows["end"] = size
     found, number, highest_counts = [], 0, np.empty(0, np.int64)
@@ -126,9 +128,9 @@ def frequent_substrings(words: Words, most: int, least: int, threads: int) -> Su
         length = len(found)
         found.append(rows)
         if length > 1:
-            highest_counts = np.concatenate([highest_counts, rows["count"]])
-        if len(highest_counts) >= most:
-            highest_counts = np.sort(highest_counts)[-most:]
+            both = np.concatenate([highest_counts, np.sort(rows["count"])])
+            highest_counts = np.sort(both, kind="stable")[-most:]  # which merges the two sorted runs
+        if len(highest_counts) == most:
             least = int(highest_counts[0]) + 1
         if length == MAX_PIECE_LENGTH:
             least = np.iinfo(np.int64).max
@@ -136,4 +138,4 @@ def frequent_substrings(words: Words, most: int, least: int, threads: int) -> Su
         number += len(rows)
         offsets = np.append(0, np.cumsum(rows["end"] - rows["start"]))
         rows = np.concatenate(in_shares(extend, offsets, threads))
-    return Substrings(np.concatenate(found), suffixes.longest)
+    return Substrings(np.concatenate(found), longest)
