@@ -1,5 +1,7 @@
 """Tokenizers that the config does not make: public ones, and the user's files."""
 
+from mergelab.tokenizer.specs import files_of
+
 
 rule copy_tokenizer:
     output:
@@ -11,9 +13,9 @@ rule copy_tokenizer:
         study.environment
     params:
         job=study.job(
-            "pipeline.copying:copy_tokenizer",
+            "tokenizer.copying:copy_tokenizer",
             spec=lambda wildcards: study.outside_tokenizers[wildcards.key],
-            files=lambda wildcards: study.tokenizer_files(study.outside_tokenizers[wildcards.key]),
+            files=lambda wildcards: files_of(study.outside_tokenizers[wildcards.key]),
         ),
     script:
         "../../scripts/run_job.py"

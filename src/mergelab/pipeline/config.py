@@ -12,6 +12,7 @@ from mergelab.studies.fairness.settings import FairnessSettings
 from mergelab.studies.ime.settings import ImeSettings
 from mergelab.studies.sentencepiece.settings import SentencePieceSettings
 from mergelab.studies.study import Context, Study
+from mergelab.studies.tokenizers.settings import Recipes
 from mergelab.studies.window.settings import WindowSettings
 
 
@@ -31,6 +32,7 @@ class Config(Settings):
 
     # A study's name is that of its folder in studies/ and of its rule file. They settle, and are reported, in order.
     fairness: FairnessSettings | None = None
+    tokenizers: Recipes | None = None
     window: WindowSettings | None = None
     bias: BiasSettings | None = None
     sentencepiece: SentencePieceSettings | None = None

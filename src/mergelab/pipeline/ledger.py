@@ -197,9 +197,10 @@ class Ledger:
     def _remove_left_over(self, name: str, plan: JobPlan) -> None:
         """Unless another job, or the user, has written it since."""
         entry = self._read(JobEntry, self.name_of(plan.name))
-        if entry and (self._root / name).is_file() and self._checksum(name) == entry.outputs[name]:
+        file = self._root / name
+        if entry and (not file.is_file() or self._checksum(name) == entry.outputs[name]):
             self._write(name, FileEntry([], entry.outputs[name], None, REMOVED))
-            (self._root / name).unlink()
+            file.unlink(missing_ok=True)
 
 
 def _holds(file: str, stamp: list[int], checksum: str) -> bool:

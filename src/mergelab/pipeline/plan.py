@@ -14,7 +14,7 @@ from mergelab.pipeline.config import Config
 from mergelab.pipeline.corpus_paths import CorpusPaths
 from mergelab.pipeline.loading import load_config
 from mergelab.pipeline.results import ResultsFolder
-from mergelab.tokenizer.specs import is_file
+from mergelab.tokenizer.specs import files_of
 
 # A number, or a function of the wildcards that gives it.
 Amount = float | Callable[[Any], float]
@@ -93,6 +93,10 @@ class Plan(CorpusPaths):
 
         return {"mem_mb": scaled(mem_mb, mem_per_mb, 1), "runtime": scaled(minutes, minutes_per_gb, 1024)}
 
+    def size_beside_mb(self, index: str) -> float:
+        """For `resources`: the size of the files in an index's folder. Snakemake asks again once they exist."""
+        return sum(file.stat().st_size for file in Path(index).parent.glob("[!.]*") if file.is_file()) / 2**20
+
     @cached_property
     def outside_tokenizers(self) -> dict[str, str]:
         """The tokenizers that the config uses and does not make, by the folder that each is copied to."""
@@ -104,11 +108,7 @@ class Plan(CorpusPaths):
     def files_read(self) -> list[str]:
         """The user's files, other than corpora."""
         named = [file for study in self.config.studies.values() for file in study.files_read()]
-        return named + [file for spec in self.outside_tokenizers.values() for file in self.tokenizer_files(spec)]
-
-    def tokenizer_files(self, spec: str) -> list[str]:
-        """The user's files behind a tokenizer."""
-        return [spec] if is_file(spec) else []
+        return named + [file for spec in self.outside_tokenizers.values() for file in files_of(spec)]
 
     def tokenizer(self, spec: str) -> str:
         """For `input`: any tokenizer's file, which `load_tokenizer` opens."""

@@ -8,6 +8,7 @@ from typing import Any
 from mergelab.fingerprint import LIBRARIES, library_version
 from mergelab.pipeline.config import Config
 from mergelab.pipeline.plan import Plan
+from mergelab.tokenizer.specs import files_of
 
 NOT_PATHS = {"topic", "columns", "column", "credit", "member", "pattern"}
 NOT_PATHS |= {"special_tokens", "control_symbols", "user_defined_symbols"}
@@ -57,7 +58,7 @@ def corpora_read(config: Config) -> list[str]:
 
 def other_inputs(study: Plan) -> dict[str, str]:
     """Every input that is not part of a corpus: the name to list it under, by its file."""
-    public = [spec for spec in study.outside_tokenizers.values() if not study.tokenizer_files(spec)]
+    public = [spec for spec in study.outside_tokenizers.values() if not files_of(spec)]
     return {
         **{file: portable(file, study.config) for file in study.files_read},
         **{study.tokenizer(spec): spec for spec in public},

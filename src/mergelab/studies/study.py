@@ -37,6 +37,7 @@ class MadeTokenizer(NamedTuple):
     is_tuned: bool = False  # whether validation topics steered it
     base: str | None = None  # the tokenizer that it is made from
     vocab_size: int | None = None  # as the config asks for it
+    recipe: str | None = None  # where it is one of a recipe's several sizes, that recipe's name
 
 
 class Study:

@@ -16,14 +16,23 @@ if TYPE_CHECKING:
 
 class Method(NamedTuple):
     function: str  # spelled in full, so that the pipeline's fingerprints follow it
+    meaning: str  # a sentence for the report
     reads_text: bool = False  # whether it needs `TrainingText.streams` besides the word counts
 
 
 METHODS = {
-    "bpe": Method("mergelab.trainers.bpe.training:train"),
-    "fewest": Method("mergelab.trainers.fewest:train"),
-    "unigram": Method("mergelab.trainers.unigram:train"),
-    "superword": Method("mergelab.trainers.superword:train", reads_text=True),
+    "bpe": Method(
+        "mergelab.trainers.bpe.training:train", "Byte-pair encoding, which again and again merges the commonest pair."
+    ),
+    "fewest": Method(
+        "mergelab.trainers.fewest:train", "The pieces with which the training text takes the fewest tokens."
+    ),
+    "unigram": Method(
+        "mergelab.trainers.unigram:train", "Kudo's Unigram model: the pieces that make the training text likeliest."
+    ),
+    "superword": Method(
+        "mergelab.trainers.superword:train", "BPE whose last tokens may span words, after SuperBPE.", reads_text=True
+    ),
 }
 
 

@@ -38,3 +38,13 @@ class BalancedFit(Record):
     chosen: ComparedFit
     fits: list[ComparedFit]
     """All that were compared. The first is the plain one, in which every text counts once."""
+
+    @property
+    def summary(self) -> str:
+        """A sentence on what balancing gained."""
+        unit = "tokens a line" if self.cost == "tokens_per_line" else "times the tokens of a tokenizer of its own"
+        worst_off = max(self.chosen.costs, key=self.chosen.costs.__getitem__)
+        return (
+            f"On the {self.chosen_on} text that it was chosen on, its dearest language ({worst_off}) takes "
+            f"{self.chosen.worst:.2f} {unit}. Without weights, the dearest takes {self.fits[0].worst:.2f}."
+        )

@@ -72,6 +72,11 @@ def _without_training_lines(text: ValidationText, training: Corpus) -> Validatio
     return text._replace(lines={lang: list(compress(lines, is_new[lang])) for lang, lines in text.lines.items()})
 
 
+def unseen_lines(heldout: Corpus, training: Corpus, languages: Sequence[str]) -> ValidationText:
+    """A sample of the lines in one corpus that another lacks."""
+    return _without_training_lines(ValidationText(*_sample(heldout.select(None, languages), languages)), training)
+
+
 def unseen_validation(corpus: Corpus, languages: Sequence[str]) -> ValidationText:
     """A sample of the new lines in a split corpus's validation topics. Without such topics, of its training text."""
     training = corpus.select("train", languages)

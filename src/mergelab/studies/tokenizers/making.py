@@ -1,0 +1,46 @@
+"""The jobs that train a recipe's tokenizer, and gather the section's findings."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from mergelab.corpus.by_language import language_streams
+from mergelab.corpus.store import Corpus
+from mergelab.studies.counting_jobs import load_word_counts
+from mergelab.studies.tokenizers.findings import Findings, MadeByRecipe
+from mergelab.trainers.balancing.validation import unseen_validation
+from mergelab.trainers.methods import METHODS
+from mergelab.trainers.options import TrainingOptions
+from mergelab.trainers.weighting import train_languages
+
+
+def train_recipe(
+    counts: Path,
+    corpus: Path,
+    split: Path,
+    corpus_name: str,
+    method: str,
+    weights: Mapping[str, float] | str,
+    options: TrainingOptions,
+    tokenizer: Path,
+    threads: int,
+) -> MadeByRecipe:
+    by_language, text = load_word_counts(counts), Corpus(corpus, split)
+    streams = language_streams(text.select("train", list(by_language))) if METHODS[method].reads_text else {}
+    options = replace(options, threads=threads)
+    trained = train_languages(method, by_language, streams, weights, options, partial(unseen_validation, text))
+    trained.tokenizer.save(tokenizer.parent)
+    return MadeByRecipe(
+        method=method,
+        vocab=trained.tokenizer.vocab_size,
+        design=next(iter(by_language.values())).pre_tokenizer.name,
+        corpus=corpus_name,
+        languages=list(by_language),
+        shortfall=trained.shortfall,
+        balancing=trained.balancing,
+    )
+
+
+def gather_recipes(names: list[str], records: list[Path]) -> Findings:
+    return Findings(dict(zip(names, map(MadeByRecipe.read, records), strict=True)))

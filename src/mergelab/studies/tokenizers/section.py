@@ -1,0 +1,63 @@
+"""The section on the tokenizers that recipes made."""
+
+from collections.abc import Iterator
+
+from mergelab.errors import listing
+from mergelab.report.names import language_name
+from mergelab.report.parts import Column, Section, Table
+from mergelab.studies.tokenizers.findings import Findings, MadeByRecipe
+from mergelab.trainers.methods import METHODS
+
+EDITS = {
+    "extend": "Another tokenizer with tokens added. Its old tokens keep their ids.",
+    "prune": "Another tokenizer, less the tokens that this text needs least.",
+}
+COLUMNS = [
+    Column("tokenizer"),
+    Column("method"),
+    Column("vocabulary", ",d", "The number of tokens that a tokenizer has."),
+    Column("design", "", "The pattern that cuts text into pre-tokens, roughly words, before tokens are looked for."),
+    Column("corpus"),
+    Column("languages"),
+    Column("file", "", "The path of the tokenizer, from the folder of this page."),
+]
+
+
+def _details(name: str, made: MadeByRecipe) -> Iterator[str]:
+    if made.shortfall:
+        yield f"{name}: {made.shortfall}"
+    if made.balancing:
+        yield f"{name}: {made.balancing.summary}"
+    if change := made.heldout:
+        text = "test topics" if change.on == "test" else "a sample that this measurement left out"
+        seen = " The base was trained on that text." if change.is_seen_by_base else ""
+        yield (
+            f"{name} takes {change.after:,} tokens on {text}, where its base takes {change.before:,} "
+            f"({change.after / change.before - 1:+.1%}).{seen}"
+        )
+
+
+def section(findings: Findings) -> Section:
+    rows = [
+        [
+            name,
+            made.method,
+            made.vocab,
+            made.design,
+            made.corpus,
+            listing(map(language_name, made.languages)),
+            f"tokenizers/{name}/tokenizer.json",
+        ]
+        for name, made in findings.root.items()
+    ]
+    answer = f"The recipes made {listing(findings.root)}. Each has its files in tokenizers/NAME/."
+    if short := [name for name, made in findings.root.items() if made.shortfall]:
+        answer += f" These have fewer tokens than were asked for: {listing(short)}."
+    meanings = {name: method.meaning for name, method in METHODS.items()} | EDITS
+    return Section(
+        "Which tokenizers were made?",
+        answer,
+        [line for name, made in findings.root.items() for line in _details(name, made)],
+        [Table("tokenizers", "The tokenizers that the recipes made", COLUMNS, rows)],
+        {made.method: meanings[made.method] for made in findings.root.values()},
+    )
