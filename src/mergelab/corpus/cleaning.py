@@ -1,10 +1,9 @@
-"""Checks and repairs on whole blocks. NumPy and Arrow do them without the GIL, and without an object a document."""
+"""Checks and repairs on whole blocks. They run without the GIL, and make no object for each document."""
 
 import numpy as np
-import pyarrow as pa
 
-from mergelab.corpus.arrays import to_strings
 from mergelab.corpus.blocks import TextBlock
+from mergelab.corpus.scanning import count_byte, is_valid_utf8
 
 NEWLINE, RETURN, SPACE = b"\n\r "
 
@@ -14,14 +13,13 @@ def one_document(data: bytes, continues: bool = False) -> TextBlock:
 
 
 def count_newlines(data: np.ndarray) -> int:
-    return int(np.count_nonzero(data == NEWLINE))
+    return count_byte(data, NEWLINE)
 
 
 def with_unix_line_ends(block: TextBlock) -> TextBlock:
-    is_return = block.data == RETURN
-    if not is_return.any():
+    if not count_byte(block.data, RETURN):
         return block
-    returns = np.flatnonzero(is_return)
+    returns = np.flatnonzero(block.data == RETURN)
     within = returns[block.offsets[np.searchsorted(block.offsets, returns + 1)] != returns + 1]  # not a document's end
     dropped = within[block.data[within + 1] == NEWLINE]
     data = block.data.copy()
@@ -57,11 +55,10 @@ def first_invalid_byte(text: bytes) -> int | None:
 
 def is_utf8(block: TextBlock) -> np.ndarray:
     """For each document, whether it is valid."""
-    try:
-        to_strings(block).validate(full=True)
-    except pa.ArrowInvalid:
-        return np.array([first_invalid_byte(text) is None for text in block.texts()])
-    return np.ones(len(block.offsets) - 1, bool)
+    first_bytes = block.data[block.offsets[block.offsets < len(block.data)]]
+    if is_valid_utf8(block.data) and not (first_bytes & 0xC0 == 0x80).any():  # none starts inside a character
+        return np.ones(len(block.offsets) - 1, bool)
+    return np.array([first_invalid_byte(text) is None for text in block.texts()])
 
 
 def only(block: TextBlock, kept: np.ndarray) -> TextBlock:

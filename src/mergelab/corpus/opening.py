@@ -1,4 +1,4 @@
-"""Getting at a file's bytes: standard input, compression and archives, each told by its first bytes."""
+"""A file's bytes, on disk or on standard input, under any compression, which is told by its first bytes."""
 
 import bz2
 import codecs
@@ -10,11 +10,11 @@ import sys
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import IO, Any, NamedTuple, Self
+from typing import IO, Any, NamedTuple
 
 from isal import igzip, isal_zlib
 
@@ -29,14 +29,6 @@ else:
 STANDARD_INPUT = "-"
 HEAD_BYTES = 4096
 ANY_WINDOW = {zstd.DecompressionParameter.window_log_max: 31}  # what `zstd --long=31` writes
-DECOMPRESSORS = {
-    re.compile(rb"\x1f\x8b"): igzip.open,
-    re.compile(rb"BZh\d(1AY&SY|\x17rE8P\x90)"): bz2.open,
-    re.compile(rb"\xfd7zXZ\0"): lzma.open,
-    re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"): lambda stream: zstd.open(stream, options=ANY_WINDOW),
-}
-ZIP = re.compile(rb"PK(\x03\x04|\x05\x06)")
-TAR = re.compile(rb"(?s).{257}ustar(\0|  \0)")
 DAMAGE = (OSError, EOFError, zlib.error, isal_zlib.error, lzma.LZMAError, zstd.ZstdError)
 ARCHIVE_DAMAGE = (tarfile.TarError, zipfile.BadZipFile)
 UNREAD_SUFFIX = re.compile(r"\.(xls[xm]?|docx?|pptx?|od[tsp]|epub|pdf|7z|rar|lz4|br|avro|orc|sqlite3?|pkl|np[yz])$")
@@ -77,16 +69,35 @@ class _Resumed(io.RawIOBase):
         return size
 
 
-def _unpacked(place: str, stream: IO[bytes], path: str | None = None) -> OpenFile:
+class _LargeReads(io.BufferedReader):
+    """The zstd module asks for 8 KiB at a time, and would take the GIL back after each."""
+
+    def read(self, _size: int | None = -1, /) -> bytes:
+        return super().read(1 << 18)
+
+
+def _open_zstd(stream: io.BufferedReader) -> IO[bytes]:
+    return zstd.open(_LargeReads(stream.detach()), options=ANY_WINDOW)
+
+
+DECOMPRESSORS: dict[re.Pattern[bytes], Callable[[Any], Any]] = {
+    re.compile(rb"\x1f\x8b"): igzip.open,
+    re.compile(rb"BZh\d(1AY&SY|\x17rE8P\x90)"): bz2.open,
+    re.compile(rb"\xfd7zXZ\0"): lzma.open,
+    re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"): _open_zstd,
+}
+
+
+def unpacked(place: str, stream: IO[bytes], path: str | None = None) -> OpenFile:
     head = stream.read(HEAD_BYTES)
     for magic, decompress in DECOMPRESSORS.items():
         if magic.match(head):
-            return _unpacked(place, decompress(io.BufferedReader(_Resumed(head, stream))))  # type: ignore[operator]
+            return unpacked(place, decompress(io.BufferedReader(_Resumed(head, stream))))
     head = head.removeprefix(codecs.BOM_UTF8)
     return OpenFile(place, head, io.BufferedReader(_Resumed(head, stream)), path)
 
 
-def _refuse_unread_format(name: str) -> None:
+def refuse_unread_format(name: str) -> None:
     if suffix := UNREAD_SUFFIX.search(name.lower()):
         raise InputError(f"{name}: {suffix[0]} files are not read. Save it as text, CSV, JSON lines or parquet.")
 
@@ -95,13 +106,13 @@ def _refuse_unread_format(name: str) -> None:
 def open_file(path: PathLike, place: str | None = None) -> Iterator[OpenFile]:
     """Open a file, a pipe or `-`. Damage that is met while it is open becomes an InputError."""
     place = place or ("standard input" if path == STANDARD_INPUT else str(path))
-    _refuse_unread_format(place)
+    refuse_unread_format(place)
     try:
         if path == STANDARD_INPUT:
-            yield _unpacked(place, sys.stdin.buffer)
+            yield unpacked(place, sys.stdin.buffer)
         else:
             with Path(path).open("rb") as stream:
-                yield _unpacked(place, stream, str(path) if stream.seekable() else None)
+                yield unpacked(place, stream, str(path) if stream.seekable() else None)
     except (*DAMAGE, *ARCHIVE_DAMAGE) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"{place} cannot be read: {cause}. Check the file.") from None
@@ -126,59 +137,3 @@ def on_disk(file: OpenFile) -> Iterator[str]:
         shutil.copyfileobj(file.stream, copy)
         copy.flush()
         yield copy.name
-
-
-class _CheckedHeader(tarfile.TarInfo):
-    """tarfile takes a damaged header for the end of the archive, and would leave the rest out without a word."""
-
-    @classmethod
-    def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
-        try:
-            return super().fromtarfile(archive)
-        except tarfile.EOFHeaderError:  # type: ignore[attr-defined]
-            raise
-        except tarfile.HeaderError as error:
-            raise tarfile.ReadError(f"the archive is cut short or damaged ({error})") from None
-
-
-def _tar_members(file: OpenFile) -> Iterator[tuple[str, IO[bytes]]]:
-    with tarfile.open(fileobj=file.stream, mode="r|", tarinfo=_CheckedHeader) as archive:
-        while member := archive.next():
-            archive.members.clear()  # type: ignore[attr-defined]  # or it would remember them all
-            if member.isfile() and (stream := archive.extractfile(member)):
-                yield member.name.removeprefix("./"), stream
-    file.stream.read(1 << 20)  # a compressed file's checksum comes last
-
-
-def _zip_members(file: OpenFile) -> Iterator[tuple[str, IO[bytes]]]:
-    with ExitStack() as stack:
-        archive = stack.enter_context(zipfile.ZipFile(stack.enter_context(on_disk(file))))
-        for member in sorted(archive.infolist(), key=lambda member: member.filename):
-            if not member.is_dir():
-                try:
-                    stream = archive.open(member)
-                except RuntimeError as error:  # a password, or an unknown compression
-                    raise zipfile.BadZipFile(error) from None
-                with stream:
-                    yield member.filename, stream
-
-
-def is_archive(file: OpenFile) -> bool:
-    return bool(ZIP.match(file.head) or TAR.match(file.head))
-
-
-def members(archive: OpenFile) -> Iterator[tuple[str, IO[bytes]]]:
-    """The regular files in an archive, in one pass: a zip's by name, and a tar's as they are stored."""
-    return _zip_members(archive) if ZIP.match(archive.head) else _tar_members(archive)
-
-
-def files_within(file: OpenFile, name: str = "") -> Iterator[tuple[str, OpenFile]]:
-    """The file itself, or each visible member of an archive with its path there."""
-    if not is_archive(file):
-        yield name, file
-        return
-    for member, stream in members(file):
-        if not re.search(r"(^|/)(\.[^./]|__MACOSX/)", member):
-            place = f"{file.place}/{member}"
-            _refuse_unread_format(place)
-            yield from files_within(_unpacked(place, stream), f"{name}/{member}")

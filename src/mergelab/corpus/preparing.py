@@ -8,8 +8,9 @@ from tempfile import TemporaryDirectory
 
 import pyarrow as pa
 
+from mergelab.corpus.archives import is_archive, members
 from mergelab.corpus.documents import Skipped
-from mergelab.corpus.opening import is_archive, members, open_file
+from mergelab.corpus.opening import open_file
 from mergelab.corpus.patterns import Match, match_paths, nothing_matches, printable
 from mergelab.corpus.settings import Source
 from mergelab.corpus.shards import ShardPart, source_parts

@@ -11,11 +11,12 @@ from itertools import pairwise
 from pathlib import Path
 from threading import Lock
 
+from mergelab.corpus.archives import files_within, is_archive
 from mergelab.corpus.blocks import TextBlock, TextStream, without_small_blocks
 from mergelab.corpus.documents import Skipped, file_blocks, is_one_document, no_text, report_skipped
 from mergelab.corpus.formats import format_in
 from mergelab.corpus.inputs import Inputs, check_language_count, files_and_languages, input_files
-from mergelab.corpus.opening import STANDARD_INPUT, OpenFile, files_within, is_archive, open_file, open_range
+from mergelab.corpus.opening import STANDARD_INPUT, OpenFile, open_file, open_range
 from mergelab.corpus.options import Reading
 from mergelab.corpus.patterns import Match
 from mergelab.corpus.text import CHARACTER_END, LINE_END, read_to_cut

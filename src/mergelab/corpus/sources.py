@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mergelab.corpus.archives import files_within
 from mergelab.corpus.arrays import string_scalar, strings_of, to_arrow, to_numpy, to_strings
 from mergelab.corpus.blocks import TextBlock, block_of
 from mergelab.corpus.cleaning import has_text
@@ -16,7 +17,7 @@ from mergelab.corpus.columns import Column, Rows
 from mergelab.corpus.demonstration import gflanguages_passages, kolibri_messages
 from mergelab.corpus.documents import Skipped, file_rows, is_one_document, kept_rows, no_text, whole_file
 from mergelab.corpus.formats import format_in
-from mergelab.corpus.opening import OpenFile, files_within, open_file
+from mergelab.corpus.opening import OpenFile, open_file
 from mergelab.corpus.options import DEMONSTRATION_FORMATS, Reading
 from mergelab.corpus.patterns import Match, printable
 from mergelab.corpus.tables import read_table

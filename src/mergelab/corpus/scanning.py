@@ -1,0 +1,44 @@
+"""Two passes over every byte that is read. Neither has a branch, so the compiler turns them into vector code.
+
+Arrow checks UTF-8 at under 1 GB a second outside ASCII, which would be a quarter of the time of counting Hindi.
+"""
+
+import numpy as np
+
+from mergelab.kernels.calling import inline, kernel
+
+
+@inline
+def _breaks_utf8(third_last: int, second_last: int, last: int, byte: int) -> bool:
+    """Whether `byte` cannot follow the three before it, by table 3-7 of the Unicode standard."""
+    must_continue = (last >= 0xC0) | (second_last >= 0xE0) | (third_last >= 0xF0)
+    continues = (byte >= 0x80) & (byte < 0xC0)
+    is_overlong = (byte == 0xC0) | (byte == 0xC1) | ((last == 0xE0) & (byte < 0xA0)) | ((last == 0xF0) & (byte < 0x90))
+    is_surrogate = (last == 0xED) & (byte >= 0xA0)
+    is_too_high = (byte > 0xF4) | ((last == 0xF4) & (byte >= 0x90))
+    return (must_continue != continues) | is_overlong | is_surrogate | is_too_high
+
+
+@inline
+def _byte_or_zero(data: np.ndarray, position: int) -> int:
+    return data[position] if 0 <= position < len(data) else 0
+
+
+@kernel
+def is_valid_utf8(data: np.ndarray) -> bool:
+    broken = False
+    for at in range(len(data) - 3):
+        broken |= _breaks_utf8(data[at], data[at + 1], data[at + 2], data[at + 3])
+    for at in (0, 1, 2, len(data)):  # the edges, as if zeros stood around the text
+        third_last, second_last = _byte_or_zero(data, at - 3), _byte_or_zero(data, at - 2)
+        broken |= _breaks_utf8(third_last, second_last, _byte_or_zero(data, at - 1), _byte_or_zero(data, at))
+    return not broken
+
+
+@kernel
+def count_byte(data: np.ndarray, byte: int) -> int:
+    """`data` is under 4 GiB: a 32-bit count fits twice as many bytes in a vector."""
+    count, wanted = np.uint32(0), np.uint8(byte)
+    for at in range(len(data)):
+        count = np.uint32(count + np.uint32(data[at] == wanted))
+    return int(count)
