@@ -149,6 +149,30 @@ def test_random_patterns_agree_with_both_versions_of_the_library(seed, count):
         assert ours == pretokens_in_version_one(pre_tokenizer, texts), pre_tokenizer.pattern
 
 
+@pytest.mark.parametrize(("seed", "count"), [(0, 1500), pytest.param(1, 30_000, marks=pytest.mark.exhaustive)])
+def test_random_signs_are_refused_or_read_as_both_versions_read_them(seed, count):
+    choose = random.Random(seed)
+    signs = [
+        *"ast1 ,-^$.|?*+()[]{}\\&~:<>#=!bBwdpxe",
+        "(?i)",
+        "(?i:",
+        "(?:",
+        "(?<=",
+        "(?!",
+        "[",
+        "]",
+        "]",
+        ")",
+        "{1,2}",
+    ]
+    patterns = set(filter(is_usable, ("".join(choose.choices(signs, k=choose.randint(1, 8))) for _ in range(count))))
+    texts = random_texts(choose, 12, [*"aasStT1 ,-^$.|?*+()[]{}\\&~:<>#=!bBwdpxe\nßﬆſ\x08\x1b"], 14)
+    cases = [(PreTokenizer(pattern), [*texts, pattern]) for pattern in sorted(patterns)]
+    for (pre_tokenizer, texts), expected in zip(cases, librarys_pretokens(cases), strict=True):
+        ours = [our_pretokens(pre_tokenizer, text) for text in texts]
+        assert ours == expected == pretokens_in_version_one(pre_tokenizer, texts), pre_tokenizer.pattern
+
+
 def test_classes_are_the_librarys_on_every_code_point():
     # Neighbours of one class make one run, so the runs' edges show the class of each.
     classes = [r"\p{Lu}", r"\p{Ll}", r"\p{Lt}", r"\p{Lm}", r"\p{L}", r"\p{M}", r"\d", r"\p{N}", r"\s", r"\p{P}"]
