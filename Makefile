@@ -19,6 +19,7 @@ lint: .venv/development
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
+	.venv/bin/lint-imports
 	.venv/bin/snakemake --lint
 
 benchmarks: .venv/installed .venv-peers/installed

@@ -1,11 +1,15 @@
-"""Write the files that follow from the settings classes and the pinned versions. A test holds them up to date."""
+"""Write the files that follow from the settings, the findings and the pinned versions. A test holds them up to date."""
 
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from mergelab.pipeline.config import Config
+from pydantic import create_model
+
+from mergelab.pipeline.config import STUDIES, Config
+from mergelab.pipeline.findings import FORMAT, Provenance, findings_class
+from mergelab.records import Record
 
 ROOT = Path(__file__).parents[1]
 SCHEMA = Config.model_json_schema()
@@ -25,7 +29,9 @@ are checked before any job starts.
 def _nested(field: Any) -> Iterator[tuple[str, str]]:
     """The classes inside a field, each with what follows the field's name in its path."""
     if "$ref" in field:
-        yield "", field["$ref"].rpartition("/")[2]
+        name = field["$ref"].rpartition("/")[2]
+        definition = SCHEMA["$defs"][name]
+        yield from [("", name)] if "properties" in definition else _nested(definition)
     for option in field.get("anyOf", []):
         yield from _nested(option)
     for key, step in (("items", "[]"), ("additionalProperties", ".NAME")):
@@ -69,17 +75,32 @@ def config_reference() -> str:
     return "\n".join(lines)
 
 
-def conda_environment() -> str:
+def findings_schema() -> dict[str, Any]:
+    blocks: dict[str, Any] = {name: (findings_class(name), None) for name in STUDIES}
+    whole = create_model("findings.json", __base__=Record, format=Literal[FORMAT], **blocks, provenance=Provenance)
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **whole.model_json_schema()}
+
+
+def conda_environment(for_gpu: bool) -> str:
     pins = (ROOT / "envs" / "pipeline.txt").read_text().splitlines()
-    head = "# The pins of pipeline.txt, for `snakemake --sdm conda`.\nchannels: [conda-forge]\n"
-    return head + "dependencies:\n  - python=3.11\n  - pip\n  - pip:\n" + "".join(f'      - "{pin}"\n' for pin in pins)
+    head = "# The pins of pipeline.txt, for `snakemake --sdm conda`.\n"
+    if for_gpu:
+        pins = [pin.replace("jax==", "jax[cuda13]==") for pin in pins]
+        head += "# JAX brings its own CUDA libraries, and needs only NVIDIA's driver on the node.\n"
+    head += "channels: [conda-forge]\ndependencies:\n  - python=3.11\n  - pip\n  - pip:\n"
+    return head + "".join(f'      - "{pin}"\n' for pin in pins)
 
 
 def generated_files() -> dict[Path, str]:
+    schemas = {"config": SCHEMA, "findings": findings_schema()}
     return {
-        ROOT / "docs" / "config.md": config_reference(),
-        ROOT / "envs" / "pipeline.yaml": conda_environment(),
-        ROOT / "workflow" / "schemas" / "config.schema.json": json.dumps(SCHEMA, indent=1, ensure_ascii=False) + "\n",
+        ROOT / "docs/config.md": config_reference(),
+        ROOT / "envs/pipeline.yaml": conda_environment(for_gpu=False),
+        ROOT / "envs/gpu.yaml": conda_environment(for_gpu=True),
+        **{
+            ROOT / f"workflow/schemas/{name}.schema.json": json.dumps(schema, indent=1, ensure_ascii=False) + "\n"
+            for name, schema in schemas.items()
+        },
     }
 
 

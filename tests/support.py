@@ -46,13 +46,10 @@ def error_of(output):
 
 def outputs(folder):
     """The bytes of each result that does not hold a time, by its path."""
-    files = (
-        file
-        for file in (folder / "results").rglob("*")
-        if file.is_file() and file.name[0] != "." and ".kept" not in file.parts
-    )
+    files = (file for file in (folder / "results").rglob("*") if file.is_file() and file.name[0] != ".")
     by_name = {str(file.relative_to(folder / "results")): file for file in files}
-    return {name: file.read_bytes() for name, file in by_name.items() if not name.startswith(("logs/", "benchmarks/"))}
+    passing = ("logs/", "benchmarks/", ".ledger/", "OUTDATED.txt")
+    return {name: file.read_bytes() for name, file in by_name.items() if not name.startswith(passing)}
 
 
 def jobs_run(output):

@@ -1,128 +1,167 @@
+"""What reruns, and what does not."""
+
 import json
 import os
 import shutil
 import sys
 
 import pytest
-from support import (
-    ROOT,
-    TINY_FAIRNESS,
-    TINY_WINDOW,
-    build,
-    error_of,
-    findings,
-    jobs_run,
-    made_up_text,
-    outputs,
-    run,
-    snakemake,
-    write_articles,
-)
+from support import ROOT, build, error_of, findings, jobs_run, made_up_text, outputs, run, snakemake, write_articles
 
-CONFIG = {
-    "corpora": {"text": [{"path": "articles/{lang}__{topic}.txt"}]},
-    "fairness": TINY_FAIRNESS,
-    "window": TINY_WINDOW,
-}
-TRAINING = {"train_tokenizer", "train_counterfactual"}
+RECIPE = {"corpus": "text", "vocab_size": 400}
+CONFIG = {"corpora": {"text": [{"path": "articles/{lang}__{topic}.txt"}]}, "tokenizers": {"base": RECIPE}}
+GATHERING = {"gather_recipes": 1, "findings": 1}
+
+
+def with_recipe(**keys):
+    return {**CONFIG, "tokenizers": {"base": {**RECIPE, **keys}}}
 
 
 @pytest.fixture(scope="module")
-def built(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("reruns")
+def finished(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("finished")
     write_articles(folder)
-    build(folder, CONFIG)
+    snakemake(folder, CONFIG)
     return folder
 
 
-def planned(folder, **changes):
-    """The jobs that would run if keys of some sections changed."""
-    config = {**CONFIG, **{name: {**CONFIG[name], **keys} for name, keys in changes.items()}}
-    return jobs_run(build(folder, config, "--dry-run"))
+@pytest.fixture
+def built(finished, tmp_path):
+    """A copy of a finished study, without Snakemake's own record."""
+    return shutil.copytree(finished, tmp_path / "copy", ignore=shutil.ignore_patterns(".snakemake"))
 
 
-def test_a_second_run_has_nothing_to_do(built):
-    assert "Nothing to be done" in build(built, CONFIG)
+def planned(folder, config=CONFIG, **options):
+    return jobs_run(build(folder, config, "--dry-run", **options))
 
 
-def test_a_new_weight_vector_trains_once(built):
-    following = dict.fromkeys(["choose_generalist", "measure_tokenizer", "gather_fairness", "findings"], 1)
-    assert planned(built, fairness={"weights": [[1, 2], [1, 3]]}) == {"train_tokenizer": 1, **following}
+def everything_in(folder):
+    return {file: (file.stat().st_mtime_ns, file.is_file() and file.read_bytes()) for file in folder.rglob("*")}
 
 
-def test_another_half_width_trains_nothing(built):
-    assert planned(built, window={"half_width": 70}) == {"count_window": 1, "gather_windows": 1, "findings": 1}
+def test_a_further_size_trains_once_and_counts_nothing(built):
+    assert planned(built, with_recipe(vocab_size=[300, 350])) == {"train_recipe": 2, **GATHERING}
 
 
-def test_a_change_in_the_trainer_retrains_and_reads_no_text(built, tmp_path):
-    shutil.copytree(ROOT / "src", tmp_path / "src")
+def test_a_new_date_or_mode_reruns_nothing(built):
+    (built / "articles/en__t1.txt").chmod(0o600)
+    (built / "articles/en__t2.txt").touch()
+    assert "Nothing to be done" in snakemake(built, CONFIG)
+
+
+def test_a_dry_run_from_another_directory_changes_nothing(built, tmp_path):
+    before = everything_in(built / "results")
+    elsewhere = {**with_recipe(vocab_size=300), "results": str(built / "results")}
+    shutil.copytree(built / "articles", tmp_path / "articles")
+    assert jobs_run(snakemake(tmp_path, elsewhere, "--dry-run")) == {"train_recipe": 1, **GATHERING, "write_report": 1}
+    assert everything_in(built / "results") == before
+
+
+def test_a_dry_run_of_a_new_study_makes_no_folder(tmp_path):
+    write_articles(tmp_path)
+    assert planned(tmp_path)["train_recipe"] == 1
+    assert not (tmp_path / "results").exists()
+
+
+def test_only_code_that_a_job_reaches_reruns_it(built, tmp_path):
+    package = shutil.copytree(ROOT / "src", tmp_path / "src") / "mergelab"
     options = {"env": {**os.environ, "PYTHONPATH": str(tmp_path / "src")}}
-    assert jobs_run(build(built, CONFIG, "--dry-run", **options)) == {}
-    with (tmp_path / "src/mergelab/trainers/bpe/queue.py").open("a") as file:
+    harmless = {
+        "limits.py": "# a comment\nUNUSED = 1\n",
+        "studies/ime/settings.py": "class ImeSettings(ImeSettings):\n    other: int = 1\n",
+    }
+    for name, addition in harmless.items():
+        (package / name).write_text((package / name).read_text() + addition)
+    assert planned(built, **options) == {}
+    with (package / "trainers/bpe/queue.py").open("a") as file:
         file.write("FLOOR_STEP = 3\n")
-    jobs = jobs_run(build(built, CONFIG, "--dry-run", **options))
-    assert jobs.keys() >= TRAINING
-    assert not jobs.keys() & {"prepare_corpus", "prepare_text", "count_shard"}
+    assert planned(built, **options) == {"train_recipe": 1, **GATHERING}
+
+
+def test_a_new_version_of_a_library_reruns_its_jobs(built, tmp_path):
+    (tmp_path / "site/matplotlib-99.dist-info").mkdir(parents=True)
+    (tmp_path / "site/matplotlib-99.dist-info/METADATA").write_text("Name: matplotlib\nVersion: 99\n")
+    path = os.pathsep.join([str(tmp_path / "site"), os.environ.get("PYTHONPATH", "")])
+    jobs = jobs_run(snakemake(built, CONFIG, "--dry-run", env={**os.environ, "PYTHONPATH": path}))
+    assert jobs == {"findings": 1, "write_report": 1}  # the findings list the versions
 
 
 def test_one_rule_can_be_rerun(built):
-    assert jobs_run(build(built, CONFIG, "--dry-run", "--forcerun", "count_window")).keys() == {
-        "count_window",
-        "gather_windows",
-        "findings",
-    }
-
-
-def test_results_without_their_record_are_not_trusted(built, tmp_path):
-    build(built, CONFIG)
-    config = {**CONFIG, "corpora": {"text": [{"path": f"{built}/articles/{{lang}}__{{topic}}.txt"}]}}
-    shutil.copytree(built / "results", tmp_path / "results")
-    assert jobs_run(build(tmp_path, config, "--dry-run")).keys() >= TRAINING
+    assert jobs_run(build(built, CONFIG, "--dry-run", "--forcerun", "train_recipe")) == {"train_recipe": 1, **GATHERING}
 
 
 def test_studies_in_other_folders_leave_each_other_alone(built):
-    before = outputs(built)
-    other = {"results": "results/other", "corpora": CONFIG["corpora"], "split": {"seed": 1}, "window": TINY_WINDOW}
+    other = {**with_recipe(vocab_size=300), "results": "results/other"}
     (built / "other.json").write_text(json.dumps(other))
-    run([sys.executable, "-m", "snakemake", "-s", ROOT / "Snakefile", "-c2", "--configfile", "other.json"], built)
-    assert "fairness" not in findings(built / "results", "other")  # nothing comes from config.yaml
-    shutil.rmtree(built / "results/other")
-    assert (outputs(built), planned(built)) == (before, {})
-    refusal = build(built, {**CONFIG, "results": "results/window"}, succeeds=False)
+    command = [sys.executable, "-m", "snakemake", "-s", ROOT / "Snakefile", "-c2", "--configfile", "other.json"]
+    run([*command, "--until", "findings"], built)
+    assert findings(built / "results", "other")["tokenizers"]["base"]["vocab"] == 300
+    assert planned(built) == {}
+    refusal = build(built, {**CONFIG, "results": "results/tokenizers"}, succeeds=False)
     assert "would share files with the study in" in error_of(refusal)
-    refusal = build(
-        built, {"window": {**TINY_WINDOW, "corpus": None, "dictionary": "results/window/dict.txt"}}, succeeds=False
-    )
-    assert "among this study's outputs" in error_of(refusal)
+    pruned = {"small": {"corpus": "text", "prune": "results/tokenizers/base", "vocab_size": 300}}
+    assert "among this study's outputs" in error_of(build(built, {**CONFIG, "tokenizers": pruned}, succeeds=False))
 
 
-def test_edited_added_and_removed_files_and_sections_give_what_a_rebuild_gives(built, tmp_path):
+def test_edited_added_and_removed_files_give_what_a_rebuild_gives(built, tmp_path):
     edited = built / "articles/en__t3.txt"
     times = edited.stat()
     edited.write_text(edited.read_text()[::-1])
     os.utime(edited, ns=(times.st_atime_ns, times.st_mtime_ns))  # as an unpacked archive would leave it
-    assert jobs_run(build(built, CONFIG)).keys() >= {"prepare_corpus", *TRAINING}
+    assert "train_recipe" in planned(built)
     (built / "articles/en__a {new} topic.txt").write_text(made_up_text("en", "new"))
-    assert "prepare_corpus" in jobs_run(
-        build(built, CONFIG, "results/corpora/text/corpus.parquet", "--until", "prepare_corpus")
-    )
     (built / "articles/hi__t0.txt").unlink()
-    config = {key: value for key, value in CONFIG.items() if key != "fairness"}
-    build(built, config)
+    build(built, CONFIG, "--until", "split_corpus")  # a later run must notice what this one has left undone
+    assert (built / "results/OUTDATED.txt").is_file()
+    build(built, CONFIG)
     shutil.copytree(built / "articles", tmp_path / "articles")
-    build(tmp_path, config)
+    build(tmp_path, CONFIG)
     assert outputs(tmp_path).items() <= outputs(built).items()
-    assert "fairness" not in findings(built)
+    assert not (built / "results/OUTDATED.txt").exists()
 
 
-def test_the_counts_do_not_depend_on_the_shards(tmp_path):
-    for topic in range(5):
-        (tmp_path / f"{topic}.txt").write_text(made_up_text("en", topic, 500) * 80)  # several row groups
-    config = {"corpora": {"text": [{"path": "{topic}.txt"}]}, "split": "none", "window": TINY_WINDOW}
-    dictionaries = []
-    for shards in (1, 3):
-        output = snakemake(tmp_path, {**config, "shards": shards}, "results/window/dict.txt")
-        assert jobs_run(output)["count_shard"] == shards
-        dictionaries.append((tmp_path / "results/window/dict.txt").read_bytes())
-    assert dictionaries[0] == dictionaries[1]
-    assert len({file.read_bytes() for file in tmp_path.rglob("*of3.npz")}) == 3
+def test_results_in_the_working_directory_follow_the_config(built):
+    shutil.rmtree(built / "results")
+    snakemake(built, {**CONFIG, "results": "."}, "findings.json")
+    more = {"base": {**RECIPE, "vocab_size": 300}, "other": {**RECIPE, "vocab_size": 350}}
+    snakemake(built, {**CONFIG, "results": ".", "tokenizers": more})
+    assert {name: made["vocab"] for name, made in findings(built, ".")["tokenizers"].items()} == {
+        "base": 300,
+        "other": 350,
+    }
+    assert "other" in (built / "report.html").read_text()
+
+
+@pytest.mark.parametrize("option", [["--touch"], ["--allowed-rules", "all", "findings", "write_report"]])
+def test_no_option_makes_old_findings_pass_for_new(built, option):
+    assert "out of date" in error_of(snakemake(built, with_recipe(vocab_size=300), *option, succeeds=False))
+
+
+def test_a_job_that_cannot_be_planned_is_not_passed_over(built):
+    """Snakemake drops such a job if its output exists, and would end with "Nothing to be done"."""
+    (built / "Snakefile").write_text(
+        f"include: {str(ROOT / 'Snakefile')!r}\nworkflow.get_rule('train_recipe').set_input('missing file')\n"
+    )
+    output = run([sys.executable, "-m", "snakemake", "--cores", "1"], built, succeeds=False)
+    assert "no job could be planned for results/tokenizers/base" in error_of(output)
+
+
+def test_the_users_files_in_the_results_folder_are_kept(built):
+    mine = built / "results/report/figures/mine.png"
+    mine.parent.mkdir(exist_ok=True)
+    mine.write_text("mine")
+    snakemake(built, with_recipe(vocab_size=300, alphabet="characters"))
+    assert mine.read_text() == "mine"
+    assert not (built / "results/tokenizers/base/tokenizer.tiktoken").exists()  # it was the earlier tokenizer's
+    (built / "results/report.html").write_text("edited")
+    assert "report.html has changed since mergelab wrote it" in error_of(snakemake(built, CONFIG, succeeds=False))
+    assert (built / "results/report.html").read_text() == "edited"
+
+
+def test_a_file_that_mergelab_did_not_write_is_not_replaced(tmp_path):
+    write_articles(tmp_path)
+    (tmp_path / "paper").mkdir()
+    (tmp_path / "paper/report.html").write_text("mine")
+    output = snakemake(tmp_path, {**CONFIG, "results": "paper"}, succeeds=False)
+    assert "paper/report.html is not mergelab's" in error_of(output)
+    assert [file.read_text() for file in (tmp_path / "paper").iterdir()] == ["mine"]

@@ -11,6 +11,8 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+from snakemake.settings.enums import RerunTrigger
+
 from mergelab.errors import InputError
 from mergelab.pipeline.calls import RuleCall
 from mergelab.pipeline.ledger import JobPlan, Ledger
@@ -34,6 +36,7 @@ class Freshness:
 
         def force_if_outdated(wildcards: Any) -> list[str]:
             if not self._is_planning:
+                self._leave_the_rest_to_the_ledger()
                 job = self._job_ahead(rule, wildcards)
                 wait_for_slurm_job(self.workflow, job.output)
                 plan = self._calls[rule.name](wildcards).plan(job)
@@ -45,6 +48,11 @@ class Freshness:
             return []
 
         return force_if_outdated
+
+    def _leave_the_rest_to_the_ledger(self) -> None:
+        """Snakemake would also rerun every job after a reinstall. Rules of the user's own still need its triggers."""
+        if all(rule.name in self._calls or not rule.output for rule in self.workflow.rules):
+            self.workflow.dag_settings.rerun_triggers = frozenset([RerunTrigger.MTIME])
 
     def _job_ahead(self, rule: Any, wildcards: Any) -> SimpleNamespace:
         values = dict(wildcards.items())

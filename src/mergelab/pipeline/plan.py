@@ -46,6 +46,7 @@ class Plan(CorpusPaths):
             sys.exit(f"mergelab: {error}")
         self.root = Path(root)
         self.environment = str(self.root / "envs" / "pipeline.yaml")
+        self.gpu_environment = str(self.root / "envs" / "gpu.yaml")
 
     def path(self, relative: str) -> str:
         return str(self.results.path / relative)

@@ -1,0 +1,1 @@
+pipeline.post-deploy.sh
