@@ -11,8 +11,8 @@ from trainers.method_support import counted, trained
 from mergelab.tokenizer.loading import load_tokenizer
 from mergelab.tokenizer.models import Unigram
 from mergelab.tokenizer.special_tokens import SpecialTokens
+from mergelab.tokenizer.word_encoding import encode_words
 from mergelab.trainers import shares
-from mergelab.trainers.bpe.words import encode_words
 from mergelab.trainers.lattice.token_counts import count_unigram_tokens
 
 METHODS = ["fewest", "unigram", "superword"]

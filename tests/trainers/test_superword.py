@@ -15,8 +15,8 @@ from mergelab.corpus.blocks import TextBlock, whole_documents
 from mergelab.counting.pre_tokenizer import PreTokenizer
 from mergelab.errors import InputError
 from mergelab.tokenizer.special_tokens import SpecialTokens
+from mergelab.tokenizer.word_encoding import encode_words
 from mergelab.trainers import superword
-from mergelab.trainers.bpe.words import encode_words
 from mergelab.trainers.clauses import encoding
 from mergelab.trainers.clauses.pattern import clause_pre_tokenizer
 from mergelab.trainers.clauses.sampling import choose_strides, sample_streams

@@ -16,9 +16,9 @@ from mergelab.errors import InputError
 from mergelab.kernels.threads import thread_count
 from mergelab.tokenizer.models import BPE
 from mergelab.tokenizer.tokenizer import Tokenizer
+from mergelab.tokenizer.word_encoding import EncodedWords
 from mergelab.trainers.bpe.continuing import continue_bpe
 from mergelab.trainers.bpe.training import train_bpe
-from mergelab.trainers.bpe.words import EncodedWords
 from mergelab.trainers.clauses.encoding import encode_clauses
 from mergelab.trainers.clauses.pattern import clause_pre_tokenizer
 from mergelab.trainers.clauses.phrases import heavy_phrases, pair_weights

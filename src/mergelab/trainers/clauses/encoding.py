@@ -14,7 +14,7 @@ from mergelab.counting.word_counts import WordCounts
 from mergelab.kernels.calling import kernel
 from mergelab.kernels.memory import zeroed
 from mergelab.tokenizer.models import BPE
-from mergelab.trainers.bpe.words import EncodedWords, encode_words
+from mergelab.tokenizer.word_encoding import EncodedWords, encode_words
 from mergelab.trainers.shares import cut_evenly, in_shares
 
 BATCH_BYTES = 1 << 18

@@ -12,8 +12,8 @@ import numpy as np
 from mergelab.counting.pretokens import PADDING
 from mergelab.counting.table import CountTable, Spans
 from mergelab.kernels.calling import inline, kernel
+from mergelab.tokenizer.word_encoding import EncodedWords
 from mergelab.trainers.bpe.state import NONE
-from mergelab.trainers.bpe.words import EncodedWords
 
 BUCKETS_PER_MERGE = 128
 ID_BYTES = 4

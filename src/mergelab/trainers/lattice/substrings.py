@@ -104,7 +104,9 @@ def _extend(
 def _extend_share(suffixes: Suffixes, rows: np.ndarray, number: int, least: int, first: int, stop: int) -> np.ndarray:
     """The extensions of `rows[first:stop]`, in order. `number` is that of `rows[0]`."""
     share = rows[first:stop]
-    following = NextCharacters(*(np.zeros(suffixes.highest_code + 2, dtype) for dtype in (np.int32, np.int64, np.int32)))
+    following = NextCharacters(
+        *(np.zeros(suffixes.highest_code + 2, dtype) for dtype in (np.int32, np.int64, np.int32))
+    )
     longer = zeroed(int((share["end"] - share["start"]).sum()), SUBSTRING)
     longer = longer[: _extend(suffixes, share, number + first, least, following, longer)]
     return longer.take(np.argsort(longer["prefix"].astype(np.int64) * CODE_POINTS + longer["code"], kind="stable"))
