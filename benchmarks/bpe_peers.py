@@ -28,11 +28,13 @@ def rustbpe(file: str, vocab_size: int) -> Call:
     return lambda: rustbpe.Tokenizer().train_from_iterator(Path(file).open(), vocab_size, pattern=GPT2_PATTERN)
 
 
-def tokenizers(file: str, vocab_size: int) -> Call:
-    from tokenizers import Tokenizer, models, pre_tokenizers, trainers
+def tokenizers(file: str, vocab_size: int, pattern: str | None = None) -> Call:
+    from tokenizers import Regex, Tokenizer, models, pre_tokenizers, trainers
 
     tokenizer = Tokenizer(models.BPE())
-    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    splits = [pre_tokenizers.Split(Regex(pattern), "isolated")] if pattern else []
+    byte_level = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=not pattern)
+    tokenizer.pre_tokenizer = pre_tokenizers.Sequence([*splits, byte_level])
     alphabet = pre_tokenizers.ByteLevel.alphabet()
     trainer = trainers.BpeTrainer(vocab_size=vocab_size, initial_alphabet=alphabet, show_progress=False)
     return lambda: tokenizer.train([file], trainer)

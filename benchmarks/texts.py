@@ -1,12 +1,15 @@
 """The benchmarks' input files, made once from the real corpora."""
 
+import sysconfig
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 from harness import DATA, SCRATCH
 
-from mergelab.corpus.sources import Reading, read_files
+from mergelab.corpus.blocks import whole_documents
+from mergelab.corpus.options import Reading
+from mergelab.corpus.reading import text_streams
 from mergelab.files import atomic
 
 
@@ -19,8 +22,9 @@ def _made(name: str, blocks: Iterable[bytes]) -> Path:
 
 
 def _documents(*patterns: str) -> Iterator[bytes]:
-    for piece in read_files([path for pattern in patterns for path in sorted(DATA.glob(pattern))], Reading()):
-        yield piece.text + b"\n" * (not piece.continues)
+    files = [path for pattern in patterns for path in sorted(DATA.glob(pattern))]
+    for document in whole_documents(text_streams(files, Reading())):
+        yield document + b"\n"
 
 
 def english() -> Path:
@@ -33,6 +37,20 @@ def indic(lang: str = "*") -> Path:
 
 def japanese() -> Path:
     return _made("japanese", _documents("ja_text/*.gz"))
+
+
+def code(megabytes: int) -> Path:
+    """The Python source of the installed packages."""
+
+    def sources() -> Iterator[bytes]:
+        left = megabytes * 10**6
+        for path in sorted(Path(sysconfig.get_path("purelib")).rglob("*.py")):
+            source = path.read_text(encoding="utf-8", errors="ignore").encode()
+            yield source
+            if (left := left - len(source)) <= 0:
+                return
+
+    return _made(f"code-{megabytes}mb", sources())
 
 
 def grown_english(megabytes: int) -> Path:

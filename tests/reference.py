@@ -1,4 +1,4 @@
-"""Slow, plain versions of the kernels, written from the definitions in docs/."""
+"""Slow, plain versions of the kernels, written from the definitions in docs/methods.md. Read these first."""
 
 import re
 from collections import Counter

@@ -12,11 +12,11 @@ from mergelab.counting.checks import shown
 from mergelab.counting.cutting import SafeCuts, safe_cuts, telling_sets
 from mergelab.counting.matching.program import CharacterClasses, Program, compile_program
 from mergelab.counting.matching.safe_cuts import PatternAnalysis
-from mergelab.counting.matching.scanner import scan
 from mergelab.counting.matching.syntax import parse
 from mergelab.counting.matching.tree import sets_in
 from mergelab.counting.patterns import ALPHABETS, DESIGNS, GPT2, Alphabet
 from mergelab.counting.pretokens import METASPACE, mark_spaces, padded
+from mergelab.counting.scanner import scan
 from mergelab.counting.widening import widen
 from mergelab.errors import InputError, suggestion
 

@@ -1,1 +1,1 @@
-"""Split patterns: how one is read, compiled and run, and where it lets text be cut."""
+"""Split patterns: how one is read and compiled, and where it lets text be cut."""
