@@ -6,6 +6,7 @@ MAX_TYPES = 200_000_000
 MAX_SYMBOLS = 700_000_000  # in all types together: the trainer's indexes are 32-bit, and it lists three for each symbol
 MAX_WEIGHTED_SYMBOLS = 1 << 62  # every pair's weight must fit in 64 bits
 MAX_VOCAB_SIZE = 16_000_000
+MAX_TOKEN_BYTES = 65_535  # as tokenizer.json spells it: tokenizers 1.x loads no longer token
 MAX_SEGMENTED_BYTES = 255  # a longer word is trained on without a segmentation
 MAX_UNIGRAM_WEIGHT = 100
 MAX_SHUFFLED_TOPICS = 40_000_000  # their names are sorted in memory. A split by hash has no limit

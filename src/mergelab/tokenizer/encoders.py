@@ -32,8 +32,22 @@ class TokenTable(NamedTuple):
 
 
 def byte_level_token(surface: bytes) -> Token:
-    whole = surface.isascii() or surface.decode(errors="ignore").encode() == surface
+    whole = surface.isascii() or surface.decode("utf-8", "ignore").encode() == surface
     return Token(surface, TEXT if whole else BYTE)
+
+
+def table_of(surfaces: Sequence[bytes], kinds: Sequence[int]) -> TokenTable:
+    flat = np.frombuffer(b"".join([*surfaces, bytes(16)]), np.uint8)
+    return TokenTable(flat, np.cumsum([0, *map(len, surfaces)]), np.array(kinds, np.uint8))
+
+
+def with_partial_characters_marked(table: TokenTable) -> TokenTable:
+    """The table in which each TEXT token that is not valid UTF-8 is a BYTE token."""
+    apart = np.insert(table.surfaces[: table.offsets[-1]], table.offsets[1:], ord("\n"))
+    checked = apart.tobytes().decode(errors="surrogateescape").encode(errors="replace")  # `?` for each stray byte
+    starts = table.offsets[:-1] + np.arange(len(table.kinds))
+    is_partial = np.logical_or.reduceat(apart != np.frombuffer(checked, np.uint8), starts)
+    return table._replace(kinds=np.where(is_partial & (table.kinds == TEXT), np.uint8(BYTE), table.kinds))
 
 
 def concatenated(lists: Sequence[Sequence[int]]) -> Encodings:
@@ -57,8 +71,7 @@ class Encoder(ABC):
     def encode_each(self, texts: list[str]) -> Encodings: ...
 
     @abstractmethod
-    def surfaces(self) -> list[Token]:
-        """By id."""
+    def table(self) -> TokenTable: ...
 
 
 Tokenizer = Any  # the type is mergelab.tokenizer.tokenizer.Tokenizer; this name goes when its users have moved

@@ -4,6 +4,7 @@ import hashlib
 import os
 import tempfile
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from mergelab.corpus.downloads import fetch
@@ -54,11 +55,11 @@ def _hub_file(model: str) -> Path:
     for name in FILE_NAMES:
         try:
             # Once the Hub has proved out of reach, only the cache is asked.
-            options = {"revision": revision or None, "local_files_only": failure is not None}
-            path = Path(hf_hub_download(repository, name, **options))
+            download = partial(hf_hub_download, repository, revision=revision or None, local_files_only=bool(failure))
+            path = Path(download(name))
             for companion in companions_of(name):
                 with suppress(EntryNotFoundError):
-                    hf_hub_download(repository, companion, **options)
+                    download(companion)
             return path
         except LocalEntryNotFoundError as error:
             failure = failure or error

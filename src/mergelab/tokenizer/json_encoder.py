@@ -19,8 +19,10 @@ from mergelab.tokenizer.encoders import (
     Encoder,
     Encodings,
     Token,
-    byte_level_token,
+    TokenTable,
     fallback_byte,
+    table_of,
+    with_partial_characters_marked,
 )
 from mergelab.tokenizer.formats.tokenizer_json_reading import is_byte_level
 from mergelab.tokenizer.models import BPE, id_table
@@ -77,7 +79,7 @@ class JsonEncoder(Encoder):
         arrays = [np.from_dlpack(each.ids_dlpack) for each in self._encoded(self._compiled.encode_batch, texts)]
         return Encodings(np.concatenate([np.empty(0, np.int64), *arrays]), np.cumsum([0, *map(len, arrays)]))
 
-    def surfaces(self) -> list[Token]:
+    def table(self) -> TokenTable:
         model, ids = self._definition["model"], self._compiled.get_vocab()
         unknown = model.get("unk_id", ids.get(model.get("unk_token")))
         added = {token["id"]: token for token in self._definition["added_tokens"]}
@@ -93,13 +95,13 @@ class JsonEncoder(Encoder):
                 return fallback_byte(token)
             if byte_level and number not in added:
                 with suppress(UnicodeEncodeError):
-                    return byte_level_token(unspell(token.removesuffix(suffix)) + b" " * token.endswith(suffix))
+                    return Token(unspell(token.removesuffix(suffix)) + b" " * token.endswith(suffix))
             return Token(decoded(token, number).encode())
 
         surfaces = [Token(b"", ABSENT)] * (max(ids.values()) + 1)
         for token, number in ids.items():
             surfaces[number] = surface(token, number)
-        return surfaces
+        return with_partial_characters_marked(table_of(*zip(*surfaces, strict=True)))
 
     def _decoding(self, ids: dict[str, int]) -> Callable[[str, int], str]:
         """How to find what a token decodes to: between two copies of a plain letter, where no end is trimmed."""

@@ -11,6 +11,7 @@ from mergelab.counting.patterns import DESIGNS
 from mergelab.counting.pre_tokenizer import PreTokenizer
 from mergelab.errors import InputError
 from mergelab.files import PathLike
+from mergelab.limits import MAX_TOKEN_BYTES
 from mergelab.tokenizer.formats import rank_file, sentencepiece_model, vocab_merges
 from mergelab.tokenizer.formats.tokenizer_config import read_config
 from mergelab.tokenizer.formats.tokenizer_json_reading import read_definition
@@ -73,6 +74,8 @@ def _read_parts(path: Path, pattern: str | None) -> TokenizerParts:
 def _ready(parts: TokenizerParts) -> Tokenizer:
     """The tokenizer, once its library has accepted it."""
     tokenizer = Tokenizer(parts.model, parts.pre_tokenizer, parts.normalization, parts.special_tokens, parts.origin)
+    if tokenizer.kind == "tokenizer.json" and len(max(tokenizer.tokens, key=len)) > MAX_TOKEN_BYTES:
+        raise ValueError(f"no token may be longer than {MAX_TOKEN_BYTES:,} bytes")  # which it says with a panic
     tokenizer.encode("")
     return tokenizer
 

@@ -58,7 +58,8 @@ class TokenizerParts:
 
     @cached_property
     def special_ids(self) -> list[int]:
-        return sorted(self.ids[text] for text in self.special_tokens.texts)
+        texts = set(self.special_tokens.texts)
+        return [number for number, token in enumerate(self.tokens) if token in texts] if texts else []
 
     @cached_property
     def added_tokens(self) -> list[str]:

@@ -10,12 +10,13 @@ import numpy as np
 from mergelab.kernels.calling import inline
 
 BASE = 0x9E3779B97F4A7C15
-SPELLING = np.dtype([("hash", "u8"), ("scale", "u8")])  # `scale` is BASE to the power of the token's length
+# `scale` is BASE to the power of the token's length, and `utf8_size` is its size in tokenizer.json.
+SPELLING = np.dtype([("hash", "u8"), ("scale", "u8"), ("utf8_size", "i8")])
 
 
 def code_points(tokens: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     """The characters of all tokens end to end, and the offsets of the tokens."""
-    codes = np.frombuffer("".join(tokens).encode("utf-32-le", "surrogatepass"), np.uint32)
+    codes = np.frombuffer("".join(tokens).encode("utf-32-le"), np.uint32)
     return codes, np.cumsum([0, *map(len, tokens)])
 
 
@@ -28,6 +29,7 @@ def spellings_of(tokens: Sequence[str]) -> np.ndarray:
     np.cumsum((codes + np.uint64(1)) * powers[characters_after], out=sums[1:])
     spellings = np.empty(len(tokens), SPELLING)
     spellings["hash"], spellings["scale"] = np.diff(sums[offsets]), powers[lengths]
+    spellings["utf8_size"] = list(map(len, map(str.encode, tokens)))
     return spellings
 
 
@@ -38,6 +40,13 @@ def sorted_hashes(tokens: Collection[str]) -> np.ndarray:
 @inline
 def joined_hash(spellings: np.ndarray, left: int, right: int) -> np.uint64:
     return spellings[left].hash * spellings[right].scale + spellings[right].hash
+
+
+@inline
+def join_spellings(spellings: np.ndarray, left: int, right: int, joined: int) -> None:
+    spellings[joined].hash = joined_hash(spellings, left, right)
+    spellings[joined].scale = spellings[left].scale * spellings[right].scale
+    spellings[joined].utf8_size = spellings[left].utf8_size + spellings[right].utf8_size
 
 
 @inline

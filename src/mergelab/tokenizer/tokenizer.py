@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice
-from numbers import Integral
+from itertools import islice, pairwise
 from typing import Self
 
 import numpy as np
@@ -36,7 +35,7 @@ class Tokenizer(TokenizerParts):
         if self.kind == "tiktoken":
             return rank_file.TiktokenEncoder(self)
         if serialized := self.sentencepiece_model:
-            return sentencepiece_model.SentencePieceEncoder(serialized)
+            return sentencepiece_model.SentencePieceEncoder(serialized, self.tokens)
         from mergelab.tokenizer.staged_encoder import json_encoder
 
         return json_encoder(exporting.definition_of(self))
@@ -68,32 +67,32 @@ class Tokenizer(TokenizerParts):
         ]
 
     def _checked(self, ids: Iterable[int]) -> list[int]:
-        if not isinstance(ids, Iterable):
+        if not isinstance(ids, Iterable) or getattr(ids, "ndim", 1) == 0:
             raise InputError(f"the ids are {ids!r}. Give a list of them.")
         numbers = ids.tolist() if isinstance(ids, np.ndarray) else list(ids)
         for number in numbers:
-            if not isinstance(number, Integral) or not 0 <= number < len(self) or not self.tokens[number]:
+            if not isinstance(number, int | np.integer) or not 0 <= number < len(self) or not self.tokens[number]:
                 raise InputError(f"{number!r} is not the id of a token. The ids run from 0 to {len(self) - 1:,}.")
         return numbers
 
     @cached_property
-    def surfaces(self) -> list[Token]:
-        """By id: what the token decodes to, and its kind."""
-        return self.encoder.surfaces()
+    def table(self) -> TokenTable:
+        """What each token decodes to, and its kind, as kernels take them."""
+        return self.encoder.table()
 
     @cached_property
-    def table(self) -> TokenTable:
-        """The surfaces, as kernels take them."""
-        surfaces, kinds = zip(*self.surfaces, strict=True)
-        flat = np.frombuffer(b"".join([*surfaces, bytes(16)]), np.uint8)
-        return TokenTable(flat, np.cumsum([0, *map(len, surfaces)]), np.array(kinds, np.uint8))
+    def surfaces(self) -> list[Token]:
+        """The same as a list, by id."""
+        flat, offsets = self.table.surfaces.tobytes(), self.table.offsets.tolist()
+        return list(map(Token, [flat[start:end] for start, end in pairwise(offsets)], self.table.kinds.tolist()))
 
     @cached_property
     def ids_of_kind(self) -> list[np.ndarray]:
         return [np.flatnonzero(self.table.kinds == kind) for kind in range(ABSENT + 1)]
 
     def _respelled(self, text: str) -> bytes:
-        return b"".join(self.surfaces[number].surface for number in self.encode(text))
+        surfaces, offsets, _ = self.table
+        return b"".join(surfaces[offsets[number] : offsets[number + 1]].tobytes() for number in self.encode(text))
 
     @cached_property
     def adds_space(self) -> bool:
@@ -123,7 +122,7 @@ class Tokenizer(TokenizerParts):
 
     def truncated(self, size: int) -> Self:
         """The tokenizer that training to `size` would have given. Its alphabet, byte and added tokens always stay."""
-        if not isinstance(size, Integral) or size < 0:
+        if not isinstance(size, int | np.integer) or size < 0:
             raise InputError(f"the size is {size!r}. Give a whole number of tokens.")
         tokens, staying = self.bpe.tokens, {*self.added_tokens, *BYTE_TOKENS}
         latest_first = (n for n in reversed(range(len(tokens))) if len(tokens[n]) != 1 and tokens[n] not in staying)

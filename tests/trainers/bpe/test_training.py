@@ -164,9 +164,10 @@ def test_a_vocabulary_below_the_alphabet_is_refused_with_a_size_that_works():
         train_bpe(counted("abc", "metaspace"), 258)
 
 
-def test_one_letter_a_million_times_doubles_up():
+def test_one_letter_a_million_times_doubles_up_to_the_longest_token_that_loads():
     vocabulary = train_bpe(counted("a" * 2**20), 300)
-    assert [len(token) for token in vocabulary.tokens[256:]] == [2**power for power in range(1, 21)]
+    assert [len(token) for token in vocabulary.tokens[256:]] == [2**power for power in range(1, 16)]
+    assert len(vocabulary.encode("a" * 2**17)) == 4
 
 
 @pytest.mark.parametrize("design", DESIGNS)

@@ -1,72 +1,98 @@
 """tiktoken's rank files. Each line has a token in base 64 and its id, which is also its rank among the merges."""
 
+import codecs
 import re
 import unicodedata
 from binascii import a2b_base64, b2a_base64
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from contextlib import contextmanager
+from itertools import accumulate, filterfalse, pairwise
+from typing import AnyStr, cast
 
 import numpy as np
 
-from mergelab.counting.patterns import DESIGNS
+from mergelab.counting.patterns import DESIGNS, Normalization
 from mergelab.counting.pre_tokenizer import PreTokenizer
-from mergelab.counting.spelling import BYTE_CHARACTERS, spell, unspell
+from mergelab.counting.spelling import BYTE_CHARACTERS, spell
 from mergelab.errors import InputError
 from mergelab.limits import MAX_VOCAB_SIZE
-from mergelab.tokenizer.encoders import ABSENT, SPECIAL, Encoder, Encodings, Token, byte_level_token, concatenated
+from mergelab.tokenizer.encoders import (
+    ABSENT,
+    SPECIAL,
+    TEXT,
+    Encoder,
+    Encodings,
+    TokenTable,
+    concatenated,
+    table_of,
+    with_partial_characters_marked,
+)
 from mergelab.tokenizer.formats.tokenizer_config import with_roles
-from mergelab.tokenizer.formats.tokenizer_json_reading import tokens_by_id
 from mergelab.tokenizer.models import BPE
 from mergelab.tokenizer.parts import Json, Origin, TokenizerParts
 from mergelab.tokenizer.published import TIKTOKEN_ENCODINGS, Encoding
 
 CONFIG_KEY = "tiktoken"  # in tokenizer_config.json
-LINE = re.compile(rb"\s*[A-Za-z0-9+/]*={0,2}[ \t]+\d+\s*$", re.MULTILINE)
+KNOWN_PATTERNS = {design.pattern for design in DESIGNS.values()} | {TIKTOKEN_ENCODINGS["cl100k_base"].pattern}
+ENTRY = rb"[A-Za-z0-9+/=]+[ \t]+\d+"
+MALFORMED_LINE = re.compile(rb"^(?![ \t]*(?:%b)?[ \t\r]*$)" % ENTRY, re.MULTILINE)
+IN_BYTE_SPELLING = re.compile(f"[{re.escape(BYTE_CHARACTERS)}]*")
 
 
 def is_rank_file(contents: bytes) -> bool:
-    return bool(LINE.match(contents))
+    return bool(re.match(rb"\s*%b[ \t\r]*\n" % ENTRY, contents))
 
 
-def _read_ranks(contents: bytes) -> dict[str, int]:
-    ranks = {}
-    for number, line in enumerate(contents.splitlines(), 1):
-        if line.strip():
-            try:
-                token, rank = line.split()
-                ranks[spell(a2b_base64(token, strict_mode=token != b"="))] = int(rank)
-            except ValueError:
-                raise ValueError(f"line {number} is not a token in base 64, a space and a rank") from None
-    ranks.pop("", None)  # Whisper's file has an empty token
-    if missing := set(BYTE_CHARACTERS).difference(ranks):
-        raise ValueError(f"{len(missing)} of the 256 bytes have no rank")
-    if len(set(ranks.values())) < len(ranks) or max(ranks.values()) >= MAX_VOCAB_SIZE:
-        raise ValueError(f"each token needs a rank of its own, below {MAX_VOCAB_SIZE:,}")
-    return ranks
+def _cut(joined: AnyStr, pieces: Iterable[Sized]) -> list[AnyStr]:
+    """`joined` in pieces of those lengths. Tokens are respelled all at once, which is several times as fast."""
+    return [joined[start:end] for start, end in pairwise(accumulate(map(len, pieces), initial=0))]
+
+
+def _read_lines(contents: bytes) -> tuple[list[bytes], list[int]]:
+    if malformed := MALFORMED_LINE.search(contents):
+        number = contents.count(b"\n", 0, malformed.start()) + 1
+        raise ValueError(f"line {number} is not a token in base 64, a space and a rank")
+    fields = contents.split()
+    return list(map(a2b_base64, fields[::2])), list(map(int, fields[1::2]))
 
 
 def read_ranks(contents: bytes, encoding: Encoding) -> TokenizerParts:
     """Raises ValueError if the file is malformed."""
-    ranks = _read_ranks(contents)
-    tokens = tokens_by_id({**ranks, **encoding.special_ids})
-    model = BPE(tokens, "bytes", None, ignore_merges=True, ranked_ids=sorted(ranks.values()))
+    raw_tokens, ranks = _read_lines(contents)
+    if max(ranks) >= MAX_VOCAB_SIZE or not len(set(ranks)) == len(set(raw_tokens)) == len(ranks):
+        raise ValueError(f"each token must occur once, with a rank of its own below {MAX_VOCAB_SIZE:,}")
+    tokens = [""] * (max([*ranks, *encoding.special_ids.values()]) + 1)
+    for rank, token in zip(ranks, _cut(spell(b"".join(raw_tokens)), raw_tokens), strict=True):
+        tokens[rank] = token
+    for text, number in encoding.special_ids.items():
+        tokens[number] = text
+    model = BPE(tokens, "bytes", None, ignore_merges=True, ranked_ids=sorted(ranks))
+    if missing := set(BYTE_CHARACTERS).difference(model.symbols):
+        raise ValueError(f"{len(missing)} of the 256 bytes have no rank")
     pre_tokenizer = PreTokenizer(encoding.pattern)
     origin = Origin("tiktoken", model, pre_tokenizer, config=encoding.config, tiktoken_pattern=encoding.faster_pattern)
     special = with_roles(list(encoding.special_ids), encoding.config)
     return TokenizerParts(model, pre_tokenizer, encoding.normalization, special, origin)
 
 
-def ranks_of(tokenizer: TokenizerParts) -> Mapping[bytes, int]:
-    special = set(tokenizer.special_tokens.texts)
-    return {unspell(token): rank for rank, token in enumerate(tokenizer.tokens) if token and token not in special}
+def ranks_of(tokenizer: TokenizerParts) -> dict[bytes, int]:
+    """Raises UnicodeEncodeError if a token that is not special is not in GPT-2's spelling."""
+    tokens = list(tokenizer.tokens)
+    for number in tokenizer.special_ids:
+        tokens[number] = ""
+    joined = codecs.charmap_encode("".join(tokens), "strict", codecs.charmap_build(BYTE_CHARACTERS))[0]
+    ranks = dict(zip(_cut(joined, tokens), range(len(tokens)), strict=True))
+    ranks.pop(b"", None)
+    return ranks
 
 
 def can_hold(tokenizer: TokenizerParts, model: BPE) -> bool:
     """Whether the model has every byte and nothing but bytes, and its ids follow the order of its merges."""
-    characters = set("".join(set(model.tokens).difference(tokenizer.added_tokens)))
-    if len(model.symbols) != 256 or characters != set(BYTE_CHARACTERS):
-        return False
-    return tokenizer.kind == "tiktoken" or bool((np.diff(model.merges[:, 2]) >= 0).all())
+    if tokenizer.kind == "tiktoken":
+        return True
+    special = set(tokenizer.special_tokens.texts)
+    has_only_bytes = IN_BYTE_SPELLING.fullmatch("".join(filterfalse(special.__contains__, model.tokens)))
+    return bool(has_only_bytes and len(model.symbols) == 256 and (np.diff(model.merges[:, 2]) >= 0).all())
 
 
 def as_lines(ranks: Mapping[bytes, int]) -> bytes:
@@ -75,7 +101,7 @@ def as_lines(ranks: Mapping[bytes, int]) -> bytes:
 
 def _surely_suits(pattern: str) -> bool:
     """Whether tiktoken cuts text with this pattern as tokenizers does, and drops none."""
-    if any(pattern == known.pattern for known in (*DESIGNS.values(), *TIKTOKEN_ENCODINGS.values())):
+    if pattern in KNOWN_PATTERNS:
         return True
     try:
         return PreTokenizer.from_pattern(pattern).suits_tiktoken
@@ -137,9 +163,10 @@ class TiktokenEncoder(Encoder):
         import tiktoken
 
         self._ranks, self._tokens = ranks_of(tokenizer), tokenizer.tokens
-        self._normalization = tokenizer.normalization
+        self._special_ids = tokenizer.special_ids
+        self._normalization = cast(Normalization | None, tokenizer.normalization)
         self._encoding = tiktoken.Encoding(
-            "ranks", pat_str=pattern_of(tokenizer), mergeable_ranks=dict(self._ranks), special_tokens={}
+            "ranks", pat_str=pattern_of(tokenizer), mergeable_ranks=self._ranks, special_tokens={}
         )
 
     def encode(self, text: str) -> np.ndarray:
@@ -153,8 +180,10 @@ class TiktokenEncoder(Encoder):
     def _normalized(self, text: str) -> str:
         return unicodedata.normalize(self._normalization, text) if self._normalization else text
 
-    def surfaces(self) -> list[Token]:
-        surfaces = [Token(token.encode(), SPECIAL if token else ABSENT) for token in self._tokens]
+    def table(self) -> TokenTable:
+        surfaces, kinds = [b""] * len(self._tokens), [ABSENT] * len(self._tokens)
         for token, rank in self._ranks.items():
-            surfaces[rank] = byte_level_token(token)
-        return surfaces
+            surfaces[rank], kinds[rank] = token, TEXT
+        for number in self._special_ids:
+            surfaces[number], kinds[number] = self._tokens[number].encode(), SPECIAL
+        return with_partial_characters_marked(table_of(surfaces, kinds))

@@ -1,6 +1,7 @@
 """SentencePiece's tokenizer.model, a protocol buffer. Its libraries are imported only when one is at hand."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,16 @@ from mergelab.counting.pretokens import METASPACE
 from mergelab.errors import InputError
 from mergelab.tokenizer.encoders import (
     SPECIAL,
+    TEXT,
     UNKNOWN,
     UNKNOWN_SURFACE,
     Encoder,
     Encodings,
     Token,
+    TokenTable,
     concatenated,
     fallback_byte,
+    table_of,
 )
 from mergelab.tokenizer.models import BPE, Model, OtherModel, Unigram, id_table
 from mergelab.tokenizer.parts import Json, Origin, TokenizerParts
@@ -36,19 +40,18 @@ def _parsed(serialized: bytes = b"") -> Any:
 
 
 def read_model(proto: Any) -> Model:
-    rows = [(piece.piece, piece.score, piece.type) for piece in proto.pieces]
-    if not rows:
+    pieces = list(proto.pieces)
+    if not pieces:
         raise ValueError("it holds no tokens")
-    tokens, scores, types = map(list, zip(*rows, strict=True))
+    tokens, scores, types = (list(map(attrgetter(field), pieces)) for field in ("piece", "score", "type"))
     spec = proto.trainer_spec
     if spec.model_type == spec.UNIGRAM:
         return Unigram(tokens, scores, types.index(UNKNOWN_PIECE))
     if spec.model_type != spec.BPE:
         return OtherModel(tokens)
-    learned = [number for number, kind in enumerate(types) if kind == NORMAL_PIECE]
     # Runs of spaces can all have one score. SentencePiece then takes the leftmost pair, and so grows the longest run.
-    learned.sort(key=lambda number: (-scores[number], -len(tokens[number])))
-    return BPE(tokens, "characters", None, ranked_ids=learned)
+    ranked = np.lexsort((np.negative(list(map(len, tokens))), np.negative(scores)))
+    return BPE(tokens, "characters", None, ranked_ids=ranked[np.equal(types, NORMAL_PIECE)[ranked]].tolist())
 
 
 def read_serialized(serialized: bytes, config: Json) -> TokenizerParts:
@@ -107,21 +110,19 @@ def from_unigram(tokenizer: TokenizerParts, model: Unigram) -> bytes:
     return proto.SerializeToString()
 
 
-def _surface(piece: Any) -> Token:
+def _reserved_surface(piece: Any, text: bytes) -> Token:
     if piece.type == UNKNOWN_PIECE:
         return Token(UNKNOWN_SURFACE, UNKNOWN)
     if piece.type == BYTE_PIECE:
         return fallback_byte(piece.piece)
-    if piece.type == CONTROL_PIECE:
-        return Token(piece.piece.encode(), SPECIAL)
-    return Token(piece.piece.replace(METASPACE, " ").encode())
+    return Token(piece.piece.encode(), SPECIAL) if piece.type == CONTROL_PIECE else Token(text)
 
 
 class SentencePieceEncoder(Encoder):
-    def __init__(self, serialized: bytes) -> None:
+    def __init__(self, serialized: bytes, tokens: Sequence[str]) -> None:
         from sentencepiece import SentencePieceProcessor
 
-        self._serialized = serialized
+        self._serialized, self._tokens = serialized, tokens
         self._processor = SentencePieceProcessor()
         self._processor.LoadFromSerializedProto(serialized)
 
@@ -137,5 +138,10 @@ class SentencePieceEncoder(Encoder):
     def encode_each(self, texts: list[str]) -> Encodings:
         return concatenated(self._encoded(texts, num_threads=1))
 
-    def surfaces(self) -> list[Token]:
-        return list(map(_surface, _parsed(self._serialized).pieces))
+    def table(self) -> TokenTable:
+        surfaces = [token.replace(METASPACE, " ").encode() for token in self._tokens]
+        kinds = [TEXT] * len(surfaces)
+        for number, piece in enumerate(_parsed(self._serialized).pieces):
+            if piece.type != NORMAL_PIECE:
+                surfaces[number], kinds[number] = _reserved_surface(piece, surfaces[number])
+        return table_of(surfaces, kinds)

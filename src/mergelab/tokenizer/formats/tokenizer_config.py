@@ -56,7 +56,7 @@ def _named_text(config: Json, role: str) -> Any:
 
 def with_roles(texts: Sequence[str], config: Json) -> SpecialTokens:
     """A loaded file's special tokens. Where no config names its class or any role, the usual texts have the roles."""
-    candidates = {role: (_named_text(config, role),) for role in ROLES}
+    candidates: dict[str, tuple[Any, ...]] = {role: (_named_text(config, role),) for role in ROLES}
     if "tokenizer_class" not in config and not any(named for (named,) in candidates.values()):
         candidates = USUAL_TEXTS
     roles = {role: next((text for text in candidates[role] if text in texts), None) for role in ROLES}

@@ -30,7 +30,7 @@ def _with_current_ids(step: Any, ids: Mapping[str, int]) -> Any:
     return {key: _with_current_ids(value, ids) for key, value in step.items()}
 
 
-def _added_entries(tokenizer: TokenizerParts, loaded: Json) -> list[Json]:
+def _added_entries(tokenizer: TokenizerParts, loaded: Json) -> Sequence[Json]:
     """The added tokens, each matched in text as the loaded file says."""
     old = {entry["content"]: entry for entry in loaded.get("added_tokens") or []}
     special, entries = set(tokenizer.special_tokens.texts), []
@@ -56,7 +56,7 @@ def _updated(tokenizer: TokenizerParts, origin: Origin) -> Json:
     return definition
 
 
-def _template(sequence: Sequence[Json], old_tokens: Sequence[str]) -> list[Json]:
+def _template(sequence: Sequence[Json], old_tokens: Sequence[str]) -> Sequence[Json]:
     items = []
     for item in sequence:
         type_id = item.get("type_id", 0)

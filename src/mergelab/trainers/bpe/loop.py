@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mergelab.kernels.calling import inline, kernel
+from mergelab.limits import MAX_TOKEN_BYTES
 from mergelab.tokenizer.spellings import find_hash, joined_hash
 from mergelab.trainers.bpe.merging import has_room, merge
 from mergelab.trainers.bpe.queue import FLOOR_STEP, heaviest, refill
@@ -55,7 +56,10 @@ def _is_allowed(state: State, rules: Rules, left: int, right: int) -> bool:
         joined.starts_in_word, joined.ends_in_word = first.starts_in_word, second.ends_in_word
         if joined.number > rules.max_words:
             return False
-    return find_hash(rules.forbidden, joined_hash(state.tokens.spellings, left, right)) < 0
+    spellings = state.tokens.spellings
+    if spellings[left].utf8_size + spellings[right].utf8_size > MAX_TOKEN_BYTES:
+        return False
+    return find_hash(rules.forbidden, joined_hash(spellings, left, right)) < 0
 
 
 @kernel

@@ -4,7 +4,7 @@ import numpy as np
 
 from mergelab.kernels.calling import inline
 from mergelab.kernels.instructions import prefetch
-from mergelab.tokenizer.spellings import joined_hash
+from mergelab.tokenizer.spellings import join_spellings
 from mergelab.trainers.bpe.alignment import reweigh_word, word_separator
 from mergelab.trainers.bpe.queue import enqueue
 from mergelab.trainers.bpe.state import NONE, State
@@ -174,8 +174,7 @@ def merge(state: State, left: int, right: int, pair: int) -> None:
     counters.tokens += 1
     tokens.parts[token, 0], tokens.parts[token, 1] = left, right
     tokens.span[token] = tokens.span[left] + tokens.span[right]
-    tokens.spellings[token].hash = joined_hash(tokens.spellings, left, right)
-    tokens.spellings[token].scale = tokens.spellings[left].scale * tokens.spellings[right].scale
+    join_spellings(tokens.spellings, left, right, token)
     member = pair
     while member != NONE:
         _merge_in_lane(state, member, token, first_of_merge)

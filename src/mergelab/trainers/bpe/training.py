@@ -6,7 +6,7 @@ import numpy as np
 
 from mergelab.counting.word_counts import WordCounts
 from mergelab.errors import InputError
-from mergelab.limits import MAX_VOCAB_SIZE
+from mergelab.limits import MAX_TOKEN_BYTES, MAX_VOCAB_SIZE
 from mergelab.tokenizer.models import BPE
 from mergelab.tokenizer.special_tokens import BYTE_TOKENS, NO_SPECIAL_TOKENS, SpecialTokens
 from mergelab.tokenizer.spellings import sorted_hashes
@@ -105,9 +105,10 @@ def train_bpe(
     least_weight = min(whole_number("min_frequency", min_frequency, 0), BARRED)
     trainer = BpeTrainer([dictionary], vocab_size, limit_alphabet, alphabet=alphabet, special_tokens=special_tokens)
     has_every_character = trainer.alphabet == "bytes" or len(trainer.symbols) != limit_alphabet
-    # Until the last merge, one of this many commonest words is neither a token nor a forbidden spelling. So some pair
-    # always weighs as much as that word, and lighter pairs can be forgotten.
-    rank = trainer.size + len(trainer.loop.rules.forbidden)
+    # Until the last merge, one of this many commonest words is not yet a token, and is allowed to become one. So some
+    # pair always weighs as much as that word, and lighter pairs can be forgotten.
+    overlong_words = 3 * int(dictionary.offsets[-1]) // MAX_TOKEN_BYTES  # at most: a byte is spelled with up to three
+    rank = trainer.size + len(trainer.loop.rules.forbidden) + overlong_words
     if has_every_character and len(dictionary) > rank:
         least_weight = max(least_weight, dictionary.count_at_rank(rank))
     del dictionary  # merging needs only the trainer's copy
