@@ -1,141 +1,109 @@
-"""The fairness study: its texts, its tokenizers, and their measurement."""
+"""The fairness study: measuring its tokenizers and baselines."""
 
 fairness = study.config.fairness
-fairness_texts = {text: study.path(f"fairness/texts/{text}") for text in fairness.texts}
-# Each text's corpus and split. The target pages are used whole.
-text_sources = {
-    text: (fairness.target.corpus, None) if text == "target" else (fairness.corpus, fairness.split)
-    for text in fairness.texts
-}
-measured = {**{name: name for name in fairness.methods}, **fairness.named_baselines}
-judging_texts = {text: fairness_texts[text] for text in [fairness.tuning, *fairness.blocks.values()]}
 
 
-rule prepare_text:
+include: "fairness_texts.smk"
+include: "fairness_tokenizers.smk"
+
+
+fairness_names = fairness.outline["tokenizers"]
+builds_balanced = "balanced" in fairness.methods
+
+
+def entry_inputs(wildcards):
+    """The study's own tokenizers are also measured from word counts, which are cut as they cut text."""
+    name = wildcards.name
+    if name in fairness.named_baselines:
+        file = study.tokenizer(fairness.named_baselines[name])
+        return {"tokenizer": file, "training": [], "counted": [], "validation": []}
+    cuts = balanced_cuts if name in ("balanced", "plain_bpe") else "design"
+    return {
+        "tokenizer": study.tokenizer(name),
+        "training": study.path(f"fairness/{name}/fit.json"),
+        "counted": fairness_counts(fairness.judged_text, cuts),
+        "validation": fairness_counts("validation", cuts) if "validation" in fairness.texts else [],
+    }
+
+
+rule measure_fairness:
     input:
-        corpus=lambda wildcards: study.corpus(text_sources[wildcards.text][0]),
-        split=lambda wildcards: study.split(*text_sources[wildcards.text]),
+        unpack(entry_inputs),
+        texts=[fairness_text(text) for text in fairness.blocks.values()],
     output:
-        folder=directory(study.path("fairness/texts/{text,train|validation|test|target}")),
+        result=study.path("fairness/entries/{name}.json"),
+        topic_counts=study.path("fairness/entries/{name}.npz"),
     log:
-        study.log("prepare_text/{text}"),
+        study.log("measure_fairness/{name}"),
     benchmark:
-        study.benchmark("prepare_text/{text}")
-    conda:
-        study.environment
-    threads: 1
-    resources:
-        **study.resources(mem_mb=2000, mem_per_mb=0.2),
-    params:
-        settings=lambda wildcards: {
-            "name": text_sources[wildcards.text][0],
-            "languages": fairness.texts[wildcards.text],
-            "design": fairness.design,
-            "normalization": fairness.normalization,
-        },
-        code=study.code("prepare_text.py"),
-    script:
-        "../../scripts/prepare_text.py"
-
-
-rule train_tokenizer:
-    input:
-        training=lambda wildcards: fairness_texts[fairness.trained_on(wildcards.name)],
-        judging=lambda wildcards: fairness_texts[fairness.chosen_on(wildcards.name)],
-    output:
-        tokenizer=study.path("fairness/{name}/tokenizer.json"),
-        fit=study.path("fairness/{name}/fit.json"),
-    log:
-        study.log("train_tokenizer/{name}"),
-    benchmark:
-        study.benchmark("train_tokenizer/{name}")
-    wildcard_constraints:
-        name=r"sweep/[^/]+|generalist_solved|parity_aware|before_equalising|submission",
-    conda:
-        study.environment
-    threads: 1
-    resources:
-        **study.resources(mem_mb=1000, mem_per_mb=2, minutes=10),
-    params:
-        settings=lambda wildcards: fairness.recipe(wildcards.name),
-        code=study.code("train_tokenizer.py"),
-    script:
-        "../../scripts/train_tokenizer.py"
-
-
-rule choose_generalist:
-    input:
-        **judging_texts,
-        fits=[study.path(f"fairness/sweep/{name}/fit.json") for name in fairness.sweep],
-        tokenizers=[study.path(f"fairness/sweep/{name}/tokenizer.json") for name in fairness.sweep],
-    output:
-        sweep=study.path("fairness/sweep.json"),
-        tokenizer=study.path("fairness/generalist_same_design/tokenizer.json"),
-        fit=study.path("fairness/generalist_same_design/fit.json"),
-    log:
-        study.log("choose_generalist"),
-    benchmark:
-        study.benchmark("choose_generalist")
+        study.benchmark("measure_fairness/{name}")
     conda:
         study.environment
     resources:
-        **study.resources(mem_mb=1000, mem_per_mb=1),
+        **study.resources(mem_mb=1000, mem_per_mb=0.5, size_mb=lambda wildcards: fairness_mb("train")),
     params:
-        settings={
-            "blocks": {fairness.block_of(text): text for text in judging_texts},
-            "chosen_on": fairness.block_of(fairness.chosen_on("generalist_same_design")),
-            "order": list(fairness.sweep),
-        },
-        code=study.code("choose_generalist.py"),
+        job=study.job(
+            "studies.fairness.measuring:measure_entry",
+            blocks=list(fairness.blocks),
+            cost_languages=fairness.cost_languages,
+            labels=lambda wildcards: fairness.labels(wildcards.name, study.context),
+            reference=fairness.reference,
+            seed=fairness.seed,
+        ),
     script:
-        "../../scripts/choose_generalist.py"
+        "../../scripts/run_job.py"
 
 
-rule measure_tokenizer:
+rule compare_fairness_costs:
     input:
-        **judging_texts,
-        tokenizer=lambda wildcards: study.listable([study.tokenizer(measured[wildcards.name])]),
-        fit=lambda wildcards: study.path(f"fairness/{wildcards.name}/fit.json") if wildcards.name in fairness.methods else [],
+        topic_counts=expand(rules.measure_fairness.output.topic_counts, name=fairness_names),
+        balance=rules.train_balanced.output.result,
+        test=fairness_text("test"),
+        training=balanced_inputs["training"],
     output:
-        entry=study.path("fairness/entries/{name,[^/]+}.json"),
+        result=study.path("fairness/costs.json"),
     log:
-        study.log("measure_tokenizer/{name}"),
+        study.log("compare_fairness_costs"),
     benchmark:
-        study.benchmark("measure_tokenizer/{name}")
+        study.benchmark("compare_fairness_costs")
     conda:
         study.environment
-    threads: 1
     resources:
-        **study.resources(mem_mb=1000, mem_per_mb=12),
+        **study.resources(**FITTING),
     params:
-        settings=lambda wildcards: {
-            "tokenizer": study.tokenizer(measured[wildcards.name]),
-            "labels": fairness.labels(wildcards.name),
-            "texts": list(judging_texts),
-            "blocks": fairness.blocks,
-            "reference": fairness.reference,
-            "seed": fairness.seed,
-        },
-        code=study.code("measure_tokenizer.py"),
+        job=study.job(
+            "studies.fairness.costs:compare_costs",
+            names=fairness_names,
+            languages=fairness.cost_languages,
+            options=fairness_options,
+            seed=fairness.seed,
+        ),
     script:
-        "../../scripts/measure_tokenizer.py"
+        "../../scripts/run_job.py"
 
 
 rule gather_fairness:
     input:
-        **fairness_texts,
-        entries=[study.path(f"fairness/entries/{name}.json") for name in measured],
+        entries=expand(rules.measure_fairness.output.result, name=fairness_names),
+        texts=[fairness_text(text) for text in fairness.texts],
+        example_text=fairness_text(fairness.judged_text),
         sweep=rules.choose_generalist.output.sweep if fairness.sweep else [],
         overlap=study.overlap(fairness.corpus, fairness.split) if fairness.split else [],
+        balance=rules.train_balanced.output.result if builds_balanced else [],
+        curve=rules.refit_balanced.output.result if builds_balanced else [],
+        costs=rules.compare_fairness_costs.output.result if fairness.cost_languages else [],
     output:
-        findings=study.path("fairness/findings.json"),
+        result=study.path("fairness/findings.json"),
     log:
         study.log("gather_fairness"),
     localrule: True
     conda:
         study.environment
     params:
-        settings={"names": list(measured), "texts": list(fairness_texts), "summary": fairness.summary},
-        code=study.code("gather_fairness.py"),
+        job=study.job(
+            "studies.fairness.gathering:gather_findings",
+            outline=fairness.outline,
+            text_names=list(fairness.texts),
+        ),
     script:
-        "../../scripts/gather_fairness.py"
+        "../../scripts/run_job.py"

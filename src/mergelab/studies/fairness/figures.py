@@ -1,91 +1,137 @@
-"""The figures of the fairness study."""
+"""The figures of the fairness study. Markers are hollow and differ in shape, so that none hides another."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from itertools import cycle
 from typing import Any
 
+from mergelab.metrics.catalogue import Measures
+from mergelab.report.names import language_name
 from mergelab.report.parts import Figure
+from mergelab.studies.fairness.findings import Curve, FertilitySummary, Findings, TokenCosts
+from mergelab.studies.fairness.names import BALANCED, COST_NAMES, PLAIN, TEST_BLOCK, text_of
 
-TICKS = (
-    (8, (1, 1.5, 2, 3, 5, 7)),
-    (100, (1, 2, 5)),
-    (float("inf"), (1,)),
-)  # by the ratio of the largest value to the least
-MARKERS = "osD^vP*X"
+# The multiples of a power of ten that get a tick, up to each ratio of the largest value to the least.
+TICKS = {8: (1, 1.5, 2, 3, 5, 7), 100: (1, 2, 5), float("inf"): (1,)}
+MARKERS = "os^Dv+x<>p*h"
+DASHES = ("-", "--", "-.", ":")
+MOST_COLOURED_LANGUAGES = 13  # more are all drawn in grey
+MOST_LISTED_LANGUAGES = 25
+COMPARED = (BALANCED, PLAIN, "generalist_solved")
 
 
-def _plain_log_scale(axis: Any, values: list[float]) -> None:
+def _plain_log_scale(axis: Any, values: Sequence[float]) -> None:
     """A logarithmic axis with ordinary numbers, where the values are far enough apart to need one."""
     if min(values) > 0 and max(values) > 3 * min(values):
         axis.axes.set(**{f"{axis.axis_name}scale": "log"})
-        axis.get_major_locator().set_params(
-            subs=next(ticks for most, ticks in TICKS if max(values) / min(values) < most)
-        )
+        multiples = next(ticks for most, ticks in TICKS.items() if max(values) / min(values) < most)
+        axis.get_major_locator().set_params(subs=multiples)
         axis.set_major_formatter("{x:g}")
         axis.set_minor_formatter(lambda value, position: "")
 
 
-def _list_names(axes: Any, names: list[str]) -> None:
-    axes.set_yticks(range(len(names)), names)
-    axes.set_ylim(len(names) - 0.5, -0.5)
+def _language_styles(languages: Sequence[str]) -> list[dict[str, Any]]:
+    if len(languages) > MOST_COLOURED_LANGUAGES:
+        grey = {"color": "#777777", "marker": "."}
+        return [grey | {"label": f"each of {len(languages)}\nlanguages"}] + [grey] * (len(languages) - 1)
+    return [{"label": language_name(lang), "marker": marker} for lang, marker in zip(languages, cycle(MARKERS))]
 
 
-def _by_language(blocks: Mapping[str, Any], axes: Any) -> None:
-    languages = list(next(iter(blocks.values()))["fertility"])
-    for number, lang in enumerate(languages):
-        rows = [row + 0.6 * ((number + 0.5) / len(languages) - 0.5) for row in range(len(blocks))]
-        (dots,) = axes.plot([block["fertility"][lang] for block in blocks.values()], rows, "o", label=lang, ms=2.5)
-        for row, block in zip(rows, blocks.values(), strict=True):
-            if block["intervals"]:
-                axes.plot(
-                    block["intervals"]["fertility"][lang], [row, row], "|-", color=dots.get_color(), lw=0.8, mew=0.8
-                )
-    _plain_log_scale(axes.xaxis, [value for block in blocks.values() for value in block["fertility"].values()])
-    _list_names(axes, list(blocks))
+def _dots_in_rows(
+    axes: Any,
+    rows: Sequence[str],
+    series: Sequence[Sequence[tuple[float, Sequence[float | None] | None]]],
+    styles: Sequence[Mapping[str, Any]],
+) -> None:
+    """Each series has a value and its interval for each row, and its own height within the rows."""
+    for number, (estimates, style) in enumerate(zip(series, styles, strict=True)):
+        heights = [row + 0.7 * ((number + 0.5) / len(series) - 0.5) for row in range(len(rows))]
+        (dots,) = axes.plot([value for value, _ in estimates], heights, ls="", ms=3.5, mfc="none", mew=0.8, **style)
+        for height, (_, interval) in zip(heights, estimates, strict=True):
+            if interval and None not in interval:
+                axes.plot(interval, [height, height], color=dots.get_color(), lw=0.7)
+    _plain_log_scale(axes.xaxis, [value for estimates in series for value, _ in estimates])
+    axes.set_yticks(range(len(rows)), rows)
+    axes.set_ylim(len(rows) - 0.5, -0.5)
+
+
+def _cost_by_language(costs: Mapping[str, TokenCosts], languages: Sequence[str], label: str, axes: Any) -> None:
+    estimates = ([each.by_language[lang] for lang in languages] for each in costs.values())
+    series = [[(cost.mean, (cost.lower, cost.upper)) for cost in column] for column in estimates]
+    styles = [{"label": name, "marker": marker} for name, marker in zip(costs, MARKERS, strict=False)]
+    _dots_in_rows(axes, list(map(language_name, languages)), series, styles)
+    axes.set_xlabel(f"cost ({label})")
+
+
+def _fertility_by_language(measured: Mapping[str, Measures], axes: Any) -> None:
+    languages = list(next(iter(measured.values())).fertility)
+    series = [
+        [(each.fertility[lang], each.intervals and each.intervals.fertility[lang]) for each in measured.values()]
+        for lang in languages
+    ]
+    _dots_in_rows(axes, list(measured), series, _language_styles(languages))
     axes.set_xlabel("fertility (tokens a unit)")
 
 
-def _target_against_heldout(study: Mapping[str, Any], axes: Any) -> None:
-    names = study["tokenizers"]
-    pages, heldout = ([study[name][block]["mean"] for name in names] for block in (study["target"], "heldout_test"))
-    axes.hlines(range(len(names)), pages, heldout, color="#bbbbbb")
-    axes.plot(pages, range(len(names)), "s", label="target pages")
-    axes.plot(heldout, range(len(names)), "o", label="test topics")
-    _plain_log_scale(axes.xaxis, pages + heldout)
-    _list_names(axes, names)
+def _target_against_heldout(study: Findings, axes: Any) -> None:
+    series = [[(measures.mean, None) for measures in study.measures(block).values()] for block in study.blocks]
+    styles = [{"label": text_of(block), "marker": marker} for block, marker in zip(study.blocks, MARKERS, strict=False)]
+    _dots_in_rows(axes, study.tokenizers, series, styles)
     axes.set_xlabel("mean fertility")
 
 
-def _spread_against_mean(blocks: Mapping[str, Any], sweep: list[Any], axes: Any) -> None:
+def _spread_against_mean(measured: Mapping[str, Measures], sweep: Sequence[FertilitySummary], axes: Any) -> None:
     if sweep:
-        means, spreads = ([block[key] for block in sweep] for key in ("mean", "spread"))
-        axes.plot(means, spreads, "o", color="#999999", mfc="none", ms=7, label="the sweep")
-    for number, (name, block) in enumerate(blocks.items()):
-        axes.plot(block["mean"], block["spread"], MARKERS[number % len(MARKERS)], label=name)
+        means, spreads = [fit.mean for fit in sweep], [fit.spread for fit in sweep]
+        axes.plot(means, spreads, ".", color="#999999", label="the sweep")
+    for (name, measures), marker in zip(measured.items(), cycle(MARKERS)):
+        axes.plot(measures.mean, measures.spread, marker, ms=7, mfc="none", label=name)
     for axis, key in ((axes.xaxis, "mean"), (axes.yaxis, "spread")):
-        _plain_log_scale(axis, [block[key] for block in [*blocks.values(), *sweep]])
-    axes.set(xlabel="mean fertility", ylabel="spread")
+        _plain_log_scale(axis, [getattr(fit, key) for fit in [*measured.values(), *sweep]])
+    axes.set(xlabel="mean fertility", ylabel="spread of fertility")
 
 
-def _by_size(curve: Mapping[str, Any], axes: Any) -> None:
-    for lang, values in curve["fertility"].items():
-        axes.plot(curve["vocab"], values, label=lang)
-    _plain_log_scale(axes.yaxis, [value for values in curve["fertility"].values() for value in values])
+def _by_size(curve: Curve, axes: Any) -> None:
+    for values, style, dashes in zip(curve.fertility.values(), _language_styles(list(curve.fertility)), cycle(DASHES)):
+        axes.plot(curve.vocab, values, ls=dashes, lw=1, mfc="none", markevery=1 if curve.refitted else 4, **style)
+    _plain_log_scale(axes.yaxis, [value for values in curve.fertility.values() for value in values])
     axes.set(xlabel="vocabulary size", ylabel="fertility")
 
 
-def fairness_figures(study: Mapping[str, Any], text: str) -> Iterator[Figure]:
-    """`text` names the study's first block for people."""
-    judged, names = study["blocks"][0], study["tokenizers"]
-    blocks = {name: study[name][judged] for name in names}
-    caption = f"Fertility by language on the {text}. Lines are 95% intervals over topics."
-    yield Figure("fertility-by-language", caption, partial(_by_language, blocks), len(names))
-    caption = f"Spread against mean fertility on the {text}. Lower is better on both axes."
-    sweep = [entry[judged] for entry in study["sweep"]]
-    yield Figure("spread-against-mean", caption, partial(_spread_against_mean, blocks, sweep))
-    if len(study["blocks"]) == 2:
-        caption = "Target pages against held-out text. A tokenizer trained on the pages has memorised them."
-        yield Figure("target-against-heldout", caption, partial(_target_against_heldout, study), len(names))
-    shown = study["recommended"] or names[0]
-    caption = f"Fertility of {shown} on the {text}, had its training stopped at each size."
-    yield Figure("fertility-by-size", caption, partial(_by_size, study[shown]["curve"]))
+def _cost_figure(study: Findings, label: str) -> Figure:
+    costs = {name: study.token_costs[name] for name in COMPARED if name in study.token_costs}
+    plain = costs[PLAIN].by_language
+    languages = sorted(plain, key=lambda lang: -plain[lang].mean)[:MOST_LISTED_LANGUAGES]
+    subject = "Each language's cost"
+    if len(languages) < len(plain):
+        subject = f"The cost of the {len(languages)} languages that {PLAIN} serves worst,"
+    caption = f"{subject} on the test topics. Lower is better, and lines are 95% intervals."
+    return Figure("cost-by-language", caption, partial(_cost_by_language, costs, languages, label), len(languages))
+
+
+def _size_figure(name: str, curve: Curve) -> Figure:
+    caption = f"Fertility of {name} on the {text_of(curve.on)}. Each point is a fit of its own, to that size."
+    if not curve.refitted:
+        caption = (
+            f"Fertility of {name} on the {text_of(curve.on)}, with its vocabulary cut short at each size. Only the "
+            "last point is a real fit: a tokenizer that is fitted to a smaller size can do much better than this."
+        )
+    return Figure("fertility-by-size", caption, partial(_by_size, curve))
+
+
+def fairness_figures(study: Findings) -> Iterator[Figure]:
+    judged, rows = study.blocks[0], len(study.tokenizers)
+    measured, text = study.measures(judged), text_of(judged)
+    if study.balance and study.token_costs:
+        yield _cost_figure(study, COST_NAMES[study.balance.cost])
+    caption = f"Fertility by language on the {text}. Lines are 95% intervals."
+    yield Figure("fertility-by-language", caption, partial(_fertility_by_language, measured), rows)
+    caption = f"Spread against mean fertility on the {text}."
+    sweep = [entry.blocks[judged] for entry in study.sweep]
+    yield Figure("spread-against-mean", caption, partial(_spread_against_mean, measured, sweep))
+    if judged == TEST_BLOCK and study.target:
+        caption = "Target pages against test topics. A tokenizer that is trained on the pages has memorised them."
+        yield Figure("target-against-heldout", caption, partial(_target_against_heldout, study), rows)
+    shown = study.recommended or study.tokenizers[0]
+    if (curve := study.entries[shown].curve) and len(curve.vocab) > 1:
+        yield _size_figure(shown, curve)

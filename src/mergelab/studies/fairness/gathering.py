@@ -1,34 +1,45 @@
-"""The fairness study's block of the findings."""
+"""The fairness study's findings, from those of its jobs."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from mergelab.files import PathLike, read_json
-from mergelab.studies.fairness.choosing import most_even
+from mergelab.files import read_json
+from mergelab.studies.fairness.examples import choose_example
+from mergelab.studies.fairness.findings import Balance, Curve, Entry, Findings, TokenCosts
+from mergelab.studies.fairness.names import BALANCED
+from mergelab.studies.fairness.texts import TextIndex, read_text
 
 
-def _recommended(entries: Mapping[str, Any]) -> str | None:
-    """The generalist to use, chosen on validation topics so that its test figures stay honest."""
-    names = [name for name, entry in entries.items() if entry["kind"] == "generalist" and "validation" in entry]
-    return (
-        names[most_even([list(entries[name]["validation"]["fertility"].values()) for name in names])] if names else None
+def gather_findings(
+    outline: dict[str, Any],
+    entries: list[Path],
+    text_names: list[str],
+    texts: list[Path],
+    example_text: Path,
+    sweep: Path | None,
+    overlap: Path | None,
+    balance: Path | None,
+    curve: Path | None,
+    costs: Path | None,
+) -> Findings:
+    """`entries` go with the outline's tokenizers."""
+    by_name = dict(zip(outline["tokenizers"], map(Entry.read, entries), strict=True))
+    for name, token_costs in read_json(costs).items() if costs else []:
+        by_name[name].token_costs = TokenCosts.model_validate(token_costs)
+    if curve:
+        by_name[BALANCED].curve = Curve.read(curve)
+    topics = {name: TextIndex.read(index).topics for name, index in zip(text_names, texts, strict=True)}
+    spreads = {name: entry.blocks[outline["blocks"][0]].spread for name, entry in by_name.items() if entry.ranked}
+    return Findings(
+        **outline,
+        recommended=BALANCED if balance else None,
+        ranking=sorted(spreads, key=spreads.__getitem__),
+        heldout_topics_train=topics["train"],
+        heldout_topics_validation=topics.get("validation", []),
+        heldout_topics_test=topics.get("test", []),
+        heldout_overlap=read_json(overlap) if overlap else None,
+        sweep=read_json(sweep) if sweep else [],
+        balance=Balance.read(balance) if balance else None,
+        example=choose_example(read_text(example_text)),
+        **by_name,
     )
-
-
-def fairness_findings(
-    entries: Mapping[str, Any], folders: Mapping[str, PathLike], sweep: Any, overlap: Any, summary: Mapping[str, Any]
-) -> dict[str, Any]:
-    topics = {name: read_json(Path(folder, "index.json"))["topics"] for name, folder in folders.items()}
-    judged = summary["blocks"][0]
-    ranked = [name for name, entry in entries.items() if entry["ranked"]]
-    return {
-        **summary,
-        "tokenizers": list(entries),
-        "recommended": _recommended(entries),
-        "ranking": sorted(ranked, key=lambda name: entries[name][judged]["spread"]),
-        **{f"heldout_topics_{part}": topics.get(part, []) for part in ("train", "validation", "test")},
-        "heldout_overlap": overlap,
-        "sweep": sweep,
-        **entries,
-    }

@@ -1,68 +1,62 @@
 """One tokenizer's entry in the fairness study's findings."""
 
-from collections.abc import Mapping
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from mergelab.corpus.joined import JoinedText, read_joined
-from mergelab.files import PathLike, read_json
-from mergelab.metrics.measuring import measure
-from mergelab.studies.fairness.sweep import curve_on, summary_on
-from mergelab.studies.fairness.texts import Counted, languages_of, text_path
-from mergelab.tokenizer.importing import read_trained
+import numpy as np
+
+from mergelab.files import atomic
+from mergelab.metrics.catalogue import Measures
+from mergelab.metrics.counts import by_topic
+from mergelab.metrics.measure import count_languages, summarise
+from mergelab.studies.fairness.examples import choose_example
+from mergelab.studies.fairness.findings import Entry, Gap, Training
+from mergelab.studies.fairness.sweep import summary_on, truncated_curve
+from mergelab.studies.fairness.texts import Counted, read_text
 from mergelab.tokenizer.loading import load_tokenizer
 
-EXAMPLE_CHARACTERS = 70
-EXAMPLE_LINES = 50  # how far into the text an example is looked for
 
-
-def _example_lines(texts: Mapping[str, JoinedText]) -> dict[str, str]:
-    """A line of moderate length. It has the same number in every language, so in parallel text it says the same."""
-    heads = {
-        lang: list(islice(text.data[: 1 << 16].decode(errors="ignore").split("\n"), EXAMPLE_LINES))
-        for lang, text in texts.items()
-    }
-    first = next(iter(heads.values()))
-    number = min(range(min(map(len, heads.values()))), key=lambda line: abs(len(first[line]) - EXAMPLE_CHARACTERS))
-    return {lang: lines[number][: 3 * EXAMPLE_CHARACTERS] for lang, lines in heads.items()}
-
-
-def _gap(heldout: Mapping[str, Any], target: Mapping[str, Any]) -> dict[str, Any]:
-    """Held-out text less target pages, over the languages that both have."""
-    gaps = {
-        lang: value - target["fertility"][lang]
-        for lang, value in heldout["fertility"].items()
-        if lang in target["fertility"]
-    }
-    return {
-        "fertility": gaps,
-        "mean": sum(gaps.values()) / len(gaps) if gaps else None,
-        "spread": heldout["spread"] - target["spread"],
-    }
+def _gap(heldout: Measures, target: Measures) -> Gap:
+    shared = [lang for lang in heldout.fertility if lang in target.fertility]
+    gaps = {lang: heldout.fertility[lang] - target.fertility[lang] for lang in shared}
+    mean = sum(gaps.values()) / len(gaps) if gaps else None
+    return Gap(fertility=gaps, mean=mean, spread=heldout.spread - target.spread)
 
 
 def measure_entry(
-    path: PathLike, fit: PathLike | None, folders: Mapping[str, PathLike], settings: Mapping[str, Any]
-) -> dict[str, Any]:
-    """`folders` has the prepared texts by name. Only our own tokenizers have a `fit`."""
-    tokenizer = load_tokenizer(path)
-    entry = {**settings["labels"], "vocab": tokenizer.vocab_size, **(read_json(fit) if fit else {})}
-    blocks = settings["blocks"]
-    for block, name in blocks.items():
-        texts = {lang: read_joined(text_path(folders[name], lang)) for lang in languages_of(folders[name])}
-        reference = settings["reference"] if settings["reference"] in texts else next(iter(texts))
-        entry[block] = measure(tokenizer, texts, reference, settings["seed"])
-        if "example" not in entry:
-            entry["example"] = {lang: tokenizer.pieces(line) for lang, line in _example_lines(texts).items()}
-    entry["ranked"] = all(entry[block]["fidelity"]["ranked"] for block in blocks)
-    if len(blocks) == 2:
-        entry["gap"] = _gap(*(entry[block] for block in blocks))
-    if fit:
-        block, name = next(iter(blocks.items()))
-        text = Counted.load(folders[name])
-        vocabulary = read_trained(Path(path), text.dictionaries[0].design)
-        entry["curve"] = {"on": block, **curve_on(vocabulary, text)}
-        if "validation" in folders:
-            entry["validation"] = summary_on(vocabulary, Counted.load(folders["validation"]))
-    return entry
+    tokenizer: Path,
+    blocks: list[str],
+    texts: list[Path],
+    training: Path | None,
+    counted: Path | None,
+    validation: Path | None,
+    topic_counts: Path,
+    cost_languages: list[str],
+    labels: dict[str, Any],
+    reference: str | None,
+    seed: int,
+) -> Entry:
+    """Measure each block's text, and save the first one's tokens and lines by topic for `cost_languages`.
+
+    Only the study's own tokenizers have a `training`, and word counts of the first block and the `validation` topics.
+    """
+    loaded = load_tokenizer(tokenizer)
+    measured = {}
+    for block, text in zip(blocks, map(read_text, texts), strict=True):
+        counts = count_languages(loaded, text)
+        measured[block] = summarise(counts, reference if reference in text else next(iter(text)), seed)
+        if block == blocks[0]:
+            example = {lang: loaded.pieces(sentence) for lang, sentence in choose_example(text).sentences.items()}
+            compared = {lang: counts[lang] for lang in cost_languages}
+            with atomic(topic_counts) as partial:
+                np.savez(partial, tokens=by_topic(compared, "topic_tokens"), lines=by_topic(compared, "topic_lines"))
+    return Entry(
+        **dict(Training.read(training) if training else Training(vocab=loaded.vocab_size)),
+        **labels,
+        **measured,
+        ranked=all(measures.fidelity.ranked for measures in measured.values()),
+        example=example,
+        gap=_gap(*measured.values()) if len(blocks) == 2 else None,
+        curve=truncated_curve(loaded, Counted.load(counted), blocks[0]) if counted else None,
+        validation=summary_on(loaded, Counted.load(validation)) if validation else None,
+    )

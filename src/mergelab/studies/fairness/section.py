@@ -1,122 +1,145 @@
-"""The fairness study's section."""
+"""The fairness study's section of the report."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 from mergelab.errors import listing
-from mergelab.report.parts import Part, Section, Splits, Table, columns, overlap_note
+from mergelab.report.names import credit, language_name
+from mergelab.report.parts import Part, Recommendation, Section, Splits, overlap_note
 from mergelab.studies.fairness.figures import fairness_figures
+from mergelab.studies.fairness.findings import Balance, Findings
+from mergelab.studies.fairness.names import BALANCED, COST_MEANINGS, DESCRIPTIONS, PLAIN, TEST_BLOCK, text_of
+from mergelab.studies.fairness.tables import fairness_tables
 
-SUMMARY = ("spread", "mean", "worst")
-COSTS = {
-    "bytes_per_token": ("bytes a token", ".2f"),
-    "characters_per_token": ("characters a token", ".2f"),
-    "relative_tokens": ("relative tokens", ".3f"),
-    "vocabulary_use": ("vocabulary use", ".1%"),
-    "renyi_efficiency": ("Renyi efficiency", ".3f"),
-    "byte_fallback_share": ("byte fallback", ".2%"),
-    "inside_grapheme_share": ("cuts inside graphemes", ".1%"),
-    "exact_line_share": ("exact lines", ".1%"),
-    "unknown_share": ("unknown tokens", ".2%"),
-}
+FILE = f"fairness/{BALANCED}/tokenizer.json"
+MOST_EXAMPLES = 20  # languages
 
 
-def _text_of(block: str) -> str:
-    return {"heldout_test": "test topics", "train": "training text"}.get(block, "target pages")
+def _cost_in_words(balance: Balance, cost: float) -> str:
+    if balance.cost == "overhead":
+        return f"{cost:.2f} times the tokens that a tokenizer of its own would take"
+    return f"{cost:.1f} tokens a line"
 
 
-def _figures_in(block: Mapping[str, Any]) -> str:
-    interval = " (95% interval {:.4f} to {:.4f})".format(*block["intervals"]["spread"]) if block["intervals"] else ""
-    return f"spread {block['spread']:.4f}{interval}, mean fertility {block['mean']:.4f} and worst {block['worst']:.4f}"
+def _more_or_fewer(share: float) -> str:
+    return f"{abs(share):.1%} {'more' if share >= 0 else 'fewer'}"
 
 
-def _answer(study: Mapping[str, Any]) -> str:
-    judged = study["blocks"][0]
-    if name := study["recommended"]:
+def _answer(study: Findings) -> str:
+    """The recommendation never depends on test topics. They only say how it fares."""
+    if not (balance := study.balance):
         return (
-            f"Use {name}. On validation topics it is the most even of the generalists that serve the worst language "
-            f"best, to within 0.5%. On the test topics it has {_figures_in(study[name][judged])}."
+            f"None is recommended, because the study did not build {BALANCED}. Its tokenizers even out fertility, "
+            "which cannot be compared between languages and can cost many tokens."
         )
-    name = (study["ranking"] or study["tokenizers"])[0]
+    if study.token_costs:
+        ours, plain = (
+            {lang: cost.mean for lang, cost in study.token_costs[name].by_language.items()}
+            for name in (BALANCED, PLAIN)
+        )
+        text = text_of(TEST_BLOCK)
+        total = f" In all it takes {_more_or_fewer(study.token_costs[BALANCED].total_against_plain.mean)} tokens."
+    else:
+        ours, plain = balance.chosen.costs, balance.fits[0].costs
+        text, total = f"{text_of(balance.chosen_on)} that it was chosen on", ""
+    worst, plain_worst = max(ours, key=ours.__getitem__), max(plain, key=plain.__getitem__)
     return (
-        f"The most even on the {_text_of(judged)} is {name}, with {_figures_in(study[name][judged])}. "
-        "None is recommended, as no generalist was measured on validation topics."
+        f"Use {BALANCED}, in {FILE}. On the {text}, its worst language is {language_name(worst)}, at "
+        f"{_cost_in_words(balance, ours[worst])}. That is {_more_or_fewer(ours[worst] / plain[plain_worst] - 1)} than "
+        f"for the worst language of plain BPE, {language_name(plain_worst)}.{total}"
     )
 
 
-def _details(study: Mapping[str, Any]) -> Iterator[str]:
-    judged, target = study["blocks"][0], study["target"]
-    if judged != "heldout_test":
-        yield "Nothing was held out, so these figures do not show how a tokenizer does on new text."
-    elif "submission" in study["tokenizers"]:
-        pages, heldout = (study["submission"][block] for block in (target, judged))
+def _caveat(study: Findings, balance: Balance) -> str:
+    if balance.chosen_on == "train":
+        return "There are no validation topics, so it was balanced on its own training text, which hides real costs."
+    if balance.pattern is None:
+        return "Under the design metaspace, a leading space and the character ▁ do not come back exactly."
+    if study.untrained_languages:
+        return f"It had no training text in {listing(map(language_name, study.untrained_languages))}."
+    return "It is balanced for text like this corpus. On other kinds of text, the languages' costs will differ."
+
+
+def _recommendation(study: Findings) -> Recommendation | None:
+    if not (study.balance and study.corpus):
+        return None
+    size = study.entries[BALANCED].vocab
+    return Recommendation(BALANCED, FILE, study.corpus, study.languages, size, _caveat(study, study.balance))
+
+
+def _details(study: Findings) -> Iterator[str]:
+    judged, entries = study.blocks[0], study.entries
+    if study.balance:
         yield (
-            f"On its own pages, submission has spread {pages['spread']:.4f} and mean {pages['mean']:.4f}. On the test "
-            f"topics it has {heldout['spread']:.4f} and {heldout['mean']:.4f}."
+            f"{BALANCED} was chosen from {len(study.balance.fits)} fits on the {text_of(study.balance.chosen_on)}. It "
+            "has the least mean cost among those whose worst cost is within 0.5% of the least."
         )
-    if baselines := [name for name in study["ranking"] if study[name]["kind"] == "baseline"]:
-        name, best = baselines[0], study[baselines[0]]
-        yield f"The most even ranked baseline is {name}, with {best['vocab']:,} tokens: {_figures_in(best[judged])}."
-    if study["untrained_languages"]:
-        yield f"The generalists had no training text in: {listing(study['untrained_languages'])}."
-    yield from overlap_note(study["heldout_overlap"])
+    if solved := study.token_costs.get("generalist_solved"):
+        yield (
+            f"Evening out fertility instead, as generalist_solved does, takes "
+            f"{_more_or_fewer(solved.total_against_plain.mean)} tokens than plain BPE. Its worst language, "
+            f"{language_name(solved.worst_language)}, costs {solved.worst.mean:.2f}, where that of {BALANCED} costs "
+            f"{study.token_costs[BALANCED].worst.mean:.2f}."
+        )
+    if judged != TEST_BLOCK:
+        yield "Nothing was held out, so these figures do not show how a tokenizer does on new text."
+    elif study.target and "submission" in entries:
+        pages, heldout = (entries["submission"].blocks[block] for block in (study.target, judged))
+        yield (
+            f"On its own pages, submission has a spread of {pages.spread:.4f} and a mean fertility of "
+            f"{pages.mean:.4f}. On the test topics it has {heldout.spread:.4f} and {heldout.mean:.4f}."
+        )
+    if study.untrained_languages:
+        untrained = listing(map(language_name, study.untrained_languages))
+        yield f"The training topics have no text in {untrained}."
+    if reason := next(iter(study.measures(judged).values())).no_intervals_because:
+        yield f"There are no intervals on the {text_of(judged)}, because {reason}."
+    yield from overlap_note(study.heldout_overlap)
 
 
-def _remark(entry: Mapping[str, Any], block: str) -> str:
-    fidelity = entry[block]["fidelity"]
-    remarks = {
-        "optimistic: has seen this text": block in entry["optimistic"],
-        f"loses up to {fidelity['worst_lost_share']:.3%} of the text": fidelity["marked"],
-        "not ranked": not entry["ranked"],
-    }
-    return "; ".join(remark for remark, applies in remarks.items() if applies)
+def _terms(study: Findings) -> dict[str, str]:
+    terms = {}
+    if study.blocks[0] == TEST_BLOCK:
+        terms["topics"] = (
+            "The corpus is split by topic. Tokenizers learn from the training topics, choices are made on the "
+            "validation topics, and the test topics are only measured."
+        )
+    if study.balance:
+        terms["cost"] = COST_MEANINGS[study.balance.cost]
+    terms["fertility"] = (
+        "Tokens a unit, where a unit is a word, a number or another visible character. Languages put different "
+        "amounts into a word, so equal fertility is not equal cost."
+    )
+    terms["spread"] = "The highest of the languages' fertilities less the lowest."
+    if study.target:
+        terms["target pages"] = f"The corpus {study.target}, a second text that every tokenizer is measured on."
+    if study.sweep:
+        terms["sweep"] = "One fit for each vector of weights in the config. A weight of 2 counts a text twice."
+    for name, entry in study.entries.items():
+        if entry.kind == "baseline":
+            terms[name] = f"A baseline. {entry.credit or credit(name) or 'Another section of the config makes it.'}"
+        else:
+            terms[name] = DESCRIPTIONS[name]
+    return terms
 
 
-def _block_table(study: Mapping[str, Any], block: str) -> Table:
-    entries = {name: study[name] for name in study["tokenizers"]}
-    languages = list(next(iter(entries.values()))[block]["fertility"])
-    headings = [("tokenizer", ""), ("vocabulary", ",d"), *columns(".4f", *SUMMARY, "gini"), ("score", ",.1f")]
-    rows = [
-        [
-            name,
-            entry["vocab"],
-            *(entry[block][key] for key in (*SUMMARY, "gini", "score")),
-            *entry[block]["fertility"].values(),
-            _remark(entry, block),
-        ]
-        for name, entry in entries.items()
-    ]
-    caption = f"Fertility on the {_text_of(block)}"
-    return Table(f"fertility-{block}", caption, [*headings, *columns(".4f", *languages), ("remark", "")], rows)
+def _example(study: Findings) -> Splits:
+    entries = study.entries
+    languages = list(next(iter(entries.values())).example)[:MOST_EXAMPLES]
+    groups = {language_name(lang): {name: entries[name].example[lang] for name in entries} for lang in languages}
+    if not study.example:
+        return Splits("A line of each language's text, split by each tokenizer", groups)
+    texts = {language_name(lang): study.example.sentences[lang] for lang in languages}
+    subject = "The same sentence in each language" if study.example.is_parallel else "An example from each language"
+    return Splits(f"{subject}, whole and then split by each tokenizer", groups, texts)
 
 
-def _costs_table(study: Mapping[str, Any], block: str) -> Table:
-    rows = []
-    for name in study["tokenizers"]:
-        figures = {**study[name][block], **study[name][block]["fidelity"]}
-        rows += [[name, lang, *((figures[key] or {}).get(lang) for key in COSTS)] for lang in figures["fertility"]]
-    headings = [*columns("", "tokenizer", "language"), *COSTS.values()]
-    return Table(f"costs-{block}", f"Further measures on the {_text_of(block)}", headings, rows, folded=True)
-
-
-def _sweep_table(study: Mapping[str, Any]) -> Table:
-    blocks = [block for block in dict.fromkeys(["validation", "train", *study["blocks"]]) if block in study["sweep"][0]]
-    headings = [("weights", ""), *columns(".4f", *(f"{key} ({block})" for block in blocks for key in SUMMARY))]
-    rows = [
-        [" : ".join(map(str, entry["weights"])), *(entry[block][key] for block in blocks for key in SUMMARY)]
-        for entry in study["sweep"]
-    ]
-    return Table("sweep", f"The sweep of weights for {listing(study['languages'], 30)}", headings, rows, folded=True)
-
-
-def section(study: Mapping[str, Any]) -> Section:
-    names = study["tokenizers"]
-    examples = {lang: {name: study[name]["example"][lang] for name in names} for lang in study[names[0]]["example"]}
+def section(findings: Findings) -> Section:
+    tables = list(fairness_tables(findings))
     parts: list[Part] = [
-        *fairness_figures(study, _text_of(study["blocks"][0])),
-        *(_block_table(study, block) for block in study["blocks"]),
-        Splits("The same sentence, split by each tokenizer", examples),
-        *([_sweep_table(study)] if study["sweep"] else []),
-        *(_costs_table(study, block) for block in study["blocks"]),
+        *fairness_figures(findings),
+        *(table for table in tables if not table.folded),
+        _example(findings),
+        *(table for table in tables if table.folded),
     ]
-    return Section("Which tokenizer is fairest?", _answer(study), list(_details(study)), parts)
+    details, terms = list(_details(findings)), _terms(findings)
+    return Section("Which tokenizer is fairest?", _answer(findings), details, parts, terms, _recommendation(findings))

@@ -1,9 +1,12 @@
 """The `fairness` section of the config."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from mergelab.fingerprint import digest_of
+from mergelab.report.names import credit
 from mergelab.settings import (
     CorpusName,
     Design,
@@ -16,23 +19,28 @@ from mergelab.settings import (
     VocabSize,
     distinct,
 )
+from mergelab.studies.fairness.names import (
+    BALANCED,
+    ENTRY_KEYS,
+    GENERALISTS,
+    PLAIN,
+    SPECIALISTS,
+    STUDY_KEYS,
+    TEST_BLOCK,
+    Method,
+)
 from mergelab.studies.study import Context, CorpusStudy, MadeTokenizer, SplitCorpus
 from mergelab.tokenizer.specs import named
 
-Method = Literal["generalist_same_design", "generalist_solved", "parity_aware", "before_equalising", "submission"]
-GENERALISTS: list[Method] = ["generalist_same_design", "generalist_solved", "parity_aware"]
-SPECIALISTS: list[Method] = ["before_equalising", "submission"]
 STANDARD_LANGUAGES = ["en", "hi", "te", "mr"]
 STANDARD_WEIGHTS = [[1, 1, 1, 1], [1, 2, 4, 3], [1, 2, 6, 4], [1, 3, 8, 5], [1, 3, 10, 6], [1, 4, 12, 8]]
-# Keys of the findings, which the target corpus and the baselines must not be named after.
-ENTRY_KEYS = (
-    "vocab", "weights", "heldout_test", "validation", "train", "kind", "curve", "gap", "example", "ranked", "cost",
-    "chosen_on", "optimistic", "trained_languages", "finishing_merges",
-)  # fmt: skip
-STUDY_KEYS = (
-    "languages", "design", "target", "blocks", "untrained_languages", "tokenizers", "recommended", "ranking", "sweep",
-    "heldout_topics_train", "heldout_topics_validation", "heldout_topics_test", "heldout_overlap",
-)  # fmt: skip
+LONGEST_FOLDER_NAME = 200
+PERIODIC = re.compile(r"(.+)\1{19}$")  # Snakemake refuses a wildcard that ends in twenty repeats
+
+
+def _folder_name(weights: list[float]) -> str:
+    name = "-".join(map(str, weights))
+    return f"weights-{digest_of(name)}" if len(name) > LONGEST_FOLDER_NAME or PERIODIC.search(name) else name
 
 
 def _weight(weight: float) -> float:
@@ -63,14 +71,14 @@ class FairnessSettings(CorpusStudy):
     reference: Language | None = None
     """The language that token counts on parallel text are set against. By default, the first."""
     target: Target | None = None
-    design: Design = "metaspace"
-    """How text is cut into pre-tokens."""
+    design: Design | None = None
+    """How text is cut into pre-tokens. By default `metaspace`, and for `balanced` the same cuts without losing text."""
     normalization: Literal["NFC", "NFD", "NFKC", "NFKD"] | None = None
     """A Unicode normalisation that the tokenizers apply. By default text is left as it is."""
     vocab_size: VocabSize = 10_000
     """The size of every tokenizer that is trained."""
     limit_alphabet: Positive | None = 1_000
-    """Under metaspace, the most characters that get a token. The others fall back to bytes."""
+    """Where the alphabet is characters, the most that get a token. The others fall back to bytes."""
     min_frequency: Positive = 2
     """The least weight that the sweep and `before_equalising` merge. The others merge any pair that occurs."""
     weights: Annotated[list[list[Weight]], Field(min_length=1), AfterValidator(distinct)] | None = None
@@ -82,7 +90,7 @@ class FairnessSettings(CorpusStudy):
     tokenizers: Annotated[list[Method], Field(min_length=1), AfterValidator(distinct)] | None = None
     """Which tokenizers to build. By default all, the last two only with a target."""
     baselines: Annotated[list[InputPath], AfterValidator(distinct)] = []
-    """Tokenizers from elsewhere to measure beside these."""
+    """Other tokenizers to measure beside these: another section's, public ones, or paths."""
     seed: Seed = 0
     """Seed of the bootstrap intervals."""
 
@@ -91,11 +99,16 @@ class FairnessSettings(CorpusStudy):
         return self.tokenizers or GENERALISTS + (SPECIALISTS if self.target else [])
 
     @property
+    def own_tokenizers(self) -> list[str]:
+        """Those that the study builds. `balanced` brings the plain fit that it is set against."""
+        return [name for method in self.methods for name in ([BALANCED, PLAIN] if method == BALANCED else [method])]
+
+    @property
     def sweep(self) -> dict[str, list[float]]:
         """Each weight vector by the name of its folder."""
         default: Any = STANDARD_WEIGHTS if self.languages == STANDARD_LANGUAGES else [[1] * len(self.languages)]
         vectors = (self.weights or default) if "generalist_same_design" in self.methods else []
-        return {"-".join(map(str, vector)): vector for vector in vectors}
+        return {_folder_name(vector): vector for vector in vectors}
 
     @property
     def tuning(self) -> str:
@@ -115,12 +128,23 @@ class FairnessSettings(CorpusStudy):
     @property
     def blocks(self) -> dict[str, str]:
         """The texts that every tokenizer is measured on, by the name of their block in the findings."""
-        blocks = {"heldout_test": "test"} if self.split else {}
+        blocks = {TEST_BLOCK: "test"} if self.split else {}
         return blocks | ({self.target.corpus: "target"} if self.target else {}) or {"train": "train"}
 
     @property
+    def judged_text(self) -> str:
+        """That of the first block: the test topics, where there are any."""
+        return next(iter(self.blocks.values()))
+
+    @property
+    def cost_languages(self) -> list[str]:
+        """Those whose cost in tokens is compared on the test topics."""
+        tested = self.texts.get("test", []) if BALANCED in self.methods else []
+        return [lang for lang in tested if lang in self.languages]
+
+    @property
     def named_baselines(self) -> dict[str, str]:
-        return named(self.baselines, [*STUDY_KEYS, *GENERALISTS, *SPECIALISTS])
+        return named(self.baselines, [*STUDY_KEYS, *GENERALISTS, *SPECIALISTS, PLAIN])
 
     def block_of(self, text: str) -> str:
         return next((block for block, name in self.blocks.items() if name == text), text)
@@ -128,44 +152,43 @@ class FairnessSettings(CorpusStudy):
     def trained_on(self, name: str) -> str:
         return "target" if name in SPECIALISTS else "train"
 
-    def chosen_on(self, name: str) -> str:
-        """The text that steers a tokenizer's training, or else the one that it is trained on."""
-        if name == "generalist_same_design" and self.select_on == "target":
+    def chosen_on(self, name: str) -> str | None:
+        """The text that steers a tokenizer's training, if one does."""
+        if name in (PLAIN, "before_equalising"):
+            return None
+        if name == "submission" or (name == "generalist_same_design" and self.select_on == "target"):
             return "target"
-        return self.tuning if name in GENERALISTS else self.trained_on(name)
+        return self.tuning
 
-    def recipe(self, name: str) -> dict[str, Any]:
-        """All the settings that one tokenizer depends on. `name` is a method, or `sweep/` and a weight vector."""
-        recipe = self.model_dump(include={"vocab_size", "limit_alphabet", "normalization"})
-        if name == "parity_aware":
-            return recipe | {"method": name, "cost": self.parity_cost}
-        if name in ("generalist_solved", "submission"):
-            return recipe | {"method": "solved"}
-        weights = (
-            [1] * len(self.texts["target"]) if name == "before_equalising" else self.sweep[name.removeprefix("sweep/")]
-        )
-        return recipe | {"method": "weighted", "weights": weights, "min_frequency": self.min_frequency}
+    def source_of(self, text: str) -> SplitCorpus:
+        """A text's corpus and split. The target pages are used whole."""
+        return self.texts_read()[-1 if text == "target" else 0]
 
-    def labels(self, name: str) -> dict[str, Any]:
+    def labels(self, name: str, context: Context) -> dict[str, Any]:
         """What kind of tokenizer it is, and the blocks whose figures flatter it because it has seen their text."""
-        if name not in self.methods:
-            return {"kind": "baseline", "optimistic": []}
-        seen = (self.trained_on(name), self.chosen_on(name))
-        return {
-            "kind": "specialist" if name in SPECIALISTS else "generalist",
-            "chosen_on": None if name == "before_equalising" else self.block_of(self.chosen_on(name)),
-            "optimistic": [block for block, text in self.blocks.items() if text in seen],
-        }
+        if name in self.named_baselines:
+            spec = self.named_baselines[name]
+            seen = [text for text in self.texts if context.has_seen(spec, self.source_of(text), text)]
+            labels: dict[str, Any] = {"kind": "baseline", "credit": credit(spec)}
+        else:
+            steering = self.chosen_on(name)
+            seen = [self.trained_on(name), steering or ""]
+            kind = "specialist" if name in SPECIALISTS else "generalist"
+            labels = {"kind": kind, "chosen_on": steering and self.block_of(steering)}
+        return labels | {"optimistic": [block for block, text in self.blocks.items() if text in seen]}
 
     @property
-    def summary(self) -> dict[str, Any]:
+    def outline(self) -> dict[str, Any]:
+        """The fields of the findings that the config alone decides."""
         measured = [lang for text in self.blocks.values() for lang in self.texts[text]]
         return {
+            "corpus": self.corpus,
             "languages": self.languages,
             "untrained_languages": [lang for lang in dict.fromkeys(measured) if lang not in self.languages],
-            "design": self.design,
+            "design": self.design or "metaspace",
             "target": self.target and self.target.corpus,
             "blocks": list(self.blocks),
+            "tokenizers": [*self.own_tokenizers, *self.named_baselines],
         }
 
     @model_validator(mode="after")
@@ -183,13 +206,16 @@ class FairnessSettings(CorpusStudy):
         return [*super().texts_read(), *([SplitCorpus(self.target.corpus, None)] if self.target else [])]
 
     def tokenizers_made(self) -> dict[str, MadeTokenizer]:
-        made = {}
-        for name in self.methods:
-            file, languages = f"fairness/{name}/tokenizer.json", self.texts[self.trained_on(name)]
-            is_specialist = name in SPECIALISTS
-            text = self.texts_read()[-1 if is_specialist else 0]
-            made[name] = MadeTokenizer(file, [text], languages, not is_specialist, vocab_size=self.vocab_size)
-        return made
+        return {
+            name: MadeTokenizer(
+                f"fairness/{name}/tokenizer.json",
+                trained_on=[self.source_of(self.trained_on(name))],
+                languages=self.texts[self.trained_on(name)],
+                is_tuned=self.chosen_on(name) == "validation",
+                vocab_size=self.vocab_size,
+            )
+            for name in self.own_tokenizers
+        }
 
     def tokenizers_used(self) -> list[str]:
         return self.baselines
@@ -199,6 +225,10 @@ class FairnessSettings(CorpusStudy):
             raise ValueError("fairness.target reads files of the study's corpus, test topics and all. Give it others")
         self.baselines = [context.tokenizer(spec, "fairness.baselines") for spec in self.baselines]
         for spec in self.baselines:
+            if spec in self.own_tokenizers:
+                raise ValueError(f"fairness.baselines has '{spec}', which the study measures anyway. Leave it out")
+            if spec in (*STUDY_KEYS, *GENERALISTS, *SPECIALISTS, PLAIN):
+                raise ValueError(f"the fairness findings already use the name '{spec}'. Rename that recipe")
             if self.split and context.has_seen(spec, SplitCorpus(self.corpus, self.split)):
                 raise ValueError(
                     f"the baseline '{spec}' would train on topics that the fairness study holds out. Give both "

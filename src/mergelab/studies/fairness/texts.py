@@ -1,32 +1,105 @@
-"""The fairness study's texts: for each language, one string and its dictionary, together in a folder."""
+"""The fairness study's texts. A language's text is one string: its documents in split order, joined by newlines.
 
-from collections.abc import Sequence
+A prepared text is a folder, known by its index file. So are its word counts, known by the file of their units.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from mmap import mmap
 from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from mergelab.counting.word_counts import WordCounts
-from mergelab.files import PathLike, read_json
+from mergelab.corpus.blocks import BLOCK_BYTES, TextBlock, block_of
+from mergelab.corpus.joined import JoinedText, read_joined, write_joined
+from mergelab.corpus.store import Corpus
+from mergelab.counting.counter import count_words
+from mergelab.counting.pre_tokenizer import PreTokenizer
+from mergelab.counting.units import count_units
+from mergelab.counting.word_counts import WordCounts, add_saved
+from mergelab.files import read_json
+from mergelab.records import Record
+
+# Cuts before each space, as metaspace does, but adds and replaces nothing. Indentation stays in one piece.
+BEFORE_SPACES = r" ?[^ ]+| +(?![^ ])"
+
+
+class TextIndex(Record):
+    languages: list[str]
+    topics: list[str]
 
 
 class Counted(NamedTuple):
     """One text, as training sees it."""
 
     languages: list[str]
-    dictionaries: Sequence[WordCounts]
+    counts: Sequence[WordCounts]
     units: np.ndarray
 
     @classmethod
-    def load(cls, folder: PathLike) -> Self:
-        units = read_json(Path(folder, "index.json"))["units"]
-        dictionaries = [WordCounts.load(Path(folder, f"counts/{lang}.npz")) for lang in units]
-        return cls(list(units), dictionaries, np.array(list(units.values())))
+    def load(cls, units_file: Path) -> Self:
+        units = read_json(units_file)
+        counts = [WordCounts.load(_counts_path(units_file, lang)) for lang in units]
+        return cls(list(units), counts, np.array(list(units.values())))
 
 
-def languages_of(folder: PathLike) -> list[str]:
-    return list(read_json(Path(folder, "index.json"))["units"])
+def _text_path(index: Path, lang: str) -> Path:
+    return index.parent / f"text/{lang}.txt"
 
 
-def text_path(folder: PathLike, lang: str) -> Path:
-    return Path(folder, f"text/{lang}.txt")
+def _counts_path(units_file: Path, lang: str) -> Path:
+    return units_file.with_name(f"{lang}.npz")
+
+
+def join_text(corpus: Path, split: Path, result: Path, text: str, name: str, languages: list[str]) -> TextIndex:
+    """`text` is a part of the split, or `target` for all of the corpus, which the config calls `name`."""
+    selection = Corpus(corpus, split, None if text == "target" else text)
+    write_joined(selection, name, languages, [_text_path(result, lang) for lang in languages])
+    return TextIndex(languages=languages, topics=selection.topics())
+
+
+def read_text(index: Path) -> dict[str, JoinedText]:
+    return {lang: read_joined(_text_path(index, lang)) for lang in TextIndex.read(index).languages}
+
+
+def _next_word(data: bytes | mmap, position: int) -> int:
+    """The next space after a letter or digit. Every design cuts there, so the two sides can be counted apart."""
+    space = data.find(b" ", position)
+    while space >= 0 and not data[max(space - 4, 0) : space].decode(errors="ignore")[-1:].isalnum():
+        space = data.find(b" ", space + 1)
+    return space if space >= 0 else len(data)
+
+
+def _blocks(data: bytes | mmap, start: int, end: int) -> Iterator[TextBlock]:
+    """`data[start:end]` as one document."""
+    position = start
+    while position < end:
+        cut = min(position + BLOCK_BYTES, end)
+        while cut < end and data[cut] >> 6 == 0b10:  # inside a character
+            cut += 1
+        yield block_of([data[position:cut]], continues=position > start)
+        position = cut
+
+
+def count_shard(
+    index: Path, result: Path, shard: int, shards: int, design: str | None, normalization: str | None, threads: int
+) -> dict[str, int]:
+    """Count one of `shards` stretches of each language's text, and return its units. No design means BEFORE_SPACES."""
+    pre_tokenizer = PreTokenizer.named(design) if design else PreTokenizer.from_pattern(BEFORE_SPACES)
+    units = {}
+    for lang, text in read_text(index).items():
+        data = text.data
+        start = _next_word(data, len(data) * shard // shards) if shard else 0
+        end = _next_word(data, len(data) * (shard + 1) // shards)
+        counts = count_words([partial(_blocks, data, start, end)], pre_tokenizer, normalization, threads)
+        counts.save(_counts_path(result, lang))
+        units[lang] = count_units(memoryview(data)[start:end])
+    return units
+
+
+def add_shards(shards: list[Path], result: Path) -> dict[str, int]:
+    units = [read_json(shard) for shard in shards]
+    for lang in units[0]:
+        add_saved([_counts_path(shard, lang) for shard in shards]).save(_counts_path(result, lang))
+    return {lang: sum(each[lang] for each in units) for lang in units[0]}

@@ -68,7 +68,8 @@ def _without_training_lines(text: ValidationText, training: Corpus) -> Validatio
         seen |= wanted.intersection(batch.lines)
     is_new = {lang: [line not in seen for line in lines] for lang, lines in text.lines.items()}
     if text.is_parallel:
-        is_new = dict.fromkeys(is_new, list(map(all, zip(*is_new.values(), strict=True))))
+        is_new_in_all = list(map(all, zip(*is_new.values(), strict=True)))
+        is_new = dict.fromkeys(is_new, is_new_in_all)
     return text._replace(lines={lang: list(compress(lines, is_new[lang])) for lang, lines in text.lines.items()})
 
 

@@ -1,0 +1,95 @@
+"""The fairness study's texts, each language joined into one string, and their word counts."""
+
+COUNTING_SHARD_MB = 1024
+# The design of each way to cut the text. Unless the config names one, `balanced` has a pattern of its own.
+fairness_cuts = {"design": fairness.design or "metaspace", "spaces": None}
+balanced_cuts = "design" if fairness.design else "spaces"
+
+
+def fairness_mb(text):
+    return study.text_mb(fairness.source_of(text).corpus)
+
+
+def fairness_shards(text):
+    return study.config.shards or 1 + int(fairness_mb(text) // COUNTING_SHARD_MB)
+
+
+def fairness_text(text):
+    return study.path(f"fairness/texts/{text}/index.json")
+
+
+def shard_counts(text, cuts):
+    shards = fairness_shards(text)
+    return [study.path(f"fairness/texts/{text}/{cuts}/shard{i}of{shards}/units.json") for i in range(shards)]
+
+
+def fairness_counts(text, cuts="design"):
+    """A single shard needs no adding up."""
+    shards = shard_counts(text, cuts)
+    return shards[0] if len(shards) == 1 else study.path(f"fairness/texts/{text}/{cuts}/all/units.json")
+
+
+rule join_fairness_text:
+    input:
+        corpus=lambda wildcards: study.corpus(fairness.source_of(wildcards.text).corpus),
+        split=lambda wildcards: study.split(*fairness.source_of(wildcards.text)),
+    output:
+        result=fairness_text("{text,[a-z]+}"),
+    log:
+        study.log("join_fairness_text/{text}"),
+    benchmark:
+        study.benchmark("join_fairness_text/{text}")
+    conda:
+        study.environment
+    resources:
+        **study.resources(mem_mb=1000, mem_per_mb=0.2, size_mb=lambda wildcards: fairness_mb(wildcards.text)),
+    params:
+        job=study.job(
+            "studies.fairness.texts:join_text",
+            name=lambda wildcards: fairness.source_of(wildcards.text).corpus,
+            languages=lambda wildcards: fairness.texts[wildcards.text],
+        ),
+    script:
+        "../../scripts/run_job.py"
+
+
+rule count_fairness_shard:
+    input:
+        index=fairness_text("{text}"),
+    output:
+        result=study.path(r"fairness/texts/{text}/{cuts}/shard{shard,\d+}of{shards,\d+}/units.json"),
+    log:
+        study.log("count_fairness_shard/{text}-{cuts}-{shard}of{shards}"),
+    benchmark:
+        study.benchmark("count_fairness_shard/{text}-{cuts}-{shard}of{shards}")
+    conda:
+        study.environment
+    resources:
+        **study.resources(size_mb=lambda wildcards: fairness_mb(wildcards.text) / int(wildcards.shards), mem_per_mb=2),
+    params:
+        job=study.job(
+            "studies.fairness.texts:count_shard",
+            design=lambda wildcards: fairness_cuts[wildcards.cuts],
+            normalization=fairness.normalization,
+        ),
+    script:
+        "../../scripts/run_job.py"
+
+
+rule add_fairness_shards:
+    input:
+        shards=lambda wildcards: shard_counts(wildcards.text, wildcards.cuts),
+    output:
+        result=study.path("fairness/texts/{text}/{cuts}/all/units.json"),
+    log:
+        study.log("add_fairness_shards/{text}-{cuts}"),
+    benchmark:
+        study.benchmark("add_fairness_shards/{text}-{cuts}")
+    conda:
+        study.environment
+    resources:
+        **study.resources(mem_per_mb=0.5, size_mb=lambda wildcards: fairness_mb(wildcards.text)),
+    params:
+        job=study.job("studies.fairness.texts:add_shards"),
+    script:
+        "../../scripts/run_job.py"
