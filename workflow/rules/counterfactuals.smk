@@ -1,4 +1,6 @@
-"""The window study's dictionary, its segmentation, and the counterfactual tokenizers."""
+"""The window study's word counts, their segmentation, and the counterfactual tokenizers."""
+
+import os
 
 window = study.config.window
 
@@ -7,14 +9,18 @@ wildcard_constraints:
     grid_name=r"mi?\d{3}",
 
 
+def window_counts(part):
+    """The user's dict.txt, or the word counts of one part of the corpus."""
+    if window.dictionary:
+        return study.path("window/imported-dictionary.npz")
+    return study.dictionary(window.corpus, window.split, part, "gpt2")
+
+
 if window.dictionary:
 
     rule import_dictionary:
-        input:
-            stamp=study.results.stamp,
-            text=study.listable([window.dictionary]),
         output:
-            dictionary=study.window_dictionary("train"),
+            counts=window_counts("train"),
         log:
             study.log("import_dictionary"),
         benchmark:
@@ -22,17 +28,16 @@ if window.dictionary:
         conda:
             study.environment
         resources:
-            **study.resources(mem_per_mb=25),
+            **study.resources(mem_per_mb=25, size_mb=os.path.getsize(window.dictionary) / 2**20),
         params:
-            files=study.stamps([window.dictionary]),
-            code=study.code("import_dictionary.py"),
+            job=study.job("studies.window.dictionary:import_dictionary", files=[window.dictionary]),
         script:
-            "../../scripts/import_dictionary.py"
+            "../../scripts/run_job.py"
 
 
 rule export_dictionary:
     input:
-        dictionary=study.window_dictionary("train"),
+        counts=window_counts("train"),
     output:
         text=study.path("window/dict.txt"),
     log:
@@ -44,18 +49,17 @@ rule export_dictionary:
     resources:
         **study.resources(mem_per_mb=15),
     params:
-        code=study.code("export_dictionary.py"),
+        job=study.job("studies.window.dictionary:export_dictionary"),
     script:
-        "../../scripts/export_dictionary.py"
+        "../../scripts/run_job.py"
 
 
 rule segment:
     input:
-        dictionary=study.window_dictionary("train"),
-        files=study.listable(window.segmenter_files),
+        counts=window_counts("train"),
     output:
         morphemes=study.path("window/morphemes.npy"),
-        summary=study.path("window/segmentation.json"),
+        result=study.path("window/segmentation.json"),
     log:
         study.log("segment"),
     benchmark:
@@ -66,21 +70,23 @@ rule segment:
     resources:
         **study.resources(mem_per_mb=30, minutes=15, minutes_per_gb=600),
     params:
-        settings={"lexicon": window.lexicon, "morfessor": None if window.lexicon else window.morfessor.model_dump()},
-        files=study.stamps(window.segmenter_files),
-        code=study.code("segment.py"),
+        job=study.job(
+            "studies.window.morphology.segmenting:segment",
+            lexicon=window.lexicon,
+            morfessor=None if window.lexicon else window.morfessor,
+            files=window.segmenter_files,
+        ),
     script:
-        "../../scripts/segment.py"
+        "../../scripts/run_job.py"
 
 
 if window.tokenizers:
 
     rule import_counterfactual:
         input:
-            stamp=study.results.stamp,
-            files=lambda wildcards: study.listable(window.imported(wildcards.grid_name, "counterfactual")),
+            source=lambda wildcards: study.tokenizer(window.imported(wildcards.grid_name, "counterfactual")),
         output:
-            **study.grid_files("counterfactual"),
+            tokenizer=study.path("window/{grid_name}/counterfactual/tokenizer.json"),
         log:
             study.log("import_counterfactual/{grid_name}"),
         benchmark:
@@ -88,32 +94,37 @@ if window.tokenizers:
         conda:
             study.environment
         resources:
-            **study.resources(mem_per_mb=40),
+            **study.resources(mem_per_mb=100),
         params:
-            files=lambda wildcards: study.stamps(window.imported(wildcards.grid_name, "counterfactual")),
-            code=study.code("import_counterfactual.py"),
+            job=study.job(
+                "studies.window.counterfactual:import_counterfactual",
+                spec=lambda wildcards: window.imported(wildcards.grid_name, "counterfactual"),
+            ),
         script:
-            "../../scripts/import_counterfactual.py"
+            "../../scripts/run_job.py"
 
 else:
 
     rule train_counterfactual:
         input:
-            dictionary=study.window_dictionary("train"),
-            morphemes=lambda wildcards: rules.segment.output.morphemes if int(wildcards.grid_name[-3:]) else [],
+            counts=window_counts("train"),
+            morphemes=lambda wildcards: rules.segment.output.morphemes if window.grid[wildcards.grid_name].alignment else [],
         output:
-            **study.grid_files("counterfactual"),
+            tokenizer=study.path("window/{grid_name}/counterfactual/tokenizer.json"),
         log:
             study.log("train_counterfactual/{grid_name}"),
         benchmark:
             study.benchmark("train_counterfactual/{grid_name}")
         conda:
             study.environment
-        threads: 1
         resources:
             **study.resources(mem_per_mb=25),
         params:
-            settings={"size": window.counterfactual_size},
-            code=study.code("train_counterfactual.py"),
+            job=study.job(
+                "studies.window.counterfactual:train_counterfactual",
+                alignment=lambda wildcards: window.grid[wildcards.grid_name].alignment,
+                inverted=lambda wildcards: window.grid[wildcards.grid_name].inverted,
+                size=window.counterfactual_size,
+            ),
         script:
-            "../../scripts/train_counterfactual.py"
+            "../../scripts/run_job.py"

@@ -4,16 +4,19 @@
 include: "counterfactuals.smk"
 
 
-gold_lexicons = [window.gold, *filter(None, [window.lexicon])] if window.gold else []
+window_parts = window.count_on, window.heldout
+recounts = bool(window.tokenizers and window.corpus)  # an imported tokenizer may cut text in its own way
+
+
+def users_model(wildcards):
+    spec = window.imported(wildcards.grid_name, "model")
+    return study.tokenizer(spec) if spec else []
 
 
 rule prepare_gold:
-    input:
-        stamp=study.results.stamp,
-        lexicons=study.listable(gold_lexicons),
     output:
-        gold=study.path("window/gold.npz"),
-        summary=study.path("window/gold.json"),
+        words=study.path("window/gold.npz"),
+        result=study.path("window/gold.json"),
     log:
         study.log("prepare_gold"),
     benchmark:
@@ -21,75 +24,79 @@ rule prepare_gold:
     conda:
         study.environment
     resources:
-        **study.resources(mem_per_mb=100),
+        **study.resources(mem_mb=2000),
     params:
-        settings={"gold": window.gold, "training_lexicon": window.lexicon},
-        files=study.stamps(gold_lexicons),
-        code=study.code("prepare_gold.py"),
+        job=study.job(
+            "studies.window.morphology.scoring:prepare_gold",
+            gold=window.gold,
+            training_lexicon=window.lexicon,
+            files=[file for file in (window.gold, window.lexicon) if file],
+        ),
     script:
-        "../../scripts/prepare_gold.py"
+        "../../scripts/run_job.py"
 
 
 rule count_window:
     input:
-        **study.grid_files("counterfactual"),
-        counted=study.window_dictionary(window.count_on),
-        heldout=study.window_dictionary(window.heldout),
-        gold=rules.prepare_gold.output.gold if window.gold else [],
-        users_model=lambda wildcards: study.listable(window.imported(wildcards.grid_name, "model")),
+        counterfactual_file=study.path("window/{grid_name}/counterfactual/tokenizer.json"),
+        users_model=users_model,
+        counts=[window_counts(part) for part in window_parts],
+        corpus=study.corpus(window.corpus) if recounts else [],
+        split=study.split(window.corpus, window.split) if recounts else [],
+        gold=rules.prepare_gold.output.words if window.gold else [],
     output:
-        **study.grid_files("model"),
+        model_file=study.path("window/{grid_name}/model/tokenizer.json"),
         table=study.path("window/{grid_name}/tokens.parquet"),
-        measures=study.path("window/{grid_name}/measures.json"),
+        result=study.path("window/{grid_name}/measures.json"),
     log:
         study.log("count_window/{grid_name}"),
     benchmark:
         study.benchmark("count_window/{grid_name}")
     conda:
         study.environment
-    threads: 1
     resources:
-        **study.resources(mem_per_mb=25),
+        **study.resources(mem_per_mb=30),
     params:
-        settings={"cutoff": window.cutoff, "half_width": window.half_width, "imported": bool(window.tokenizers)},
-        parts={"counted": window.count_on, "heldout": window.heldout},
-        files=lambda wildcards: study.stamps(window.imported(wildcards.grid_name, "model")),
-        code=study.code("count_window.py"),
+        job=study.job(
+            "studies.window.measuring:measure_window",
+            parts=window_parts,
+            cutoff=window.cutoff,
+            half_width=window.half_width,
+            is_imported=bool(window.tokenizers),
+            model_spec=lambda wildcards: window.imported(wildcards.grid_name, "model") or "",
+        ),
     script:
-        "../../scripts/count_window.py"
-
-
-window_extras = {
-    "segmentation": window.is_segmented and rules.segment.output.summary,
-    "gold": window.gold and rules.prepare_gold.output.summary,
-    "units": window.corpus and study.units(window.corpus, window.split, window.heldout),
-    "heldout_overlap": window.heldout == "test" and study.overlap(window.corpus, window.split),
-}
+        "../../scripts/run_job.py"
 
 
 rule gather_windows:
     input:
-        **{key: path for key, path in window_extras.items() if path},
-        measures=expand(rules.count_window.output.measures, grid_name=window.grid),
+        measures=expand(rules.count_window.output.result, grid_name=window.grid),
         tables=expand(rules.count_window.output.table, grid_name=window.grid),
-        vocabs=expand(rules.count_window.output.vocab, grid_name=window.grid),
+        models=expand(rules.count_window.output.model_file, grid_name=window.grid),
         dictionary=rules.export_dictionary.output.text,
+        segmentation=rules.segment.output.result if window.is_segmented else [],
+        gold=rules.prepare_gold.output.result if window.gold else [],
+        units=study.units(window.corpus, window.split, window.heldout) if window.corpus else [],
+        overlap=study.overlap(window.corpus, window.split) if window.heldout == "test" else [],
     output:
         csv=study.path("window/window_frequencies.csv"),
         table=study.path("window/window_tokens.parquet"),
-        findings=study.path("window/findings.json"),
+        result=study.path("window/findings.json"),
     log:
         study.log("gather_windows"),
     localrule: True
     conda:
         study.environment
     params:
-        settings={
-            **window.model_dump(include={"cutoff", "half_width", "count_on"}),
-            "judged_on": window.heldout,
-            "grid": window.grid,
-            "extras": [key for key, path in window_extras.items() if path],
-        },
-        code=study.code("gather_windows.py"),
+        job=study.job(
+            "studies.window.gathering:gather_windows",
+            grid=window.grid,
+            cutoff=window.cutoff,
+            half_width=window.half_width,
+            count_on=window.count_on,
+            judged_on=window.heldout,
+            is_imported=bool(window.tokenizers),
+        ),
     script:
-        "../../scripts/gather_windows.py"
+        "../../scripts/run_job.py"

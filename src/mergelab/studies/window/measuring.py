@@ -1,43 +1,47 @@
-"""Everything that is measured on one tokenizer of the grid."""
+"""Everything that is measured on one pair of tokenizers."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from mergelab.counting.spelling import readable
+from mergelab.corpus.store import Corpus
+from mergelab.counting.counter import count_words
 from mergelab.counting.word_counts import WordCounts
-from mergelab.files import PathLike, atomic
+from mergelab.files import atomic
+from mergelab.studies.window.counterfactual import is_prefix, load_imported, prefix, save_tokenizer
+from mergelab.studies.window.encoding import EncodedCounts
+from mergelab.studies.window.findings import Frequencies, WindowMeasures
 from mergelab.studies.window.morphology.scoring import Gold, boundary_scores
-from mergelab.studies.window.tokens import Window, unproducible, window_at, window_frequencies
+from mergelab.studies.window.tokens import Window, token_bytes, unproducible, window_at, window_frequencies
 from mergelab.studies.window.verdict import judge_window
-from mergelab.tokenizer.importing import check_model, read_vocabulary
-from mergelab.tokenizer.vocabulary import Vocabulary
-from mergelab.trainers.bpe.replay import Replay, tokens_by_size
+from mergelab.tokenizer.loading import load_tokenizer
+from mergelab.tokenizer.tokenizer import Tokenizer
 
 
-def frequency_summary(frequencies: np.ndarray) -> dict[str, Any]:
+def frequency_summary(frequencies: np.ndarray) -> Frequencies:
     count = len(frequencies)
     ordered = np.sort(frequencies).tolist() or [0]
-    return {
-        "n_tokens": count,
-        "n_zero": int((frequencies == 0).sum()),
-        "median_freq": ordered[count // 2],
-        "q25_freq": ordered[count // 4],
-        "q75_freq": ordered[3 * count // 4],
-        "mean_freq": round(sum(ordered) / max(count, 1), 2),
-    }
+    return Frequencies(
+        n_tokens=count,
+        n_zero=int((frequencies == 0).sum()),
+        median_freq=ordered[count // 2],
+        q25_freq=ordered[count // 4],
+        q75_freq=ordered[3 * count // 4],
+        mean_freq=round(sum(ordered) / max(count, 1), 2),
+    )
 
 
-def _write_table(path: PathLike, name: str, vocabulary: Vocabulary, window: Window, frequencies: np.ndarray) -> None:
-    tokens = [vocabulary.tokens[token] for token in window.ids]
+def _write_table(path: Path, name: str, counterfactual: Tokenizer, window: Window, frequencies: np.ndarray) -> None:
+    tokens = [counterfactual.tokens[token] for token in window.ids]
     table = {
         "tokenizer": [name] * len(tokens),
         "id": window.ids,
         "token": tokens,
-        "text": list(map(readable, tokens)),
+        "text": [token_bytes(counterfactual, token).decode(errors="backslashreplace") for token in tokens],
         "side": np.where(window.observed, "observed", "oov"),
         "frequency": frequencies,
         "occurrences": window.occurrences,
@@ -47,41 +51,70 @@ def _write_table(path: PathLike, name: str, vocabulary: Vocabulary, window: Wind
         pq.write_table(pa.table(table), partial)
 
 
-def measure_tokenizer(
-    name: str,
-    counterfactual_folder: Path,
-    counted: PathLike,
-    heldout: PathLike,
-    gold: PathLike | None,
+class PartCounts:
+    """The word counts of one part of the text, as each tokenizer cuts it."""
+
+    def __init__(self, file: Path, corpus: Corpus | None) -> None:
+        self.corpus = corpus
+        counts = WordCounts.load(file)
+        self.known = {(counts.pre_tokenizer, counts.normalization): counts}
+
+    def cut_as(self, tokenizer: Tokenizer) -> WordCounts:
+        """An imported tokenizer may cut text in its own way. A dictionary has no text, so its words are pre-tokens."""
+        assert tokenizer.pre_tokenizer
+        steps = tokenizer.pre_tokenizer, tokenizer.normalization
+        if steps not in self.known and self.corpus:
+            self.known[steps] = count_words(self.corpus.streams(), *steps, threads=1)
+        elif steps not in self.known:
+            self.known[steps] = replace(next(iter(self.known.values())), pre_tokenizer=tokenizer.pre_tokenizer)
+        return self.known[steps]
+
+
+def measure_window(
+    grid_name: str,
+    counterfactual_file: Path,
     users_model: Path | None,
-    model_folder: Path,
-    table: PathLike,
+    counts: Sequence[Path],
+    corpus: Path | None,
+    split: Path | None,
+    gold: Path | None,
+    model_file: Path,
+    table: Path,
+    parts: tuple[str, str],
     cutoff: int,
     half_width: int,
-    imported: bool,
-) -> dict[str, Any]:
-    """Write the model tokenizer and the table of window tokens, and return the tokenizer's findings."""
-    counterfactual = read_vocabulary(counterfactual_folder)
-    model = counterfactual.truncated(cutoff)
-    impossible = unproducible(counterfactual, cutoff, half_width) if imported else None
-    replay = Replay(WordCounts.load(counted), counterfactual)
-    window = window_at(replay, cutoff, half_width, impossible)
-    frequencies = window_frequencies(replay, window)
-    del replay  # one encoding in memory at a time
-    if users_model:
-        check_model(users_model, model)
-    model.save_all(model_folder)
-    _write_table(table, name, counterfactual, window, frequencies)
+    is_imported: bool,
+    model_spec: str,
+) -> WindowMeasures:
+    """Write the model tokenizer and the table of window tokens. `parts` and `counts` are counted on and judged on."""
+    counterfactual = load_tokenizer(counterfactual_file)
+    counted, judging = (
+        PartCounts(file, Corpus(corpus, split, part) if corpus else None)
+        for file, part in zip(counts, parts, strict=True)
+    )
+    other_model = load_imported(users_model, model_spec) if users_model else None
+    if other_model and is_prefix(other_model, counterfactual, cutoff):
+        other_model = None
+    model = other_model or Tokenizer(
+        prefix(counterfactual.bpe, cutoff), counterfactual.pre_tokenizer, counterfactual.normalization
+    )
+    impossible = unproducible(counterfactual, cutoff, half_width) if is_imported else None
+    window = window_at(counterfactual, counted.cut_as(model), cutoff, half_width, impossible, other_model)
+    frequencies = window_frequencies(counterfactual, counted.cut_as(counterfactual), window)
+    save_tokenizer(model, model_file.parent)
+    _write_table(table, grid_name, counterfactual, window, frequencies)
 
-    unseen = WordCounts.load(heldout)
-    tokens = int(tokens_by_size(unseen, model)[-1])
+    words = judging.cut_as(model)
+    judged = window_at(counterfactual, words, cutoff, half_width, impossible, other_model)
+    heldout = judging.cut_as(counterfactual) if parts[1] == "test" else None
+    tokens = EncodedCounts(model.bpe, words).total
     sides = {"all": True, "observed": window.observed, "oov": ~window.observed}
-    return {
-        "counterfactual_vocab": len(counterfactual),
-        "frequencies": {side: frequency_summary(frequencies[window.kept & chosen]) for side, chosen in sides.items()},
-        "dropped": {reason: int((window.dropped == reason).sum()) for reason in sorted(set(window.dropped)) if reason},
-        "verdict": judge_window(counterfactual, unseen, cutoff, half_width, impossible),
-        "tokens": tokens,
-        "tokens_per_pretoken": round(tokens / unseen.counts.sum(), 4),
-        "boundaries": boundary_scores(model, Gold.load(gold)) if gold else None,
-    }
+    return WindowMeasures(
+        counterfactual_vocab=len(counterfactual),
+        frequencies={side: frequency_summary(frequencies[window.kept & chosen]) for side, chosen in sides.items()},
+        dropped={reason: int((window.dropped == reason).sum()) for reason in sorted(set(window.dropped)) if reason},
+        verdict=judge_window(judged, counterfactual, heldout, impossible),
+        tokens=tokens,
+        tokens_per_pretoken=round(tokens / words.counts.sum(), 4),
+        boundaries=boundary_scores(model, Gold.load(gold)) if gold else None,
+    )

@@ -1,20 +1,23 @@
 """Regression discontinuity estimates. A jump is the value just below the cutoff less the value just above it."""
 
+from collections.abc import Iterable
 from statistics import NormalDist
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+
+from mergelab.studies.window.findings import Interval, Jump, Line
 
 Z_95 = NormalDist().inv_cdf(0.975)
 LEAST_TOKENS_A_SIDE = 3
 
 
-class Fit(NamedTuple):
+class LeastSquares(NamedTuple):
     coefficients: np.ndarray
     variances: np.ndarray  # HC1
 
 
-def least_squares(columns: list[np.ndarray], values: np.ndarray, weights: np.ndarray | float = 1.0) -> Fit:
+def least_squares(columns: list[np.ndarray], values: np.ndarray, weights: np.ndarray | float = 1.0) -> LeastSquares:
     """Fit an intercept, which comes first, and `columns`."""
     design = np.column_stack([np.ones(len(values)), *columns])
     weighted = design.T * weights
@@ -23,47 +26,41 @@ def least_squares(columns: list[np.ndarray], values: np.ndarray, weights: np.nda
     coefficients = (influence * values).sum(axis=1)
     residuals = values - (design * coefficients).sum(axis=1)
     count, size = design.shape
-    return Fit(coefficients, ((influence * residuals) ** 2).sum(axis=1) * count / (count - size))
+    return LeastSquares(coefficients, ((influence * residuals) ** 2).sum(axis=1) * count / (count - size))
 
 
-def interval(estimate: float | None = None, variance: float = 0.0) -> dict[str, Any]:
-    """An estimate with its standard error and 95% interval. Without one, all four are None."""
+def interval(estimate: float | None = None, variance: float = 0.0) -> Interval:
     if estimate is None:
-        return dict.fromkeys(["estimate", "stderr", "lower", "upper"])
-    estimate, stderr = float(estimate), float(variance) ** 0.5
-    return {
-        "estimate": estimate,
-        "stderr": stderr,
-        "lower": estimate - Z_95 * stderr,
-        "upper": estimate + Z_95 * stderr,
-    }
+        return Interval()
+    margin = Z_95 * variance**0.5
+    return Interval(estimate=estimate, stderr=variance**0.5, lower=estimate - margin, upper=estimate + margin)
 
 
-def _lines(below: Any, above: Any) -> dict[str, Any]:
+def _lines(below: Iterable[float], above: Iterable[float]) -> dict[str, Line]:
     sides = {"observed": below, "oov": above}
-    return {side: {"at_cutoff": float(level), "slope": float(slope)} for side, (level, slope) in sides.items()}
+    return {side: Line(at_cutoff=level, slope=slope) for side, (level, slope) in sides.items()}
 
 
-def common_slope_jump(ids: np.ndarray, values: np.ndarray, cutoff: int, half_width: int) -> dict[str, Any]:
-    """The estimate of Lesci et al.: `treat` in `value ~ id/1000 + treat`. The lines' slopes are per 1,000 ids."""
+def common_slope_jump(ids: np.ndarray, values: np.ndarray, cutoff: int, half_width: int) -> Jump:
+    """The estimate of Lesci et al.: `treat` in `value ~ id/1000 + treat`."""
     inside = (cutoff - half_width <= ids) & (ids < cutoff + half_width)
     distance, values = (ids[inside] - cutoff) / 1000, values[inside]
     treat = distance < 0
     if min(treat.sum(), (~treat).sum()) < LEAST_TOKENS_A_SIDE:
-        return {**interval(), "tokens": len(values), "lines": None}
+        return Jump(tokens=len(values))
     fit = least_squares([distance, treat], values)
     level, slope, jump = fit.coefficients
     lines = _lines((level + jump, slope), (level, slope))
-    return {**interval(jump, fit.variances[2]), "tokens": len(values), "lines": lines}
+    return Jump(**dict(interval(jump, fit.variances[2])), tokens=len(values), lines=lines)
 
 
-def local_linear_jump(ids: np.ndarray, values: np.ndarray, cutoff: int, bandwidth: int) -> dict[str, Any]:
+def local_linear_jump(ids: np.ndarray, values: np.ndarray, cutoff: int, bandwidth: int) -> Jump:
     """A line for each side, fitted with weights that fall from 1 at the cutoff to 0 at `bandwidth` from it."""
     weights = 1 - np.abs(ids - cutoff) / bandwidth
     sides = [(weights > 0) & side for side in (ids < cutoff, ids >= cutoff)]
     tokens = int((weights > 0).sum())
     if min(side.sum() for side in sides) < LEAST_TOKENS_A_SIDE:
-        return {**interval(), "tokens": tokens, "lines": None}
+        return Jump(tokens=tokens)
     below, above = (least_squares([(ids[side] - cutoff) / 1000], values[side], weights[side]) for side in sides)
     jump = interval(below.coefficients[0] - above.coefficients[0], below.variances[0] + above.variances[0])
-    return {**jump, "tokens": tokens, "lines": _lines(below.coefficients, above.coefficients)}
+    return Jump(**dict(jump), tokens=tokens, lines=_lines(below.coefficients, above.coefficients))

@@ -1,7 +1,8 @@
 """The `window` section of the config."""
 
+from itertools import product
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
@@ -21,8 +22,6 @@ from mergelab.settings import (
 from mergelab.studies.study import Context, MadeTokenizer, SplitCorpus, Study
 from mergelab.studies.window.bounds import check_window
 
-VOCABULARY_FILES = ("vocab.json", "merges.txt")
-
 
 def _listed(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
@@ -30,6 +29,11 @@ def _listed(value: Any) -> Any:
 
 def _segmenter(name: str, info: ValidationInfo) -> str:
     return name if name == "morfessor" else existing_file(name, info)
+
+
+class GridPoint(NamedTuple):
+    alignment: int
+    inverted: bool
 
 
 class MorfessorSettings(Settings):
@@ -44,12 +48,12 @@ class MorfessorSettings(Settings):
 
 
 class ImportedTokenizers(Settings):
-    """Tokenizers of your own in place of training: folders with vocab.json and merges.txt."""
+    """BPE tokenizers of your own in place of training. Each is a path, a public tokenizer or a recipe."""
 
     counterfactual: InputPath
-    """The counterfactuals' folder, with `{name}` for m000, m010 and so on."""
+    """The counterfactual. For several, write `{name}` for m000, m010 and so on."""
     model: InputPath | None = None
-    """The model tokenizers' folder, likewise. Each must be the first `cutoff` ids of its counterfactual."""
+    """The model tokenizer, likewise. By default, the first `cutoff` ids of the counterfactual."""
 
 
 class WindowSettings(Settings, Study):
@@ -87,12 +91,13 @@ class WindowSettings(Settings, Study):
     gold: InputFile | None = None
     """A lexicon to score token boundaries against. Words that the segmenter's lexicon has are left out."""
     tokenizers: ImportedTokenizers | None = None
+    _imported: dict[tuple[str, str], str] = {}
 
     @property
-    def grid(self) -> dict[str, tuple[int, bool]]:
+    def grid(self) -> dict[str, GridPoint]:
         """Each tokenizer's alignment and inversion, by name, in the order of the CSV."""
         return {
-            f"m{'i' * inverted}{alignment:03}": (alignment, inverted)
+            f"m{'i' * inverted}{alignment:03}": GridPoint(alignment, inverted)
             for inverted in sorted(self.inverted)
             for alignment in sorted(self.alignments)
         }
@@ -114,24 +119,29 @@ class WindowSettings(Settings, Study):
         """The split that judges a window and measures fertility: the test split, where there is one."""
         return "test" if self.corpus and self.split else "train"
 
-    def imported(self, name: str, role: str) -> list[str]:
-        """The user's files for one tokenizer as `model` or `counterfactual`, if any."""
+    def _written_spec(self, name: str, role: str) -> str | None:
         pattern = getattr(self.tokenizers, role, None)
-        return [f"{pattern.replace('{name}', name)}/{file}" for file in VOCABULARY_FILES] if pattern else []
+        spec = pattern and pattern.replace("{name}", name)
+        return f"./{spec}" if spec in self.grid else spec  # a folder, and not the study's own tokenizer of that name
+
+    def imported(self, name: str, role: str) -> str | None:
+        """The user's tokenizer that serves one of the grid as `model` or as `counterfactual`, if any."""
+        return self._imported.get((name, role))
 
     @model_validator(mode="after")
-    def _is_consistent(self, info: ValidationInfo) -> Self:
+    def _is_consistent(self) -> Self:
         if bool(self.corpus) == bool(self.dictionary):
             raise ValueError("give either a corpus or a dictionary")
         if self.gold and self.lexicon and Path(self.gold).resolve() == Path(self.lexicon).resolve():
             raise ValueError("gold is the segmenter's own lexicon. Give one that the tokenizers are not trained with")
         if not self.tokenizers:
             check_window(self.cutoff, self.half_width, self.counterfactual_size)
-        elif len(self.grid) > 1 and "{name}" not in self.tokenizers.counterfactual:
-            raise ValueError("put {name} in tokenizers.counterfactual, or list just one of alignments and of inverted")
-        for name in self.grid:
-            for file in self.imported(name, "counterfactual") + self.imported(name, "model"):
-                existing_file(file, info)
+        elif "{name}" not in self.tokenizers.counterfactual:
+            for key, single in (("alignments", [0]), ("inverted", [False])):
+                if key not in self.model_fields_set:
+                    setattr(self, key, single)
+            if len(self.grid) > 1:
+                raise ValueError("put {name} in tokenizers.counterfactual, or leave out alignments and inverted")
         return self
 
     def texts_read(self) -> list[SplitCorpus]:
@@ -139,18 +149,33 @@ class WindowSettings(Settings, Study):
 
     def tokenizers_made(self) -> dict[str, MadeTokenizer]:
         texts = [] if self.tokenizers else self.texts_read()
-        return {
-            name: MadeTokenizer(f"window/{name}/model/tokenizer.json", texts, vocab_size=self.cutoff)
-            for name in self.grid
-        }
+        made = {}
+        for name in self.grid:
+            model = self._written_spec(name, "model")
+            base, size = model or self._written_spec(name, "counterfactual"), None if model else self.cutoff
+            made[name] = MadeTokenizer(f"window/{name}/model/tokenizer.json", texts, base=base, vocab_size=size)
+        return made
+
+    def tokenizers_used(self) -> list[str]:
+        return list(self._imported.values())
 
     def files_read(self) -> list[str]:
         files = [file for file in (self.dictionary, self.gold) if file]
-        files += self.segmenter_files if self.is_segmented else []
-        roles = ("counterfactual", "model")
-        return files + [file for name in self.grid for role in roles for file in self.imported(name, role)]
+        return files + (self.segmenter_files if self.is_segmented else [])
+
+    def _settle_imported(self, name: str, role: str, spec: str, context: Context) -> None:
+        key = f"window.tokenizers.{role}"
+        self._imported[name, role] = context.tokenizer(spec, key)
+        if self.heldout == "test" and context.has_seen(spec, self.texts_read()[0]):
+            raise ValueError(
+                f"{key}: '{spec}' would train on topics that the window study holds out. Give both the corpus "
+                f"'{self.corpus}' and the same split, or train it on other files"
+            )
 
     def settle(self, context: Context) -> None:
+        for name, role in product(self.grid, ("counterfactual", "model")):
+            if spec := self._written_spec(name, role):
+                self._settle_imported(name, role, spec, context)
         if self.count_on != "train" and self.heldout == "train":
             raise ValueError(f"window.count_on is {self.count_on}, which needs a corpus with a split")
         if self.count_on == "validation" and self.split and not self.split.validation:

@@ -1,19 +1,23 @@
 """The tokens in a window, and how often they occur."""
 
-import contextlib
 from typing import NamedTuple
 
 import numpy as np
 
-from mergelab.counting.pretokens import pretoken_offsets
+from mergelab.counting.pretokens import METASPACE
 from mergelab.counting.spelling import unspell
 from mergelab.counting.word_counts import WordCounts
 from mergelab.studies.window.bounds import check_window
-from mergelab.tokenizer.vocabulary import Vocabulary
-from mergelab.trainers.bpe.replay import Replay
+from mergelab.studies.window.counterfactual import prefix
+from mergelab.studies.window.encoding import EncodedCounts
+from mergelab.tokenizer.models import NO_PART
+from mergelab.tokenizer.tokenizer import Tokenizer
 from mergelab.trainers.bpe.state import NONE
+from mergelab.tokenizer.word_encoding import own_parts
 
 KEPT, IS_A_PART, UNPRODUCIBLE = "", "part of a merge in the window", "no text produces it"
+# Where the model tokenizer is not the counterfactual's prefix, a token can be on the wrong side of the cutoff.
+NOT_IN_MODEL, IN_MODEL = "the model lacks it or a part of it", "above the cutoff, but in the model"
 CUT_CONTRACTIONS = (b"'r", b"'v", b"'l")  # these lie inside a pre-token, though alone they would be two
 
 
@@ -41,41 +45,87 @@ class Window(NamedTuple):
         return self.kept & (self.parts.max(axis=1) < self.cutoff)
 
 
-def unproducible(vocabulary: Vocabulary, cutoff: int, half_width: int) -> np.ndarray:
-    """The window's ids that no text is encoded to. Training makes none, but a vocabulary from elsewhere may hold some.
+def token_bytes(tokenizer: Tokenizer, token: str) -> bytes:
+    """The text that a token stands for."""
+    if tokenizer.bpe.alphabet == "characters":
+        marks_spaces = tokenizer.pre_tokenizer and tokenizer.pre_tokenizer.marks_spaces
+        return (token.replace(METASPACE, " ") if marks_spaces else token).encode()
+    try:
+        return unspell(token)
+    except UnicodeEncodeError:  # a special token may be plain text
+        return token.encode()
 
-    A token can be produced if it fits inside a pre-token and its own bytes are encoded to it.
+
+def _fits_a_pretoken(tokenizer: Tokenizer, token: str) -> bool:
+    raw = token_bytes(tokenizer, token)
+    whole_characters = raw.decode(errors="ignore").encode()
+    assert tokenizer.pre_tokenizer
+    return raw in CUT_CONTRACTIONS or len(tokenizer.pre_tokenizer.split(whole_characters)) <= 2
+
+
+def unproducible(tokenizer: Tokenizer, cutoff: int, half_width: int) -> np.ndarray:
+    """The window's ids that no text is merged into. Training makes none, but a vocabulary from elsewhere may hold some.
+
+    A token can be produced if it fits inside a pre-token and its own text is merged into it.
     """
-    ids = range(max(cutoff - half_width, 0), min(cutoff + half_width, len(vocabulary)))
-    candidates = {}
-    for token in ids:
-        with contextlib.suppress(UnicodeEncodeError):
-            raw = unspell(vocabulary.tokens[token])
-            whole_characters = raw.decode(errors="ignore").encode()
-            if raw in CUT_CONTRACTIONS or len(pretoken_offsets(whole_characters, vocabulary.design)) <= 2:
-                candidates[raw] = token
-    replay = Replay(WordCounts.from_counts(dict.fromkeys(candidates, 1), vocabulary.design), vocabulary)
-    replay.advance(ids.stop)
-    made = replay.state.tokens.made
-    return np.setdiff1d(ids, [token for token in candidates.values() if made[token]])
+    ids = range(max(cutoff - half_width, 0), min(cutoff + half_width, len(tokenizer.bpe.tokens)))
+    is_reached = own_parts(tokenizer.bpe)[:, 0] != NO_PART
+    tokens = tokenizer.tokens
+    return np.array([n for n in ids if not (is_reached[n] and _fits_a_pretoken(tokenizer, tokens[n]))], np.int64)
 
 
-def window_at(replay: Replay, cutoff: int, half_width: int, impossible: np.ndarray | None = None) -> Window:
-    """Advance `replay` to the cutoff, and read off the window. `impossible` lists the ids that no text produces."""
-    vocabulary = replay.vocabulary
-    check_window(cutoff, half_width, len(vocabulary), len(vocabulary.alphabet))
-    replay.advance(cutoff)
+def _parts(counterfactual: Tokenizer) -> np.ndarray:
+    """By id. Where several merges make a token, only the one that ends the merging of its own text is ever used."""
+    model = counterfactual.bpe
+    if len(model.merges) == np.count_nonzero(model.parts[:, 0] != NO_PART):
+        return model.parts
+    own = own_parts(model)
+    return np.where(own == NO_PART, model.parts, own)
+
+
+def window_at(
+    counterfactual: Tokenizer,
+    counts: WordCounts | None,
+    cutoff: int,
+    half_width: int,
+    impossible: np.ndarray | None = None,
+    model: Tokenizer | None = None,
+) -> Window:
+    """The window, with its occurrences in `counts`. `impossible` lists the ids that no text produces.
+
+    The `model` tokenizer is by default the counterfactual's first `cutoff` ids. Another is matched to it by text.
+    """
+    tokens, all_parts = counterfactual.tokens, _parts(counterfactual)
+    check_window(cutoff, half_width, len(tokens), first_merged(counterfactual))
     ids = np.arange(cutoff - half_width, cutoff + half_width)
-    parts = vocabulary.parts[ids]
+    parts, observed = all_parts[ids], ids < cutoff
+    # The model's id for each of the counterfactual's. The last element serves NO_PART.
+    in_model = np.full(len(tokens) + 1, NONE)
+    in_model[:cutoff] = np.arange(cutoff)
+    if model:
+        by_text = {token_bytes(model, token): number for token, number in model.ids.items()}
+        in_model[:-1] = [by_text.get(token_bytes(counterfactual, token), NONE) for token in tokens]
+
     dropped = np.full(len(ids), KEPT, object)
-    dropped[(ids < cutoff) & np.isin(ids, parts)] = IS_A_PART
-    dropped[(parts[:, 0] == NONE) | np.isin(ids, [] if impossible is None else impossible)] = UNPRODUCIBLE
-    length = np.array(list(map(len, vocabulary.tokens[cutoff - half_width : cutoff + half_width])))
-    occurrences = np.where(ids < cutoff, replay.token_counts()[ids], replay.adjacencies()[ids])
+    lacks_a_part = ((in_model[parts] == NONE) & (parts < cutoff)).any(axis=1)
+    dropped[np.where(observed, in_model[ids] == NONE, lacks_a_part)] = NOT_IN_MODEL
+    dropped[~observed & (in_model[ids] != NONE)] = IN_MODEL
+    dropped[observed & np.isin(ids, parts)] = IS_A_PART
+    dropped[(parts[:, 0] == NO_PART) | np.isin(ids, [] if impossible is None else impossible)] = UNPRODUCIBLE
+
+    occurrences = np.zeros(len(ids), np.int64)
+    if counts is not None:
+        encoded = EncodedCounts(model.bpe if model else prefix(counterfactual.bpe, cutoff), counts)
+        occurrences = np.where(observed, encoded.occurrences(in_model[ids]), encoded.adjacencies(in_model[parts]))
+    length = np.array([len(token_bytes(counterfactual, token)) for token in tokens[ids[0] : ids[-1] + 1]])
     return Window(cutoff, ids, parts, length, dropped, occurrences)
 
 
-def window_frequencies(replay: Replay, window: Window) -> np.ndarray:
+def first_merged(counterfactual: Tokenizer) -> int:
+    return int(counterfactual.bpe.merges[:, 2].min(initial=len(counterfactual)))
+
+
+def window_frequencies(counterfactual: Tokenizer, counts: WordCounts, window: Window) -> np.ndarray:
     """Observed tokens' counts under the model tokenizer, and oov tokens' under the whole counterfactual."""
-    replay.advance(len(replay.vocabulary))
-    return np.where(window.observed, window.occurrences, replay.token_counts()[window.ids])
+    under_counterfactual = EncodedCounts(counterfactual.bpe, counts).occurrences(window.ids)
+    return np.where(window.observed, window.occurrences, under_counterfactual)

@@ -1,15 +1,14 @@
 """Whether a corpus gives a window enough data for a regression discontinuity."""
 
-from typing import Any
-
 import numpy as np
 
 from mergelab.counting.word_counts import WordCounts
+from mergelab.studies.window.findings import NOT_HELD_OUT, VerdictWithCutoffs, WindowVerdict
 from mergelab.studies.window.regression import common_slope_jump
-from mergelab.studies.window.tokens import Window, window_at
-from mergelab.tokenizer.vocabulary import Vocabulary
-from mergelab.trainers.bpe.replay import Replay
+from mergelab.studies.window.tokens import IN_MODEL, NOT_IN_MODEL, Window, first_merged, window_at
+from mergelab.tokenizer.tokenizer import Tokenizer
 
+MOST_ON_THE_WRONG_SIDE = 0.05
 MOST_NEVER_OCCURRING = 0.05
 LEAST_MEDIAN_OCCURRENCES = 10
 LARGEST_JUMP = 3.0  # |t|
@@ -19,14 +18,18 @@ TRIED_CUTOFFS = sorted(base << doubling for base in (512, 768) for doubling in r
 def jump_statistic(ids: np.ndarray, values: np.ndarray, cutoff: int) -> float | None:
     """The t statistic of the jump at the cutoff, or None where the data cannot give one."""
     jump = common_slope_jump(ids, values, cutoff, half_width=cutoff)
-    if jump["estimate"] is None:
+    if jump.estimate is None or jump.stderr is None:
         return None
-    if jump["stderr"] < 1e-10:  # a perfect fit
-        return 0.0 if abs(jump["estimate"]) < 1e-9 else None
-    return jump["estimate"] / jump["stderr"]
+    if jump.stderr < 1e-10:  # a perfect fit
+        return 0.0 if abs(jump.estimate) < 1e-9 else None
+    return jump.estimate / jump.stderr
 
 
-def verdict(window: Window) -> dict[str, Any]:
+def _rounded(t: float | None) -> float | None:
+    return None if t is None else round(t, 2) + 0.0  # adding turns -0.0 into 0.0
+
+
+def verdict(window: Window) -> WindowVerdict:
     """Judge the tokens that a regression could use."""
     usable = window.usable
     ids, occurrences = window.ids[usable], window.occurrences[usable]
@@ -37,6 +40,11 @@ def verdict(window: Window) -> dict[str, Any]:
         "occurrences": jump_statistic(ids, np.log1p(occurrences), window.cutoff),
     }
     reasons = []
+    if (misplaced := np.isin(window.dropped, [IN_MODEL, NOT_IN_MODEL]).mean()) > MOST_ON_THE_WRONG_SIDE:
+        reasons.append(
+            f"the model and the counterfactual disagree on {misplaced:.0%} of its tokens "
+            f"(the limit is {MOST_ON_THE_WRONG_SIDE:.0%})"
+        )
     if never > MOST_NEVER_OCCURRING:
         reasons.append(f"{never:.0%} of its tokens never occur (the limit is {MOST_NEVER_OCCURRING:.0%})")
     if median < LEAST_MEDIAN_OCCURRENCES:
@@ -46,24 +54,33 @@ def verdict(window: Window) -> dict[str, Any]:
             reasons.append(f"the balance of {name} at the cutoff cannot be tested")
         elif abs(t) > LARGEST_JUMP:
             reasons.append(f"there is a jump in {name} at the cutoff (t = {t:.1f})")
-    return {
-        "valid": not reasons,
-        "reasons": reasons,
-        "never_occur": round(never, 4),
-        "median_occurrences": median,
-        **{f"{name}_jump_t": None if t is None else round(t, 2) + 0.0 for name, t in jumps.items()},
-    }
+    return WindowVerdict(
+        valid=not reasons,
+        reasons=reasons,
+        never_occur=round(never, 4),
+        median_occurrences=median,
+        length_jump_t=_rounded(jumps["length"]),
+        occurrences_jump_t=_rounded(jumps["occurrences"]),
+    )
 
 
 def judge_window(
-    counterfactual: Vocabulary, heldout: WordCounts, cutoff: int, half_width: int, impossible: np.ndarray | None = None
-) -> dict[str, Any]:
-    """The window's verdict, with the largest cutoff that passes at the same ratio of half-width to cutoff."""
-    replay = Replay(heldout, counterfactual)
-    verdicts = {}
-    for tried in sorted({*TRIED_CUTOFFS, cutoff}):
-        width = max(tried * half_width // cutoff, 1)
-        if tried == cutoff or len(counterfactual.alphabet) <= tried - width < tried + width < len(counterfactual):
-            verdicts[tried] = verdict(window_at(replay, tried, width, impossible))
-    supported = [tried for tried, judged in verdicts.items() if judged["valid"]]
-    return {**verdicts[cutoff], "largest_supported_cutoff": max(supported, default=None)}
+    window: Window, counterfactual: Tokenizer, heldout: WordCounts | None, impossible: np.ndarray | None = None
+) -> VerdictWithCutoffs:
+    """The window's verdict, with the cutoffs that pass at the same ratio of half-width to cutoff.
+
+    Without `heldout` text none passes, since every token occurs in the text that it was learned from.
+    """
+    judged, supported = verdict(window), []
+    if heldout is None:
+        judged.valid, judged.reasons = False, [NOT_HELD_OUT, *judged.reasons]
+    else:
+        supported = [window.cutoff] if judged.valid else []
+        for cutoff in set(TRIED_CUTOFFS) - {window.cutoff}:
+            width = max(cutoff * (len(window.ids) // 2) // window.cutoff, 1)
+            fits = first_merged(counterfactual) <= cutoff - width and cutoff + width < len(counterfactual)
+            if fits and verdict(window_at(counterfactual, heldout, cutoff, width, impossible)).valid:
+                supported.append(cutoff)
+    return VerdictWithCutoffs(
+        **dict(judged), largest_supported_cutoff=max(supported, default=None), supported_cutoffs=sorted(supported)
+    )

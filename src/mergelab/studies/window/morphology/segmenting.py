@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 
@@ -10,7 +10,9 @@ from mergelab.counting.word_counts import WordCounts
 from mergelab.errors import InputError
 from mergelab.files import PathLike, atomic
 from mergelab.limits import MAX_SEGMENTED_BYTES
+from mergelab.studies.window.findings import Segmentation
 from mergelab.studies.window.morphology.lexicon import read_lexicon
+from mergelab.studies.window.settings import MorfessorSettings
 
 
 def _word(raw: bytes) -> str:
@@ -32,20 +34,19 @@ def morpheme_numbers(dictionary: WordCounts, segmentations: Mapping[str, Sequenc
 
 
 def segment_dictionary(
-    dictionary: WordCounts, output: PathLike, lexicon: str | None, morfessor: Mapping[str, Any] | None
-) -> dict[str, Any]:
+    dictionary: WordCounts, output: PathLike, lexicon: str | None, morfessor: MorfessorSettings | None
+) -> Segmentation:
     """Save the morpheme numbers, and return how much of the dictionary they cover."""
+    skipped = None
     if lexicon:
         segmentations, skipped = read_lexicon(lexicon)
-        summary = {"segmenter": "lexicon", "lexicon_words": len(segmentations), "lexicon_rows_skipped": skipped}
     else:
         from mergelab.studies.window.morphology.baseline import morfessor_segmentations
 
         words: Counter[str] = Counter()
         for raw, count in dictionary.to_counts().items():
             words[_word(raw)] += count
-        segmentations = morfessor_segmentations(words, **(morfessor or {}))
-        summary = {"segmenter": "morfessor"}
+        segmentations = morfessor_segmentations(words, **dict(morfessor or MorfessorSettings()))
     numbers = morpheme_numbers(dictionary, segmentations)
     is_segmented = numbers[dictionary.offsets[:-1]] > 0
     if not is_segmented.any():
@@ -55,8 +56,14 @@ def segment_dictionary(
         )
     with atomic(output) as partial:
         np.save(partial, numbers)
-    return {
-        **summary,
-        "share_of_types": round(float(is_segmented.mean()), 4),
-        "share_of_running_words": round(dictionary.counts[is_segmented].sum() / dictionary.counts.sum(), 4),
-    }
+    return Segmentation(
+        segmenter="lexicon" if lexicon else "morfessor",
+        lexicon_words=len(segmentations) if lexicon else None,
+        lexicon_rows_skipped=skipped,
+        share_of_types=round(float(is_segmented.mean()), 4),
+        share_of_running_words=round(dictionary.counts[is_segmented].sum() / dictionary.counts.sum(), 4),
+    )
+
+
+def segment(counts: Path, morphemes: Path, lexicon: str | None, morfessor: MorfessorSettings | None) -> Segmentation:
+    return segment_dictionary(WordCounts.load(counts), morphemes, lexicon, morfessor)
