@@ -6,8 +6,8 @@ import numpy as np
 
 from mergelab.counting.word_counts import WordCounts
 from mergelab.tokenizer.models import BPE
-from mergelab.trainers.bpe.state import NONE
 from mergelab.tokenizer.word_encoding import encode_words
+from mergelab.trainers.bpe.state import NONE
 
 
 def _sums(keys: np.ndarray, weights: np.ndarray, size: int) -> np.ndarray:

@@ -12,8 +12,8 @@ from mergelab.studies.window.counterfactual import prefix
 from mergelab.studies.window.encoding import EncodedCounts
 from mergelab.tokenizer.models import NO_PART
 from mergelab.tokenizer.tokenizer import Tokenizer
-from mergelab.trainers.bpe.state import NONE
 from mergelab.tokenizer.word_encoding import own_parts
+from mergelab.trainers.bpe.state import NONE
 
 KEPT, IS_A_PART, UNPRODUCIBLE = "", "part of a merge in the window", "no text produces it"
 # Where the model tokenizer is not the counterfactual's prefix, a token can be on the wrong side of the cutoff.
