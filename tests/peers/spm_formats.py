@@ -2,19 +2,26 @@
 
 import json
 import sys
+from pathlib import Path
 
 import tokenizers
 from transformers import AutoTokenizer
 
 
 def through_peers(folder, lines):
-    plain = tokenizers.Tokenizer.from_file(f"{folder}/tokenizer.json")
-    plain.encode_special_tokens = True
     auto = AutoTokenizer.from_pretrained(folder)
-    plain_ids, auto_ids = [encoding.ids for encoding in plain.encode_batch(lines)], auto(lines)["input_ids"]
+    ids = {"transformers": auto(lines, add_special_tokens=False)["input_ids"]}
+    texts = {"transformers": auto.batch_decode(ids["transformers"])}
+    if Path(folder, "tokenizer.json").exists():
+        plain = tokenizers.Tokenizer.from_file(f"{folder}/tokenizer.json")
+        plain.encode_special_tokens = True
+        ids["tokenizers 0.23"] = [encoding.ids for encoding in plain.encode_batch(lines, add_special_tokens=False)]
+        texts["tokenizers 0.23"] = plain.decode_batch(ids["tokenizers 0.23"])
+    messages = [{"role": "user", "content": "all"}]
     return {
-        "ids": {"tokenizers 0.23": plain_ids, "transformers": auto_ids},
-        "texts": {"tokenizers 0.23": plain.decode_batch(plain_ids), "transformers": auto.batch_decode(auto_ids)},
+        "ids": ids,
+        "texts": texts,
+        "chat": auto.apply_chat_template(messages, return_dict=False) if auto.chat_template else None,
         "special": {role: getattr(auto, f"{role}_token_id") for role in ("pad", "unk", "bos", "eos")},
         "special_ids": sorted(auto.all_special_ids),
         "size": len(auto),

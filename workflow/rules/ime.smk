@@ -1,8 +1,12 @@
-"""A Japanese language model, validated and used for reranking after each epoch."""
+"""A Japanese language model, validated and used for reranking at each epoch. The generic rules train it."""
 
 ime = study.config.ime
 ime_text = {"corpus": study.corpus(ime.corpus), "split": study.split(ime.corpus, ime.split)}
-epoch_checkpoint = study.path("ime/model/epoch-{epoch}.npz")
+ime_mb = study.text_mb(ime.corpus)
+(ime_model,) = ime.model_plans()
+
+
+include: "language_models.smk"
 
 
 wildcard_constraints:
@@ -12,8 +16,6 @@ wildcard_constraints:
 rule freeze_benchmark:
     input:
         unpack(lambda wildcards: ime_text if ime.benchmarks[wildcards.name].readings else {}),
-        stamp=study.results.stamp,
-        files=lambda wildcards: study.listable(ime.benchmarks[wildcards.name].files),
     output:
         cases=study.path("ime/benchmarks/{name}/cases.jsonl"),
         manifest=study.path("ime/benchmarks/{name}/manifest.json"),
@@ -24,20 +26,23 @@ rule freeze_benchmark:
     conda:
         study.environment
     resources:
-        **study.resources(mem_mb=1500),
+        **study.resources(mem_mb=1500, mem_per_mb=0, size_mb=ime_mb),
     params:
-        settings=lambda wildcards: ime.benchmarks[wildcards.name].model_dump(),
-        files=lambda wildcards: study.stamps(ime.benchmarks[wildcards.name].files),
-        code=study.code("freeze_benchmark.py"),
+        job=study.job(
+            "studies.ime.freezing:freeze_benchmark",
+            settings=lambda wildcards: ime.benchmarks[wildcards.name],
+            files=lambda wildcards: ime.benchmarks[wildcards.name].files,
+        ),
     script:
-        "../../scripts/freeze_benchmark.py"
+        "../../scripts/run_job.py"
 
 
 rule train_ime_tokenizer:
     input:
         **ime_text,
     output:
-        **study.sentencepiece_files("ime/tokenizer"),
+        **{name: study.path(f"ime/tokenizer/{file}") for name, file in ime.sentencepiece.files.items()},
+        result=study.path("ime/tokenizer/training.json"),
     log:
         study.log("train_ime_tokenizer"),
     benchmark:
@@ -46,32 +51,11 @@ rule train_ime_tokenizer:
         study.environment
     threads: ime.sentencepiece.num_threads
     resources:
-        **study.resources(mem_mb=1000, mem_per_mb=60, minutes_per_gb=90),
+        **study.resources(**ime.sentencepiece.needs(ime_mb)),
     params:
-        settings={**ime.sentencepiece.model_dump(), "languages": None},
-        code=study.code("train_sentencepiece.py"),
+        job=study.job("studies.sentencepiece.training:train_model", settings=ime.sentencepiece),
     script:
-        "../../scripts/train_sentencepiece.py"
-
-
-rule encode_ime_text:
-    input:
-        **ime_text,
-        tokenizer=rules.train_ime_tokenizer.output.model,
-    output:
-        tokens=study.path("ime/train.tokens"),
-    log:
-        study.log("encode_ime_text"),
-    benchmark:
-        study.benchmark("encode_ime_text")
-    conda:
-        study.environment
-    resources:
-        **study.resources(mem_mb=1000, mem_per_mb=0, minutes_per_gb=30),
-    params:
-        code=study.code("encode_ime_text.py"),
-    script:
-        "../../scripts/encode_ime_text.py"
+        "../../scripts/run_job.py"
 
 
 rule draw_validation:
@@ -79,7 +63,7 @@ rule draw_validation:
         **ime_text,
         tokenizer=rules.train_ime_tokenizer.output.model,
     output:
-        sentences=study.path("ime/validation.json"),
+        result=study.path("ime/validation.json"),
     log:
         study.log("draw_validation"),
     benchmark:
@@ -87,46 +71,27 @@ rule draw_validation:
     conda:
         study.environment
     resources:
-        **study.resources(mem_mb=1000, mem_per_mb=0),
+        **study.resources(mem_mb=1000, mem_per_mb=0, size_mb=ime_mb),
     params:
-        settings={"context": ime.model.context, "windows": ime.validation_windows, "seed": ime.seed},
-        code=study.code("draw_validation.py"),
+        job=study.job(
+            "studies.ime.measuring:draw_validation",
+            context=ime.model.context,
+            windows=ime.validation_windows,
+            seed=ime.seed,
+        ),
     script:
-        "../../scripts/draw_validation.py"
-
-
-rule train_ime_epoch:
-    input:
-        tokens=rules.encode_ime_text.output.tokens,
-        previous=lambda wildcards: expand(epoch_checkpoint, epoch=range(1, int(wildcards.epoch))[-1:]),
-    output:
-        checkpoint=epoch_checkpoint,
-    log:
-        study.log("train_ime_epoch/{epoch}"),
-    benchmark:
-        study.benchmark("train_ime_epoch/{epoch}")
-    conda:
-        study.environment
-    threads: ime.model.threads
-    resources:
-        **study.resources(ime.model.memory_mb(ime.sentencepiece.vocab_size), 1, 60, 3000),
-        checkpoint_seconds=ime.model.checkpoint_seconds,  # not in params, where a change would train again
-    params:
-        settings={"model": ime.model.identity, "size": ime.sentencepiece.vocab_size, "epochs": ime.epochs},
-        code=study.code("train_ime_epoch.py"),
-    script:
-        "../../scripts/train_ime_epoch.py"
+        "../../scripts/run_job.py"
 
 
 rule evaluate_epoch:
     input:
-        checkpoint=epoch_checkpoint,
+        record=study.path(ime_model.record),
         tokenizer=rules.train_ime_tokenizer.output.model,
-        sentences=rules.draw_validation.output.sentences,
+        sentences=rules.draw_validation.output.result,
         cases=expand(rules.freeze_benchmark.output.cases, name=ime.benchmarks),
         manifests=expand(rules.freeze_benchmark.output.manifest, name=ime.benchmarks),
     output:
-        summary=study.path("ime/epoch-{epoch}.json"),
+        result=study.path("ime/epoch-{epoch}.json"),
         reranked=expand(
             study.path("ime/epoch-evaluation/epoch-{{epoch}}/{name}/{file}"),
             name=ime.benchmarks,
@@ -136,35 +101,56 @@ rule evaluate_epoch:
         study.log("evaluate_epoch/{epoch}"),
     benchmark:
         study.benchmark("evaluate_epoch/{epoch}")
-    priority: 20  # before the next epoch
     conda:
         study.environment
-    threads: ime.model.threads
+    threads: ime_model.threads
     resources:
-        **study.resources(ime.model.memory_mb(ime.sentencepiece.vocab_size), 1, 20),
+        **planned.resources(lambda wildcards: ime_model, "validation"),
     params:
-        settings={"benchmarks": list(ime.benchmarks)},
-        code=study.code("evaluate_epoch.py"),
+        job=study.job("studies.ime.measuring:measure_epoch", tune_on=ime.tune_on, device=ime.model.device),
     script:
-        "../../scripts/evaluate_epoch.py"
+        "../../scripts/run_job.py"
+
+
+rule score_ime_test:
+    input:
+        **ime_text,
+        record=study.path(ime_model.record),
+        tokenizer=rules.train_ime_tokenizer.output.model,
+        epochs=expand(rules.evaluate_epoch.output.result, epoch=range(1, ime.epochs + 1)),
+    output:
+        result=study.path("ime/test.json"),
+    log:
+        study.log("score_ime_test"),
+    benchmark:
+        study.benchmark("score_ime_test")
+    conda:
+        study.environment
+    threads: ime_model.threads
+    resources:
+        **planned.resources(lambda wildcards: ime_model, "train"),
+    params:
+        job=study.job("studies.ime.measuring:score_test", device=ime.model.device),
+    script:
+        "../../scripts/run_job.py"
 
 
 rule gather_ime:
     input:
-        epochs=expand(rules.evaluate_epoch.output.summary, epoch=range(1, ime.epochs + 1)),
+        epochs=rules.score_ime_test.input.epochs,
         reranked=expand(rules.evaluate_epoch.output.reranked, epoch=range(1, ime.epochs + 1)),
+        test=rules.score_ime_test.output.result,
         manifests=rules.evaluate_epoch.input.manifests,
-        tokenizer=rules.train_ime_tokenizer.output.summary,
+        tokenizer=rules.train_ime_tokenizer.output.result,
         overlap=study.overlap(ime.corpus, ime.split),
     output:
-        findings=study.path("ime/findings.json"),
+        result=study.path("ime/findings.json"),
     log:
         study.log("gather_ime"),
     localrule: True
     conda:
         study.environment
     params:
-        settings={"benchmarks": list(ime.benchmarks)},
-        code=study.code("gather_ime.py"),
+        job=study.job("studies.ime.gathering:gather_ime", tuned_on=ime.tune_on),
     script:
-        "../../scripts/gather_ime.py"
+        "../../scripts/run_job.py"

@@ -1,14 +1,15 @@
 """A SentencePiece model, its exports, and a round-trip check on held-out text."""
 
 spm = study.config.sentencepiece
+spm_text = {"corpus": study.corpus(spm.corpus), "split": study.split(spm.corpus, spm.split)}
 
 
 rule train_sentencepiece:
     input:
-        corpus=study.corpus(spm.corpus),
-        split=study.split(spm.corpus, spm.split),
+        **spm_text,
     output:
-        **study.sentencepiece_files("sentencepiece"),
+        **{name: study.path(f"sentencepiece/{file}") for name, file in spm.files.items()},
+        result=study.path("sentencepiece/training.json"),
     log:
         study.log("train_sentencepiece"),
     benchmark:
@@ -17,24 +18,22 @@ rule train_sentencepiece:
         study.environment
     threads: spm.num_threads
     resources:
-        **study.resources(mem_mb=1000, mem_per_mb=60 if spm.model_type == "unigram" else 20, minutes_per_gb=90),
+        **study.resources(**spm.needs(study.text_mb(spm.corpus))),
     params:
-        settings=spm.model_dump(exclude={"corpus", "split"}),
-        code=study.code("train_sentencepiece.py"),
+        job=study.job("studies.sentencepiece.training:train_model", settings=spm.training, languages=spm.languages),
     script:
-        "../../scripts/train_sentencepiece.py"
+        "../../scripts/run_job.py"
 
 
 rule check_sentencepiece:
     input:
-        corpus=study.corpus(spm.corpus),
-        split=study.split(spm.corpus, spm.split),
+        **spm_text,
         overlap=study.overlap(spm.corpus, spm.split) if spm.split else [],
         model=rules.train_sentencepiece.output.model,
-        tokenizer=rules.train_sentencepiece.output.json,
-        summary=rules.train_sentencepiece.output.summary,
+        converted=rules.train_sentencepiece.output.get("json", []),
+        summary=rules.train_sentencepiece.output.result,
     output:
-        findings=study.path("sentencepiece/findings.json"),
+        result=study.path("sentencepiece/findings.json"),
     log:
         study.log("check_sentencepiece"),
     benchmark:
@@ -43,9 +42,13 @@ rule check_sentencepiece:
         study.environment
     threads: 2
     resources:
-        **study.resources(mem_mb=1000, mem_per_mb=0),
+        **study.resources(mem_mb=1000, mem_per_mb=0, size_mb=study.text_mb(spm.corpus)),
     params:
-        settings=spm.model_dump(include={"corpus", "split", "languages"}),
-        code=study.code("check_sentencepiece.py"),
+        job=study.job(
+            "studies.sentencepiece.checking:check_model",
+            corpus_name=spm.corpus,
+            split_settings=spm.split,
+            languages=spm.languages,
+        ),
     script:
-        "../../scripts/check_sentencepiece.py"
+        "../../scripts/run_job.py"

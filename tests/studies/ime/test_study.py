@@ -8,6 +8,9 @@ import mergelab
 from mergelab.corpus.store import Corpus
 from mergelab.lm.scoring import LanguageModel
 from mergelab.studies.ime.benchmark import load_benchmark
+from mergelab.studies.ime.findings import Findings
+from mergelab.studies.ime.reranking import ORDERS
+from mergelab.studies.ime.section import section
 
 
 @pytest.fixture(scope="module")
@@ -26,9 +29,17 @@ def study(tmp_path_factory):
     return folder, config
 
 
+@pytest.fixture
+def copied(study, tmp_path):
+    """For a test that changes the study."""
+    folder, config = study
+    shutil.copytree(folder, tmp_path / "copy")
+    return tmp_path / "copy", config
+
+
 def lines(folder, part):
     corpus = folder / "results/corpora/ja"
-    return [line.text for line in Corpus(corpus / "corpus.parquet", next(corpus.glob("*/split.parquet")), part).lines()]
+    return [line.text for line in Corpus(corpus / "corpus.json", next(corpus.glob("*/split.parquet")), part).lines()]
 
 
 def test_each_epoch_is_measured_as_the_python_api_measures_it(study, tmp_path):
@@ -42,9 +53,21 @@ def test_each_epoch_is_measured_as_the_python_api_measures_it(study, tmp_path):
     subset = mergelab.validation_subset(lines(folder, "validation"), codec, 16, 20)
     assert subset.evaluate(model) == pytest.approx(last)
     assert last["windows"] > last["sentences"]  # some are longer than the context
-    metrics = mergelab.evaluate_epoch(model, codec, 16, {"b": results / "benchmarks/supplied"}, 2, tmp_path)["b"]
+    assert mergelab.validation_subset(lines(folder, "test"), codec, 16).evaluate(model) == pytest.approx(block["test"])
+    benchmarks = {name: results / "benchmarks" / name for name in ("supplied", "development")}
+    metrics = mergelab.evaluate_epoch(model, codec, 16, benchmarks, 2, tmp_path, tune_on="development")["supplied"]
+    assert metrics == block["epochs"][1]["benchmarks"]["supplied"]
     assert metrics == json.loads((results / "epoch-evaluation/epoch-2/supplied/metrics.json").read_text())["metrics"]
     assert (metrics["converter"]["all"]["top1"], metrics["converter"]["all"]["pool_recall"]) == (0, 0.5)
+
+
+def test_the_headline_leaves_out_the_benchmark_that_was_tuned_on(study):
+    folder, _ = study
+    page = section(Findings.model_validate(findings(folder)["ime"]))
+    assert page.answer.startswith("On supplied, the model's score mixed with the converter's rank")
+    assert "That shows no difference (p = 1)." in page.answer
+    assert "development" not in page.answer
+    assert set(page.terms) >= set(ORDERS)
 
 
 def test_the_development_benchmark_is_from_validation_topics(study):
@@ -55,21 +78,22 @@ def test_the_development_benchmark_is_from_validation_topics(study):
     assert all(0 < len(case.candidates) <= 3 for case in cases)
 
 
-def test_a_benchmark_that_was_frozen_beforehand_is_still_evaluated(study):
-    folder, config = study
+def test_a_benchmark_that_was_frozen_beforehand_is_still_evaluated(copied):
+    folder, config = copied
     config = {**config, "ime": {**config["ime"], "benchmarks": {"late": {"candidates": "export.json"}}}}
     snakemake(folder, config, "results/ime/benchmarks/late/manifest.json")
     assert jobs_run(build(folder, config, "--dry-run"))["evaluate_epoch"] == 2
 
 
-def test_a_frozen_benchmark_is_reused_without_training_and_is_checked(study):
-    folder, config = study
+def test_a_frozen_benchmark_is_reused_without_training_and_is_checked(copied):
+    folder, config = copied
     before = outputs(folder)
     shutil.copytree(folder / "results/ime/benchmarks/supplied", folder / "kept")
     config = {**config, "ime": {**config["ime"], "benchmarks": {"kept": {"frozen": "kept"}}}}
     assert jobs_run(build(folder, config)) == {
         "freeze_benchmark": 1,
         "evaluate_epoch": 2,
+        "score_ime_test": 1,
         "gather_ime": 1,
         "findings": 1,
     }

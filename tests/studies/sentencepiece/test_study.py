@@ -79,3 +79,13 @@ def test_one_plain_file_needs_no_split(tmp_path):
     assert (model["sentences"]["read"], model["round_trip"]["exact"]) == (190, 10)
     assert (efficiency["part"], efficiency["languages"]) == ("test", ["und"])
     assert efficiency["tokenizers"]["sentencepiece"]["languages"]["und"]["words"] <= 120
+
+
+def test_a_model_that_normalises_loses_its_tokenizer_json_and_the_report_says_why(study, tmp_path):
+    folder, _ = study
+    shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
+    settings = {**CONFIG["sentencepiece"], "normalization_rule_name": "nfkc"}
+    snakemake(tmp_path, {"corpora": CONFIG["corpora"], "sentencepiece": settings})
+    assert not (tmp_path / "results/sentencepiece/tokenizer.json").exists()
+    assert findings(tmp_path)["sentencepiece"]["round_trip"]["same_ids_in_both_formats"] is None
+    assert "It has no tokenizer.json, because the model normalises" in (tmp_path / "results/report.html").read_text()

@@ -1,3 +1,4 @@
+import hashlib
 import io
 import random
 import re
@@ -9,12 +10,15 @@ from hypothesis import strategies as st
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 from support import made_up_text
 
+from mergelab.corpus.blocks import block_of
 from mergelab.corpus.store import LineBatch
 from mergelab.errors import InputError
 from mergelab.tokenizer.sentencepiece_export import ModelProto
-from mergelab.trainers.sentencepiece.sentences import sample_sentences, split_long_line
+from mergelab.tokenizer.special_tokens import SpecialTokens
+from mergelab.trainers.options import TrainingOptions
+from mergelab.trainers.sentencepiece.sentences import line_batches, sample_sentences, split_long_line
 from mergelab.trainers.sentencepiece.settings import TrainingSettings
-from mergelab.trainers.sentencepiece.training import train_on_lines
+from mergelab.trainers.sentencepiece.training import train_on_lines, train_sentencepiece
 
 TYPES = ["bpe", "unigram"]
 
@@ -112,3 +116,55 @@ def test_a_model_of_unspaced_text_still_keeps_spaces(model_type):
     model = train(lines, model_type=model_type, vocab_size=280, add_dummy_prefix=False).model
     processor = SentencePieceProcessor(model_proto=model)
     assert processor.decode(processor.encode(" あ い")) == " あ い"
+
+
+@pytest.mark.parametrize(("model_type", "checksum"), [("bpe", "5e589be1a9581d7c"), ("unigram", "feb68167fa32769f")])
+def test_the_defaults_give_the_bytes_of_release_0_1(model_type, checksum):
+    model = train(lines_in("en") + lines_in("hi"), model_type=model_type).model
+    assert hashlib.sha256(model).hexdigest()[:16] == checksum
+
+
+def test_without_shuffling_the_first_sentences_are_taken():
+    settings = TrainingSettings(input_sentence_size=3, shuffle_input_sentence=False)
+    sample, counts = sample_sentences(lines_in("en") + lines_in("hi"), settings)
+    assert (sample.sentences, counts.read) == (lines_in("en")[0].lines[:3], 200)
+
+
+def test_a_line_runs_on_across_blocks_and_streams_and_ends_with_its_document():
+    streams = [lambda: [block_of([b"a\n\nb", b"c"])], lambda: [block_of([b"d"], True), block_of([b"e"])]]
+    assert [line for batch in line_batches({"en": streams}) for line in batch.lines] == [b"a", b"b", b"cd", b"e"]
+
+
+def streams_in(*languages):
+    return {lang: [lambda lang=lang: [block_of([made_up_text(lang, 0, 100).encode()])]] for lang in languages}
+
+
+def test_streams_and_shared_options_give_the_model_of_the_same_settings():
+    special = SpecialTokens(bos="[BOS]", extra=["<|im_start|>"])
+    tokenizer = train_sentencepiece(streams_in("en", "hi"), TrainingOptions(420, special_tokens=special), {"hi": 3})
+    settings = {"weights": {"hi": 3}, "bos_piece": "[BOS]", "user_defined_symbols": ["<|im_start|>"]}
+    assert tokenizer.sentencepiece_model == train(lines_in("en") + lines_in("hi"), **settings).model
+    assert (len(tokenizer), tokenizer.tokens[tokenizer.bos_id]) == (420, "[BOS]")
+
+
+@pytest.mark.parametrize(
+    ("options", "arguments", "message"),
+    [
+        ({"alphabet": "bytes"}, {}, "alphabet is characters"),
+        ({"min_frequency": 2}, {}, "no least frequency"),
+        ({}, {"normalization": "NFD"}, "cannot normalise to NFD"),
+        ({"special_tokens": SpecialTokens(bos="<e>", eos="<e>")}, {}, "different texts"),
+        ({"special_tokens": SpecialTokens(extra=["<unk>"])}, {}, "both unk_piece and user_defined_symbols"),
+        ({}, {"settings": {"model_type": "word"}}, "model_type"),
+    ],
+)
+def test_an_option_that_sentencepiece_cannot_follow_is_refused(options, arguments, message):
+    with pytest.raises(InputError, match=message):
+        train_sentencepiece(streams_in("en"), TrainingOptions(420, **options), **arguments)
+
+
+def test_the_memory_request_of_unigram_covers_its_measured_use():
+    """Half a megabyte of English took 76 MB more at weight 10, and 241 MB more at weight 30."""
+    for weight, measured_mb in {10: 76, 30: 241}.items():
+        needs = TrainingSettings(model_type="unigram", weights={"en": weight}).needs(text_mb=0.5)
+        assert measured_mb < needs["mem_per_mb"] * needs["size_mb"] < 2 * measured_mb

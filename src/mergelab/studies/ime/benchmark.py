@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -51,7 +52,11 @@ def _values(path: Path, by_line: bool) -> list[Any]:
 
 def load_benchmark(folder: PathLike) -> Benchmark:
     """Read a frozen benchmark, and check both of its files."""
+    if not isinstance(folder, str | os.PathLike):
+        raise InputError(f"{folder!r} is no path. Name the folder of a frozen benchmark.")
     manifest_path, cases_path = Path(folder, "manifest.json"), Path(folder, "cases.jsonl")
+    if not (manifest_path.is_file() and cases_path.is_file()):
+        raise InputError(f"{folder} is no frozen benchmark. Name a folder with manifest.json and cases.jsonl.")
     manifest = next(iter(_values(manifest_path, by_line=False)), None)
     checksum = manifest.pop("manifest_sha256", None) if isinstance(manifest, dict) else None
     if manifest is None or checksum != _checksum(manifest):

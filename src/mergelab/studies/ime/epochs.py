@@ -1,41 +1,119 @@
-"""The diagnostics after one epoch, for the pipeline's model or for a user's own."""
+"""Reranking the benchmarks after one epoch, with the pipeline's model or with a user's own."""
 
-from collections.abc import Mapping
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
+from mergelab.errors import InputError, suggestion
 from mergelab.files import PathLike, write_json, write_json_lines
 from mergelab.studies.ime.benchmark import load_benchmark
-from mergelab.studies.ime.codec import Codec, Scorer
+from mergelab.studies.ime.codec import Codec, Scorer, as_codec
+from mergelab.studies.ime.findings import BenchmarkMetrics
 from mergelab.studies.ime.metrics import benchmark_metrics
-from mergelab.studies.ime.reranking import POLICIES, rerank
+from mergelab.studies.ime.reranking import ORDERS, ScoredCase, best_rank_weight, score_cases
+from mergelab.tokenizer.tokenizer import Tokenizer
+from mergelab.trainers.options import whole_number
 
-SCORING_POLICY = {
-    "primary": "lm_context_sum",
-    "policies": POLICIES,
-    "tokenization": "bos, then context and candidate jointly, without eos",
-    "ties": "the converter's order",
-}
+PlainMetrics = dict[str, dict[str, dict[str, float | None]]]  # by order, group of cases and metric
 
 
-def evaluate_epoch(
+class Reranking(NamedTuple):
+    metrics: dict[str, BenchmarkMetrics]  # by benchmark
+    fallbacks: dict[str, dict[str, int]]  # by benchmark and reason
+    rank_weight: float | None
+
+
+def _plain(metrics: BenchmarkMetrics) -> PlainMetrics:
+    return {order: {name: each.model_dump() for name, each in groups.items()} for order, groups in metrics.items()}
+
+
+def _write_scores(path: Path, cases: Sequence[ScoredCase], orders: Sequence[str]) -> None:
+    rows = (
+        {
+            **scored.case._asdict(),
+            "scores": scored.scores,
+            "orders": {order: scored.order(order) for order in orders},
+            "fallback": scored.fallback,
+        }
+        for scored in cases
+    )
+    write_json_lines(path, rows)
+
+
+def rerank_benchmarks(
     score: Scorer,
     codec: Codec,
     context: int,
     benchmarks: Mapping[str, PathLike],
     epoch: int,
     out: PathLike,
-    provenance: Mapping[str, Any] | None = None,
-) -> dict[str, Any]:
-    """Rerank each frozen benchmark, write `OUT/epoch-evaluation/epoch-N/NAME/`, and return the metrics by name."""
-    results = {}
-    for name, frozen in benchmarks.items():
-        manifest, cases = load_benchmark(frozen)
-        rankings = rerank(cases, score, codec, context)
-        results[name] = metrics = benchmark_metrics(cases, rankings)
+    provenance: Mapping[str, object],
+    tune_on: str | None,
+) -> Reranking:
+    frozen = {name: load_benchmark(folder) for name, folder in benchmarks.items()}
+    scored = {name: score_cases(benchmark.cases, score, codec, context) for name, benchmark in frozen.items()}
+    rank_weight = None
+    if tune_on:
+        rank_weight = best_rank_weight(scored[tune_on])
+        scored = {name: [case.mixed(rank_weight) for case in cases] for name, cases in scored.items()}
+    orders = [order for order in ORDERS if tune_on or order != "mixed"]
+    policy = {
+        "primary": "mixed" if tune_on else "lm_context_sum",
+        "policies": {order: ORDERS[order] for order in orders},
+        "tokenization": "bos, then context and candidate jointly, without eos",
+        "ties": "the converter's order",
+        "tuned_on": tune_on,
+        "rank_weight": rank_weight,
+    }
+    reranking = Reranking({}, {}, rank_weight)
+    for name, cases in scored.items():
+        reranking.metrics[name] = benchmark_metrics(cases, orders)
+        reranking.fallbacks[name] = dict(sorted(Counter(case.fallback for case in cases if case.fallback).items()))
         folder = Path(out, "epoch-evaluation", f"epoch-{epoch}", name)
-        rows = ({**case._asdict(), **ranked._asdict()} for case, ranked in zip(cases, rankings, strict=True))
-        write_json_lines(folder / "scores.jsonl", rows)
-        record = {"epoch": epoch, "manifest": manifest, "provenance": dict(provenance or {}), "metrics": metrics}
-        write_json(folder / "metrics.json", {**record, "scoring_policy": SCORING_POLICY})
-    return results
+        _write_scores(folder / "scores.jsonl", cases, orders)
+        record = {
+            "epoch": epoch,
+            "manifest": frozen[name].manifest,
+            "provenance": dict(provenance),
+            "metrics": _plain(reranking.metrics[name]),
+            "scoring_policy": policy,
+        }
+        write_json(folder / "metrics.json", record)
+    return reranking
+
+
+def _check_benchmarks(benchmarks: Mapping[str, PathLike], tune_on: str | None) -> None:
+    if not isinstance(benchmarks, Mapping):
+        raise InputError("benchmarks must map each name to the folder of a frozen benchmark, as in {'dev': 'folder'}.")
+    for name in benchmarks:
+        if not isinstance(name, str) or name in ("", "..") or Path(name).name != name:
+            raise InputError(f"the benchmark's name {name!r} becomes a folder's name. Choose a plain word.")
+    if tune_on is not None and tune_on not in list(benchmarks):
+        raise InputError(f"tune_on is {tune_on!r}, which is no benchmark. {suggestion(str(tune_on), benchmarks)}")
+
+
+def evaluate_epoch(
+    score: Scorer,
+    codec: Codec | Tokenizer,
+    context: int,
+    benchmarks: Mapping[str, PathLike],
+    epoch: int,
+    out: PathLike,
+    provenance: Mapping[str, object] | None = None,
+    tune_on: str | None = None,
+) -> dict[str, PlainMetrics]:
+    """Rerank each frozen benchmark, write `OUT/epoch-evaluation/epoch-N/NAME/`, and return the metrics by name.
+
+    `tune_on` names the development benchmark. With it, the order `mixed` is tuned there and measured on all.
+    """
+    _check_benchmarks(benchmarks, tune_on)
+    try:
+        record = dict(provenance or {})
+        json.dumps(record, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"provenance is saved as JSON, so give a dict of plain values: {error}.") from None
+    context, epoch = whole_number("context", context, 1), whole_number("epoch", epoch, 0)
+    reranking = rerank_benchmarks(score, as_codec(codec), context, benchmarks, epoch, out, record, tune_on)
+    return {name: _plain(metrics) for name, metrics in reranking.metrics.items()}

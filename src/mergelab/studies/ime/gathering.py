@@ -1,20 +1,22 @@
-"""The `ime` block of the findings."""
+"""Gathering the `ime` block of the findings."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from pathlib import Path
 
-from mergelab.files import PathLike, read_json
+from mergelab.files import read_json
+from mergelab.studies.ime.findings import EpochFindings, Findings, TextLoss, best_of
+from mergelab.studies.sentencepiece.findings import TrainingSummary
 
 
-def ime_findings(
-    epochs: Sequence[PathLike], manifests: Mapping[str, PathLike], tokenizer: PathLike, overlap: PathLike
-) -> dict[str, Any]:
-    """The best epoch is chosen on validation text, and never on a benchmark."""
-    measured = list(map(read_json, epochs))
-    return {
-        "best_epoch": min(measured, key=lambda epoch: epoch["validation"]["bits_per_character"])["epoch"],
-        "tokenizer": read_json(tokenizer),
-        "benchmarks": {name: read_json(manifest) for name, manifest in manifests.items()},
-        "heldout_overlap": read_json(overlap),
-        "epochs": measured,
-    }
+def gather_ime(
+    epochs: list[Path], test: Path, manifests: list[Path], tokenizer: Path, overlap: Path, tuned_on: str | None
+) -> Findings:
+    measured = list(map(EpochFindings.read, epochs))
+    return Findings(
+        best_epoch=best_of(measured).epoch,
+        tokenizer=TrainingSummary.read(tokenizer),
+        benchmarks={manifest.parent.name: read_json(manifest) for manifest in manifests},
+        heldout_overlap=read_json(overlap),
+        epochs=measured,
+        tuned_on=tuned_on,
+        test=TextLoss.read(test),
+    )

@@ -1,12 +1,15 @@
 """How good an order of candidates is. Every case counts, with or without a right candidate."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 from statistics import fmean
-from typing import Any
 
-from mergelab.studies.ime.benchmark import Case
-from mergelab.studies.ime.reranking import POLICIES, Ranked
+from scipy.special import betaincinv
+
+from mergelab.metrics.paired import mcnemar
+from mergelab.studies.ime.findings import BenchmarkMetrics, OrderMetrics
+from mergelab.studies.ime.reranking import ScoredCase
 
 
 @lru_cache(1 << 16)
@@ -19,44 +22,48 @@ def edit_distance(one: str, other: str) -> int:
     return row[-1]
 
 
-def _rank(case: Case, order: Sequence[int]) -> float:
-    """Of the first right candidate, from 1. Infinite if there is none."""
-    right = (rank for rank, position in enumerate(order, 1) if case.candidates[position] in case.answers)
-    return next(right, float("inf"))
+def share_interval(hits: int, cases: int) -> tuple[float, float]:
+    """The exact 95% interval of Clopper and Pearson."""
+    lower = betaincinv(hits, cases - hits + 1, 0.025) if hits else 0
+    upper = betaincinv(hits + 1, cases - hits, 0.975) if hits < cases else 1
+    return float(lower), float(upper)
 
 
-def _error_rate(case: Case, order: Sequence[int]) -> float:
-    first = case.candidates[order[0]] if order else ""
+def _error_rate(scored: ScoredCase, order: str) -> float:
+    case = scored.case
+    first = case.candidates[scored.order(order)[0]] if case.candidates else ""
     return min(edit_distance(first, answer) / len(answer) for answer in case.answers)
 
 
-def _group_metrics(group: Sequence[tuple[Case, Ranked]], policy: str) -> dict[str, Any]:
-    ranks = [_rank(case, ranked.orders[policy]) for case, ranked in group]
-    changes = [
-        (rank == 1) - (_rank(case, r.orders["converter"]) == 1) for rank, (case, r) in zip(ranks, group, strict=True)
-    ]
-    shares: dict[str, Sequence[float]] = {
-        "top1": [rank == 1 for rank in ranks],
-        "top5": [rank <= 5 for rank in ranks],
-        "pool_recall": [rank < float("inf") for rank in ranks],
-        "mrr": [1 / rank for rank in ranks],
-        "min_cer": [_error_rate(case, ranked.orders[policy]) for case, ranked in group],
-    }
-    return {
-        "cases": len(group),
-        **{name: fmean(values) if group else None for name, values in shares.items()},
-        "corrected": changes.count(1),
-        "made_worse": changes.count(-1),
-        "fallbacks": sum(ranked.fallback is not None for _, ranked in group) if policy != "converter" else 0,
-    }
+def _order_metrics(group: Sequence[ScoredCase], order: str) -> OrderMetrics:
+    if not group:
+        return OrderMetrics(cases=0)
+    ranks = [scored.rank(order) for scored in group]
+    right = [rank == 1 for rank in ranks]
+    against_converter = mcnemar(right, [scored.rank("converter") == 1 for scored in group])
+    against_fewest = mcnemar(right, [scored.rank("fewest_tokens") == 1 for scored in group])
+    lower, upper = share_interval(sum(right), len(group))
+    return OrderMetrics(
+        cases=len(group),
+        top1=fmean(right),
+        top1_lower=lower,
+        top1_upper=upper,
+        top5=fmean(rank <= 5 for rank in ranks),
+        pool_recall=fmean(rank < math.inf for rank in ranks),
+        mrr=fmean(1 / rank for rank in ranks),
+        min_cer=fmean(_error_rate(scored, order) for scored in group),
+        corrected=against_converter.only_first,
+        made_worse=against_converter.only_second,
+        fallbacks=0 if order == "converter" else sum(scored.fallback is not None for scored in group),
+        p_against_converter=against_converter.p_value,
+        p_against_fewest_tokens=against_fewest.p_value,
+    )
 
 
-def benchmark_metrics(cases: Sequence[Case], rankings: Sequence[Ranked]) -> dict[str, Any]:
-    """By policy, and then by group of cases."""
-    pairs = list(zip(cases, rankings, strict=True))
+def benchmark_metrics(cases: Sequence[ScoredCase], orders: Sequence[str]) -> BenchmarkMetrics:
     groups = {
-        "all": pairs,
-        "with_context": [pair for pair in pairs if pair[0].context],
-        "without_context": [pair for pair in pairs if not pair[0].context],
+        "all": cases,
+        "with_context": [scored for scored in cases if scored.case.context],
+        "without_context": [scored for scored in cases if not scored.case.context],
     }
-    return {policy: {name: _group_metrics(group, policy) for name, group in groups.items()} for policy in POLICIES}
+    return {order: {name: _order_metrics(group, order) for name, group in groups.items()} for order in orders}

@@ -1,21 +1,26 @@
 """Putting each case's candidates in the order of a language model's scores."""
 
+import math
 from collections.abc import Sequence
 from itertools import takewhile
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from mergelab.studies.ime.benchmark import Case
 from mergelab.studies.ime.codec import Codec, Scorer, checked_scores
 
-POLICIES = {
+ORDERS = {
     "converter": "the converter's own order",
     "lm_context_sum": "the sum of log probabilities after the prefix that the context and all candidates share",
     "lm_context_mean": "their mean",
     "lm_sum": "the sum of log probabilities without the context",
+    "fewest_tokens": "the fewest tokens after that prefix, which is the order of a model that knows nothing",
+    "mixed": "lm_context_sum, less the rank weight times the natural logarithm of the converter's rank",
 }
+# From the model's own order to a weight that no score overcomes, which is the converter's order.
+RANK_WEIGHTS = (0, 0.5, 1, 1.5, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 1_000_000)
 
 
-class Encoded(NamedTuple):
+class EncodedCase(NamedTuple):
     """Each sequence starts with `bos`. A case with a `fallback`, the reason why it cannot be scored, has none."""
 
     with_context: list[list[int]] = []
@@ -24,42 +29,65 @@ class Encoded(NamedTuple):
     fallback: str | None = None
 
 
-class Ranked(NamedTuple):
-    scores: dict[str, list[float]]  # by policy, in the converter's order
-    orders: dict[str, list[int]]  # by policy: the candidates' positions, best first
+class ScoredCase(NamedTuple):
+    case: Case
+    scores: dict[str, list[float]]  # by order: each candidate's score, or none if the case falls back
     fallback: str | None
 
+    def order(self, name: str) -> list[int]:
+        """The candidates' positions, best first. Ties and fallbacks keep the converter's order."""
+        positions = range(len(self.case.candidates))
+        if name == "converter" or self.fallback:
+            return list(positions)
+        return sorted(positions, key=self.scores[name].__getitem__, reverse=True)
 
-def encode_case(case: Case, codec: Codec, context: int) -> Encoded:
+    def rank(self, name: str) -> float:
+        """Of the first right candidate, from 1. Infinite if there is none."""
+        candidates = (self.case.candidates[position] for position in self.order(name))
+        return next((rank for rank, text in enumerate(candidates, 1) if text in self.case.answers), math.inf)
+
+    def mixed(self, rank_weight: float) -> Self:
+        """The case with scores for the order `mixed`."""
+        scores = [score - rank_weight * math.log(rank) for rank, score in enumerate(self.scores["lm_context_sum"], 1)]
+        return self._replace(scores={**self.scores, "mixed": scores})
+
+
+def encode_case(case: Case, codec: Codec, context: int) -> EncodedCase:
     if not case.candidates:
-        return Encoded(fallback="no candidates")
+        return EncodedCase(fallback="no candidates")
     texts = [case.context, *(case.context + candidate for candidate in case.candidates), *case.candidates]
-    sequences = [[codec.bos, *codec.encode(text)] for text in texts]
+    sequences = list(map(codec.after_bos, texts))
     if any(codec.decode(ids[1:]) != text for ids, text in zip(sequences, texts, strict=True)):
-        return Encoded(fallback="does not round-trip")
+        return EncodedCase(fallback="does not round-trip")
     if max(map(len, sequences)) > context + 1:
-        return Encoded(fallback="does not fit the context")
+        return EncodedCase(fallback="does not fit the context")
     joint = sequences[: len(case.candidates) + 1]
     shared = len(list(takewhile(lambda column: len(set(column)) == 1, zip(*joint, strict=False))))
-    return Encoded(joint[1:], shared, sequences[len(joint) :])
+    return EncodedCase(joint[1:], shared, sequences[len(joint) :])
 
 
-def rerank(cases: Sequence[Case], score: Scorer, codec: Codec, context: int) -> list[Ranked]:
+def score_cases(cases: Sequence[Case], score: Scorer, codec: Codec, context: int) -> list[ScoredCase]:
     """All cases go to `score` in one call, each distinct sequence once."""
     encoded = [encode_case(case, codec, context) for case in cases]
     distinct = dict.fromkeys(tuple(ids) for case in encoded for ids in case.with_context + case.alone)
     log_probs = dict(zip(distinct, checked_scores(score, list(map(list, distinct))), strict=True))
-    rankings = []
+    scored = []
     for case, (with_context, shared, alone, fallback) in zip(cases, encoded, strict=True):
         tails = [log_probs[tuple(ids)][shared - 1 :] for ids in with_context]
         scores = {
             "lm_context_sum": [float(tail.sum()) for tail in tails],
             "lm_context_mean": [float(tail.mean()) for tail in tails],
             "lm_sum": [float(log_probs[tuple(ids)].sum()) for ids in alone],
+            "fewest_tokens": [float(-len(tail)) for tail in tails],
         }
-        orders = {policy: list(range(len(case.candidates))) for policy in POLICIES}
-        if not fallback:
-            for policy, values in scores.items():
-                orders[policy] = sorted(orders[policy], key=values.__getitem__, reverse=True)  # stable
-        rankings.append(Ranked(scores, orders, fallback))
-    return rankings
+        scored.append(ScoredCase(case, scores, fallback))
+    return scored
+
+
+def best_rank_weight(development: Sequence[ScoredCase]) -> float:
+    """The weight that puts a right candidate first most often. Of equals, the one that trusts the converter most."""
+
+    def cases_right(weight: float) -> int:
+        return sum(scored.mixed(weight).rank("mixed") == 1 for scored in development)
+
+    return max(reversed(RANK_WEIGHTS), key=cases_right)

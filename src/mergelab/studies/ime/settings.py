@@ -5,6 +5,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, ValidationInfo, model_validator
 
+from mergelab.errors import suggestion
+from mergelab.lm.plans import ModelPlan, TextPlan, TrainingLength, UsesModels
 from mergelab.lm.settings import ModelSettings
 from mergelab.settings import (
     InputFile,
@@ -89,7 +91,7 @@ class BenchmarkSettings(Settings):
         return self
 
 
-class ImeSettings(CorpusStudy):
+class ImeSettings(CorpusStudy, UsesModels):
     """A Japanese language model, validated and used to rerank a converter's candidates after each epoch."""
 
     sentencepiece: JapaneseTokenizer = JapaneseTokenizer()
@@ -97,11 +99,18 @@ class ImeSettings(CorpusStudy):
     epochs: Annotated[int, Field(gt=0, le=200)] = 4
     """Passes over the training split, in which each line is a sentence."""
     validation_windows: Positive = 2000
-    """How many windows of the validation split to draw. Their sentences are then completed."""
+    """Sentences of the validation split are drawn until they have this many windows of `model.context` tokens."""
     seed: Seed = 0
     """Seed of that draw."""
     benchmarks: dict[Name, BenchmarkSettings] = Field(default_factory=dict)
     """Each benchmark by its name."""
+    tune_on: Name | None = None
+    """The development benchmark, on which the order `mixed` is tuned. By default, the first one with `readings`."""
+
+    def model_plans(self) -> list[ModelPlan]:
+        tokenizer = "ime/tokenizer/tokenizer.model"
+        text = TextPlan("ime/tokens", "", self.corpus, self.split, documents="lines", tokenizer_file=tokenizer)
+        return [ModelPlan("ime/model", text, self.model, TrainingLength(epochs=self.epochs, snapshots="epochs"))]
 
     def files_read(self) -> list[str]:
         return [file for benchmark in self.benchmarks.values() for file in benchmark.files]
@@ -109,3 +118,9 @@ class ImeSettings(CorpusStudy):
     def settle(self, context: Context) -> None:
         if not (self.split and self.split.validation):
             raise ValueError("ime measures on validation topics, so its split needs some")
+        if self.tune_on is None:
+            self.tune_on = next((name for name, benchmark in self.benchmarks.items() if benchmark.readings), None)
+        elif self.tune_on not in self.benchmarks:
+            raise ValueError(
+                f"ime.tune_on: there is no benchmark '{self.tune_on}'. {suggestion(self.tune_on, self.benchmarks)}"
+            )

@@ -1,45 +1,21 @@
-"""The SentencePiece study: training a model, and checking its two formats on held-out lines."""
+"""Checking a SentencePiece model's formats on held-out lines."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
+import tokenizers
 from sentencepiece import SentencePieceProcessor
 
 from mergelab.corpus.store import Corpus
-from mergelab.errors import InputError, listing
-from mergelab.files import PathLike, read_json, write_json
-from mergelab.tokenizer.sentencepiece_export import SPACE, save_model
-from mergelab.trainers.sentencepiece.settings import TrainingSettings
-from mergelab.trainers.sentencepiece.training import train_on_lines
+from mergelab.errors import InputError
+from mergelab.files import read_json
+from mergelab.settings import SplitSettings
+from mergelab.studies.sentencepiece.findings import Findings, RoundTrip, TrainingSummary
+from mergelab.tokenizer.sentencepiece_export import SPACE
 
 LINES_AT_ONCE = 2000
-
-
-def train_and_save(corpus: Corpus, settings: TrainingSettings, folder: PathLike, summary: PathLike) -> None:
-    trained = train_on_lines(corpus.select("train").line_batches(), settings)
-    present = trained.sentences.read_by_language
-    if missing := [lang for lang in corpus.languages or () if lang not in present]:
-        raise InputError(
-            f"the train split has no text in {listing(missing)}, only in {listing(present, 30)}. "
-            "Correct sentencepiece.languages, or change the split."
-        )
-    save_model(trained.model, folder)
-    write_json(
-        summary,
-        {
-            "model_type": settings.model_type,
-            "vocab": settings.vocab_size,
-            "settings": settings.model_dump(),
-            "sentences": asdict(trained.sentences),
-            "model_bytes": len(trained.model),
-            "model_sha256": hashlib.sha256(trained.model).hexdigest(),
-        },
-    )
 
 
 def _batches(lines: Iterable[str]) -> Iterator[list[str]]:
@@ -57,43 +33,61 @@ def _cause(processor: SentencePieceProcessor, line: str, ids: list[int]) -> str:
     return "normalised" if processor.Normalize(line).replace(SPACE, " ") not in (line, f" {line}") else "other"
 
 
-def round_trip(folder: PathLike, lines: Iterable[str], threads: int = 1) -> dict[str, Any]:
-    """How many lines come back exactly from both formats, and on how many those give the same ids."""
-    import tokenizers
-
-    processor = SentencePieceProcessor(model_proto=Path(folder, "tokenizer.model").read_bytes(), num_threads=threads)
-    converted = tokenizers.Tokenizer.from_file(Path(folder, "tokenizer.json")).compile()
-    count = tokens = unknown = same_ids = 0
+def round_trip(model: Path, tokenizer_json: Path | None, lines: Iterable[str], threads: int = 1) -> RoundTrip:
+    """How many lines come back exactly from each format, and on how many the two give the same ids."""
+    processor = SentencePieceProcessor(model_proto=model.read_bytes(), num_threads=threads)
+    converted = tokenizers.Tokenizer.from_file(tokenizer_json).compile() if tokenizer_json else None
+    count, tokens, unknown, same_ids = 0, 0, 0, 0
     inexact: Counter[str] = Counter()
     for batch in _batches(lines):
         all_ids = processor.Encode(batch)
-        encodings = converted.encode_batch(batch, encode_special_tokens=True)
-        for line, ids, text, encoding in zip(batch, all_ids, processor.Decode(all_ids), encodings, strict=True):
+        decoded = [processor.Decode(all_ids)]  # by format
+        if converted:
+            encodings = converted.encode_batch(batch, encode_special_tokens=True)
+            same_ids += sum(ids == encoding.ids for ids, encoding in zip(all_ids, encodings, strict=True))
+            decoded.append(list(map(converted.decode, encodings)))
+        for line, ids, *texts in zip(batch, all_ids, *decoded, strict=True):
             count += 1
             tokens += len(ids)
             unknown += ids.count(processor.unk_id())
-            same_ids += ids == encoding.ids
-            if not line == text == converted.decode(encoding):
+            if set(texts) != {line}:
                 inexact[_cause(processor, line, ids)] += 1
     if not count:
         raise InputError("the test split has no text in the model's languages. Change 'split', or write 'split: none'.")
-    return {
-        "lines": count,
-        "exact": count - inexact.total(),
-        "exact_share": 1 - inexact.total() / count,
-        "inexact_by_cause": dict(sorted(inexact.items())),
-        "same_ids_in_both_formats": same_ids,
-        "tokens": tokens,
-        "unknown_tokens": unknown,
-    }
+    return RoundTrip(
+        lines=count,
+        exact=count - inexact.total(),
+        exact_share=1 - inexact.total() / count,
+        inexact_by_cause=dict(sorted(inexact.items())),
+        same_ids_in_both_formats=same_ids if converted else None,
+        tokens=tokens,
+        unknown_tokens=unknown,
+    )
 
 
-def model_findings(
-    corpus: Corpus, folder: PathLike, summary: PathLike, overlap: PathLike | None, threads: int
-) -> dict[str, Any]:
+def check_model(
+    corpus: Path,
+    split: Path,
+    overlap: Path | None,
+    model: Path,
+    summary: Path,
+    corpus_name: str,
+    split_settings: SplitSettings | None,
+    languages: list[str] | None,
+    threads: int,
+) -> Findings:
     """`overlap` is None where nothing is held out."""
-    findings = read_json(summary)
+    trained = TrainingSummary.read(summary)
+    check = None
     if overlap:
-        findings["round_trip"] = round_trip(folder, (line.text for line in corpus.select("test").lines()), threads)
-        findings["heldout_overlap"] = read_json(overlap)
-    return findings
+        lines = (line.text for line in Corpus(corpus, split, "test", languages).lines())
+        tokenizer_json = None if trained.no_tokenizer_json_because else model.with_name("tokenizer.json")
+        check = round_trip(model, tokenizer_json, lines, threads)
+    return Findings(
+        **dict(trained),
+        corpus=corpus_name,
+        split=split_settings,
+        languages=languages,
+        round_trip=check,
+        heldout_overlap=read_json(overlap) if overlap else None,
+    )

@@ -4,13 +4,10 @@ from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
+from mergelab.corpus.formats import format_of
 from mergelab.corpus.patterns import find_files
 from mergelab.corpus.settings import Source
-from mergelab.corpus.tables import format_of
-from mergelab.settings import (
-    Languages,
-    SplitSettings,
-)
+from mergelab.settings import Languages, SplitSettings
 from mergelab.studies.study import Context, CorpusStudy, MadeTokenizer
 from mergelab.trainers.sentencepiece.settings import TrainingSettings
 
@@ -42,6 +39,11 @@ class SentencePieceSettings(TrainingSettings, CorpusStudy):
     """The languages to train on. By default, all in the corpus."""
 
     _line_by_line: str | None = None  # the corpus that the user named, where its twin is read
+
+    @property
+    def training(self) -> TrainingSettings:
+        """The settings on which the model depends, other than its text."""
+        return TrainingSettings(**self.model_dump(include=set(TrainingSettings.model_fields)))
 
     def corpora_derived(self, corpora: Mapping[str, list[Source]]) -> dict[str, list[Source]]:
         if not self._line_by_line:

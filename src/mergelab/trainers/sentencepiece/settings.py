@@ -1,12 +1,15 @@
 """The options of SentencePiece's trainer."""
 
+from collections.abc import Mapping
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, ValidationError, model_validator
 
+from mergelab.errors import InputError
 from mergelab.limits import MAX_UNIGRAM_WEIGHT
 from mergelab.settings import Language, Positive, Seed, Settings, VocabSize, distinct
 from mergelab.tokenizer.special_tokens import BYTE_TOKEN_SPELLING
+from mergelab.trainers.options import TrainingOptions
 
 SpecialId = Annotated[int, Field(ge=-1)]
 Symbol = Annotated[str, Field(min_length=1, pattern=r"^[^\x00▅]+$")]
@@ -98,8 +101,65 @@ class TrainingSettings(Settings):
         return self
 
     @property
-    def memory_per_mb(self) -> int:
-        """The megabytes that training needs for each megabyte of the stored corpus."""
-        if self.model_type == "bpe":
-            return 20
-        return 60 * max(self.weights.values(), default=1)
+    def files(self) -> dict[str, str]:
+        """The model's files, by a short name. tokenizer.json is among them where it is sure to be written."""
+        files = {"model": "tokenizer.model", "vocab": "tokenizer.vocab", "config": "tokenizer_config.json"}
+        if self.normalization_rule_name != "identity" or (self.model_type == "unigram" and self.user_defined_symbols):
+            return files
+        return {**files, "json": "tokenizer.json"}
+
+    def needs(self, text_mb: float) -> dict[str, float]:
+        """What training asks of a cluster, as the arguments of `Plan.resources`.
+
+        To find its seed pieces, unigram training repeats each sentence by its weight, at 17 bytes a character.
+        """
+        repeats = max(self.weights.values(), default=1) if self.model_type == "unigram" else 0
+        sampled_mb = min(text_mb, self.input_sentence_size * self.max_sentence_length / 2**20)
+        return {
+            "mem_mb": 1000,
+            "mem_per_mb": 10 + 22 * repeats,
+            "minutes_per_gb": 90 + 5 * repeats,
+            "size_mb": sampled_mb,
+        }
+
+
+def _special_token_settings(options: TrainingOptions) -> dict[str, object]:
+    """A role that is not given keeps SentencePiece's own token."""
+    special = options.special_tokens
+    if len(set(special.by_role.values())) < len(special.by_role):
+        raise InputError("SentencePiece gives bos, eos and pad a token each. Give them different texts.")
+    named = {f"{role}_piece": text for role, text in special.by_role.items()}
+    return {**named, "user_defined_symbols": [text for text in special.texts if text not in named.values()]}
+
+
+def settings_for(
+    options: TrainingOptions,
+    weights: Mapping[str, int] | None = None,
+    normalization: str | None = None,
+    settings: Mapping[str, object] | None = None,
+) -> TrainingSettings:
+    """The options that all training methods share, in SentencePiece's terms. Those that it cannot follow are refused.
+
+    Extra special tokens become user-defined symbols, so that a chat template's markers are one token in any library.
+    """
+    if options.alphabet == "bytes":
+        raise InputError(
+            "SentencePiece's alphabet is characters, with byte fallback. For bytes, choose the method bpe."
+        )
+    if options.min_frequency > 1 or options.limit_alphabet:
+        raise InputError("SentencePiece has no least frequency and no limit on its alphabet. Leave those options out.")
+    if normalization not in (None, "NFKC"):
+        raise InputError(f"SentencePiece cannot normalise to {normalization}. Choose NFKC, or no normalisation.")
+    shared = {
+        "vocab_size": options.vocab_size,
+        "seed": options.seed,
+        "weights": dict(weights or {}),
+        "normalization_rule_name": "nfkc" if normalization else "identity",
+        **_special_token_settings(options),
+    }
+    try:
+        return TrainingSettings.model_validate({**shared, **(settings or {})})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        key = "".join(f"{part}: " for part in problem["loc"][:1])
+        raise InputError(f"{key}{problem['msg'].removeprefix('Value error, ')}.") from None

@@ -4,16 +4,20 @@ import io
 import logging
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import sentencepiece
 
+from mergelab.corpus.blocks import TextStream
 from mergelab.corpus.store import LineBatch
 from mergelab.errors import InputError
-from mergelab.tokenizer.sentencepiece_export import SPACE, ModelProto
-from mergelab.trainers.sentencepiece.sentences import SentenceCounts, sample_sentences, training_rows
-from mergelab.trainers.sentencepiece.settings import SPECIAL_ROLES, TrainingSettings
+from mergelab.tokenizer.loading import from_sentencepiece
+from mergelab.tokenizer.sentencepiece_export import SPACE, ModelProto, why_no_tokenizer_json
+from mergelab.tokenizer.tokenizer import Tokenizer
+from mergelab.trainers.options import TrainingOptions
+from mergelab.trainers.sentencepiece.sentences import SentenceCounts, line_batches, sample_sentences, training_rows
+from mergelab.trainers.sentencepiece.settings import SPECIAL_ROLES, TrainingSettings, settings_for
 
 log = logging.getLogger(__name__)
 
@@ -78,5 +82,22 @@ def train_on_lines(batches: Iterable[LineBatch], settings: TrainingSettings) -> 
     except RuntimeError as error:
         raise _refusal(str(error), settings.vocab_size) from None
     log.info("trained %d pieces in %.1f s", settings.vocab_size, time.perf_counter() - started)
-    is_unigram = settings.model_type == "unigram"
-    return TrainedModel(_with_rounded_scores(model.getvalue()) if is_unigram else model.getvalue(), sentences)
+    serialized = _with_rounded_scores(model.getvalue()) if settings.model_type == "unigram" else model.getvalue()
+    if reason := why_no_tokenizer_json(serialized):
+        log.warning("There will be no tokenizer.json, because %s. Use tokenizer.model.", reason)
+    return TrainedModel(serialized, sentences)
+
+
+def train_sentencepiece(
+    streams: Mapping[str, Sequence[TextStream]],
+    options: TrainingOptions,
+    weights: Mapping[str, int] | None = None,
+    normalization: str | None = None,
+    settings: Mapping[str, object] | None = None,
+) -> Tokenizer:
+    """A SentencePiece model of each language's text, in which each line is a sentence.
+
+    `settings` are further keys of `TrainingSettings`, such as `model_type`.
+    """
+    trained = train_on_lines(line_batches(streams), settings_for(options, weights, normalization, settings))
+    return from_sentencepiece(trained.model)
