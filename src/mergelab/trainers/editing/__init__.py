@@ -1,0 +1,1 @@
+"""Changing a BPE tokenizer that a model already uses: `extending` adds tokens, `pruning` removes some."""

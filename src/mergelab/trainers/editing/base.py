@@ -1,0 +1,60 @@
+"""The tokenizer that is edited, and how text is counted for it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from mergelab.corpus.blocks import TextStream
+from mergelab.counting.counter import count_words
+from mergelab.counting.pre_tokenizer import PreTokenizer
+from mergelab.counting.pretokens import METASPACE
+from mergelab.counting.word_counts import WordCounts
+from mergelab.errors import InputError
+from mergelab.tokenizer.models import BPE
+from mergelab.tokenizer.tokenizer import Tokenizer
+
+
+def editable_parts(base: Tokenizer) -> tuple[BPE, PreTokenizer]:
+    """The model, with an id for every added token too, and the pre-tokenizer."""
+    if not isinstance(base, Tokenizer):
+        raise InputError(f"the base is a {type(base).__name__}. Give a Tokenizer, as load_tokenizer returns it.")
+    if not isinstance(base.model, BPE):
+        raise InputError(
+            "this tokenizer's model is not plain BPE, so it has no merges to add to or remove. Give a byte-level BPE "
+            "tokenizer or a SentencePiece BPE model."
+        )
+    if base.pre_tokenizer is None:
+        raise InputError(
+            "this tokenizer normalises or cuts text in a way that mergelab cannot count: it needs one pattern, and at "
+            "most a Unicode normalisation. If the tokenizer also comes as a tokenizer.model, give that file."
+        )
+    model = base.model if len(base.model.tokens) == len(base) else replace(base.model, tokens=base.tokens)
+    return model, base.pre_tokenizer
+
+
+def _normalised_by(serialized: bytes, counts: WordCounts) -> WordCounts:
+    """The counts after a SentencePiece model's own normalisation, if it has one."""
+    from sentencepiece import SentencePieceProcessor
+
+    from mergelab.tokenizer.sentencepiece_export import ModelProto
+
+    proto = ModelProto.FromString(serialized)
+    if not proto.normalizer_spec.precompiled_charsmap:
+        return counts
+    proto.normalizer_spec.add_dummy_prefix = False
+    proto.normalizer_spec.remove_extra_whitespaces = False
+    processor = SentencePieceProcessor(model_proto=proto.SerializeToString())
+    normalised: Counter[bytes] = Counter()
+    for word, count in counts.to_counts().items():
+        first, *rest = processor.Normalize(word.decode()).split(METASPACE)  # a tab, say, can become a space
+        for part in filter(None, [first, *(f" {text}" for text in rest)]):
+            normalised[part.encode()] += count
+    return WordCounts.from_counts(normalised, counts.pre_tokenizer)
+
+
+def count_for(
+    base: Tokenizer, streams: Sequence[TextStream], pre_tokenizer: PreTokenizer, threads: int | None
+) -> WordCounts:
+    """The word counts of some text, normalised as the base would normalise it."""
+    counts = count_words(streams, pre_tokenizer, base.normalization, threads)
+    return _normalised_by(base.sentencepiece_model, counts) if base.sentencepiece_model else counts
