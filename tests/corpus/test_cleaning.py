@@ -1,12 +1,11 @@
 from itertools import product
 
-import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
 from mergelab.corpus.blocks import block_of
 from mergelab.corpus.cleaning import first_invalid_byte, is_utf8, with_unix_line_ends
-from mergelab.corpus.scanning import is_valid_utf8
+from mergelab.corpus.scanning import INVALID, survey
 
 EDGES = bytes.fromhex("00 7f 80 8f 90 9f a0 bf c0 c1 c2 df e0 e1 ed ee f0 f1 f4 f5")  # of Unicode's ranges of bytes
 
@@ -16,7 +15,7 @@ def test_utf8_is_checked_as_python_checks_it():
     sequences += map(bytes, product(EDGES[-4:], EDGES, b"a\x80\xbf\xc2", b"a\x80\xbf\xc2"))
     for sequence in sequences:
         for data in (sequence, "é".encode() * 70 + sequence + b"a" * 70):  # at the edges, and in the vector loop
-            assert is_valid_utf8(np.frombuffer(data, np.uint8)) == (first_invalid_byte(data) is None), data
+            assert bool(survey(*block_of([data])[:2])[0] & INVALID) != (first_invalid_byte(data) is None), data
 
 
 def test_a_character_that_spans_two_documents_spoils_both():

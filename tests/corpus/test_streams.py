@@ -26,7 +26,7 @@ from mergelab.settings import Languages, Settings
 def in_small_pieces(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(reading, "SMALLEST_STREAM_BYTES", 11)
-    monkeypatch.setattr(text, "BLOCK_BYTES", 5)
+    monkeypatch.setattr(text, "BLOCK_BYTES", 2)
     monkeypatch.setattr(text, "WINDOW_BYTES", 3)
 
 

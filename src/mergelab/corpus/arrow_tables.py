@@ -77,7 +77,7 @@ def _rows(
 
 
 def _rows_in_a_block(rows: int, size: int) -> int:
-    return min(max(BLOCK_BYTES * rows // max(size, 1), 1), MOST_ROWS_AT_ONCE)
+    return min(max(2 * BLOCK_BYTES * rows // max(size, 1), 1), MOST_ROWS_AT_ONCE)
 
 
 def row_group_sizes(file: OpenFile) -> list[int]:

@@ -3,28 +3,17 @@
 import numpy as np
 
 from mergelab.corpus.blocks import TextBlock
-from mergelab.corpus.scanning import count_byte, is_valid_utf8
-
-NEWLINE, RETURN, SPACE = b"\n\r "
+from mergelab.corpus.scanning import INVALID, NEWLINE, SPACE, copy_with_unix_line_ends, survey
 
 
 def one_document(data: bytes, continues: bool = False) -> TextBlock:
     return TextBlock(np.frombuffer(data, np.uint8), np.array([0, len(data)]), continues)
 
 
-def count_newlines(data: np.ndarray) -> int:
-    return count_byte(data, NEWLINE)
-
-
 def with_unix_line_ends(block: TextBlock) -> TextBlock:
-    if not count_byte(block.data, RETURN):
-        return block
-    returns = np.flatnonzero(block.data == RETURN)
-    within = returns[block.offsets[np.searchsorted(block.offsets, returns + 1)] != returns + 1]  # not a document's end
-    dropped = within[block.data[within + 1] == NEWLINE]
-    data = block.data.copy()
-    data[returns] = NEWLINE
-    return TextBlock(np.delete(data, dropped), block.offsets - np.searchsorted(dropped, block.offsets), block.continues)
+    data, offsets = np.empty(len(block.data) + 1, np.uint8), np.zeros_like(block.offsets)
+    copy_with_unix_line_ends(block.data, block.offsets, data, offsets)
+    return TextBlock(data[: offsets[-1]], offsets, block.continues)
 
 
 def split_lines(data: np.ndarray) -> TextBlock:
@@ -55,8 +44,7 @@ def first_invalid_byte(text: bytes) -> int | None:
 
 def is_utf8(block: TextBlock) -> np.ndarray:
     """For each document, whether it is valid."""
-    first_bytes = block.data[block.offsets[block.offsets < len(block.data)]]
-    if is_valid_utf8(block.data) and not (first_bytes & 0xC0 == 0x80).any():  # none starts inside a character
+    if not survey(block.data, block.offsets)[0] & INVALID:
         return np.ones(len(block.offsets) - 1, bool)
     return np.array([first_invalid_byte(text) is None for text in block.texts()])
 

@@ -14,6 +14,7 @@ from mergelab.corpus.blocks import BLOCK_BYTES, TextBlock
 from mergelab.corpus.columns import CHAT_COLUMNS, Column, Rows
 from mergelab.corpus.opening import OpenFile
 from mergelab.corpus.options import Reading
+from mergelab.corpus.scanning import HAS_RETURN, INVALID, survey
 from mergelab.corpus.tables import table_rows
 from mergelab.corpus.text import CHARACTER_END, LINE_END, chunks
 from mergelab.errors import InputError
@@ -43,12 +44,13 @@ def _not_utf8(place: str, reading: Reading, whole_file: bool = False) -> InputEr
 def _pieces(file: OpenFile, reading: Reading) -> Iterator[TextBlock]:
     line = 1
     for number, chunk in enumerate(chunks(file, CHARACTER_END)):
-        block = cleaning.with_unix_line_ends(cleaning.one_document(chunk, bool(number or file.start)))
-        if not cleaning.is_utf8(block)[0]:
-            line += cleaning.count_newlines(block.data[: cleaning.first_invalid_byte(block.data.tobytes())])
+        block = cleaning.one_document(chunk, bool(number or file.start))
+        faults, newlines = survey(block.data, block.offsets)
+        if faults & INVALID:
+            line += chunk.count(b"\n", 0, cleaning.first_invalid_byte(chunk))
             raise _not_utf8(file.at_line(line), reading, whole_file=True)
-        line += cleaning.count_newlines(block.data)
-        yield block
+        line += newlines
+        yield cleaning.with_unix_line_ends(block) if faults & HAS_RETURN else block
 
 
 def _pieces_if_valid(file: OpenFile, reading: Reading, skipped: Skipped) -> Iterator[TextBlock]:
@@ -66,8 +68,8 @@ def _pieces_if_valid(file: OpenFile, reading: Reading, skipped: Skipped) -> Iter
 def whole_file(file: OpenFile, reading: Reading, skipped: Skipped) -> Iterator[TextBlock]:
     """The pieces of a file that is one document."""
     pieces = _pieces_if_valid(file, reading, skipped) if reading.skip_invalid else _pieces(file, reading)
-    first = list(islice(pieces, 2))
-    is_blank = not file.start and len(first) == 1 and not cleaning.has_text(first[0])[0]
+    first = list(islice(pieces, 2 if file.end is None else 0))
+    is_blank = len(first) == 1 and not cleaning.has_text(first[0])[0]
     if is_blank or not file.head:
         skipped.empty += 1
     else:
@@ -80,7 +82,8 @@ def _line_rows(file: OpenFile) -> Iterator[Rows]:
 
     line = 1
     for chunk in chunks(file, LINE_END):
-        lines = cleaning.split_lines(cleaning.with_unix_line_ends(cleaning.one_document(chunk)).data)
+        text = cleaning.one_document(chunk)
+        lines = cleaning.split_lines((cleaning.with_unix_line_ends(text) if b"\r" in chunk else text).data)
         yield Rows([lines], partial(place, line))
         line += len(lines.offsets) - 1
 
@@ -98,14 +101,20 @@ def file_rows(
 
 def kept_rows(rows: Rows, reading: Reading, skipped: Skipped) -> tuple[list[TextBlock], np.ndarray]:
     """The columns of the rows that are documents, and for each row whether it is one."""
+    faults = [survey(block.data, block.offsets)[0] for block in rows.columns]
+    valid = np.ones(len(rows.columns[0].offsets) - 1, bool)
+    if not any(faults):
+        return rows.columns, valid
     filled = cleaning.has_text(rows.columns[0])
-    valid = np.logical_and.reduce([cleaning.is_utf8(block) for block in rows.columns])
+    for block, own in zip(rows.columns, faults, strict=True):
+        if own & INVALID:
+            valid &= cleaning.is_utf8(block)
     if (invalid := filled & ~valid).any() and not reading.skip_invalid:
         raise _not_utf8(rows.place(int(invalid.argmax())), reading)
     skipped.invalid += int(invalid.sum())
     skipped.empty += int((~filled).sum())
     text, *labels = (cleaning.only(block, filled & valid) for block in rows.columns)
-    return [cleaning.with_unix_line_ends(text), *labels], filled & valid
+    return [cleaning.with_unix_line_ends(text) if faults[0] & HAS_RETURN else text, *labels], filled & valid
 
 
 def file_blocks(
@@ -116,8 +125,8 @@ def file_blocks(
         yield from whole_file(file, reading, skipped)
         return
     for rows in file_rows(file, kind, reading, row_groups=row_groups):
-        (text,), kept = kept_rows(rows, reading, skipped)
-        if kept.any():
+        (text,), _ = kept_rows(rows, reading, skipped)
+        if len(text.data):
             yield text
 
 

@@ -16,9 +16,9 @@ import pyarrow.json
 
 from mergelab.corpus.arrays import single, to_block
 from mergelab.corpus.blocks import TextBlock
-from mergelab.corpus.cleaning import count_newlines
 from mergelab.corpus.columns import Column, Rows, cell_text, field_names, find_path, gathered, no_column, not_text
 from mergelab.corpus.opening import OpenFile
+from mergelab.corpus.scanning import count_newlines
 from mergelab.corpus.text import LINE_END, chunks, refuse_wide_encodings
 from mergelab.errors import InputError
 

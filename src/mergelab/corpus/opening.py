@@ -4,6 +4,7 @@ import bz2
 import codecs
 import io
 import lzma
+import os
 import re
 import shutil
 import sys
@@ -41,32 +42,27 @@ class OpenFile(NamedTuple):
     head: bytes  # how the file starts
     stream: IO[bytes]
     path: str | None = None  # where the same bytes can be read again, if anywhere
-    start: int = 0  # where in that file `stream` starts
+    start: int = 0  # with `end`, the only bytes of that file to read
+    end: int | None = None
 
     def at_line(self, line: int) -> str:
-        """A line of `stream`, counted from 1, as messages name it."""
-        if self.start and self.path:
-            with Path(self.path).open("rb") as file:
-                before = _Resumed(b"", file, self.start)
-                line += sum(chunk.count(b"\n") for chunk in iter(lambda: before.read(1 << 20), b""))
+        """A line, counted from 1 at `start`, as messages name it."""
+        for position in range(0, self.start, 1 << 20):
+            line += os.pread(self.stream.fileno(), min(1 << 20, self.start - position), position).count(b"\n")
         return f"{self.place}, line {line}"
 
 
 class _Resumed(io.RawIOBase):
-    """The `head` that was taken from a stream, and then up to `limit` bytes more of it."""
+    """The `head` that was taken from a stream, and then the rest of it."""
 
-    def __init__(self, head: bytes, rest: Any, limit: int = sys.maxsize) -> None:
-        self.head, self.rest, self.limit = io.BytesIO(head), rest, limit
+    def __init__(self, head: bytes, rest: Any) -> None:
+        self.head, self.rest = io.BytesIO(head), rest
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        if size := self.head.readinto(buffer):
-            return size
-        size = self.rest.readinto(memoryview(buffer)[: self.limit])
-        self.limit -= size
-        return size
+        return self.head.readinto(buffer) or self.rest.readinto(buffer)
 
 
 class _LargeReads(io.BufferedReader):
@@ -103,28 +99,32 @@ def refuse_unread_format(name: str) -> None:
 
 
 @contextmanager
-def open_file(path: PathLike, place: str | None = None) -> Iterator[OpenFile]:
-    """Open a file, a pipe or `-`. Damage that is met while it is open becomes an InputError."""
-    place = place or ("standard input" if path == STANDARD_INPUT else str(path))
-    refuse_unread_format(place)
+def _naming_damage(place: str) -> Iterator[None]:
     try:
-        if path == STANDARD_INPUT:
-            yield unpacked(place, sys.stdin.buffer)
-        else:
-            with Path(path).open("rb") as stream:
-                yield unpacked(place, stream, str(path) if stream.seekable() else None)
+        yield
     except (*DAMAGE, *ARCHIVE_DAMAGE) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"{place} cannot be read: {cause}. Check the file.") from None
 
 
 @contextmanager
-def open_range(path: str, start: int, end: int) -> Iterator[OpenFile]:
-    """The bytes between two positions of a file that is not compressed."""
-    with open_file(path) as file, Path(path).open("rb") as stream:
-        if start or stream.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
-            stream.seek(start)
-        yield file._replace(stream=io.BufferedReader(_Resumed(b"", stream, end - stream.tell())), start=start)
+def open_file(path: PathLike, place: str | None = None) -> Iterator[OpenFile]:
+    """Open a file, a pipe or `-`. Damage that is met while it is open becomes an InputError."""
+    place = place or ("standard input" if path == STANDARD_INPUT else str(path))
+    refuse_unread_format(place)
+    with _naming_damage(place):
+        if path == STANDARD_INPUT:
+            yield unpacked(place, sys.stdin.buffer)
+        else:
+            with Path(path).open("rb") as stream:
+                yield unpacked(place, stream, str(path) if stream.seekable() else None)
+
+
+@contextmanager
+def open_range(file: OpenFile, start: int, end: int) -> Iterator[OpenFile]:
+    """Open again, between two positions, a file that has a `path`."""
+    with _naming_damage(file.place), Path(str(file.path)).open("rb", buffering=0) as stream:
+        yield file._replace(stream=stream, start=start, end=end)
 
 
 @contextmanager

@@ -11,9 +11,10 @@ import numpy as np
 
 from mergelab.corpus.arrays import single, to_numpy
 from mergelab.corpus.blocks import TextBlock
-from mergelab.corpus.cleaning import NEWLINE, has_text, split_lines
+from mergelab.corpus.cleaning import has_text, split_lines
 from mergelab.corpus.hashing import hash_each
 from mergelab.corpus.rows import joined_rows
+from mergelab.corpus.scanning import NEWLINE
 from mergelab.corpus.store import PARTS, Corpus
 from mergelab.errors import InputError
 from mergelab.files import atomic

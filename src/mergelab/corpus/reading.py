@@ -19,12 +19,12 @@ from mergelab.corpus.inputs import Inputs, check_language_count, files_and_langu
 from mergelab.corpus.opening import STANDARD_INPUT, OpenFile, open_file, open_range
 from mergelab.corpus.options import Reading
 from mergelab.corpus.patterns import Match
-from mergelab.corpus.text import CHARACTER_END, LINE_END, read_to_cut
+from mergelab.corpus.text import CHARACTER_END, LINE_END, byte_ranges
 from mergelab.languages import spelled_as
 
 SMALLEST_STREAM_BYTES = 2 << 20
 LARGEST_STREAM_BYTES = 32 << 20
-STREAMS_WANTED = 128  # enough that the last ones leave no thread idle for long
+STREAMS_WANTED = 64  # enough that the last ones leave no thread idle for long
 
 Portion = Callable[[Skipped], Iterator[TextBlock]]
 
@@ -41,23 +41,16 @@ def _whole_files(matches: Sequence[Match], reading: Reading, skipped: Skipped) -
             raise no_text(opened, reading)
 
 
-def _byte_range(path: str, start: int, end: int, kind: str, reading: Reading, skipped: Skipped) -> Iterator[TextBlock]:
-    with open_range(path, start, end) as file:
+def _byte_range(
+    whole: OpenFile, start: int, end: int, kind: str, reading: Reading, skipped: Skipped
+) -> Iterator[TextBlock]:
+    with open_range(whole, start, end) as file:
         yield from file_blocks(file, kind, reading, skipped)
 
 
 def _row_groups(path: str, groups: range, reading: Reading, skipped: Skipped) -> Iterator[TextBlock]:
     with open_file(path) as file:
         yield from file_blocks(file, "parquet", reading, skipped, groups)
-
-
-def _byte_cuts(path: str, size: int, step: int, between_lines: bool) -> list[int]:
-    cuts = [0]
-    with Path(path).open("rb") as file:
-        while cuts[-1] + step < size:
-            position = file.seek(cuts[-1] + step)
-            cuts.append(position + len(read_to_cut(file, LINE_END if between_lines else CHARACTER_END, path)[0]))
-    return cuts if cuts[-1] == size else [*cuts, size]
 
 
 def _row_group_cuts(file: OpenFile, step: int) -> list[int]:
@@ -82,8 +75,9 @@ def _large_file_portions(match: Match, size: int, step: int, reading: Reading) -
     is_whole = is_one_document(str(kind), reading)
     if kind not in ("text", "jsonl") or (is_whole and reading.skip_invalid):
         return [partial(_whole_files, [match], reading)]
-    cuts = _byte_cuts(match.path, size, step, between_lines=not is_whole)
-    return [partial(_byte_range, match.path, start, end, str(kind), reading) for start, end in pairwise(cuts)]
+    with open_range(file, 0, size) as whole:
+        ranges = list(byte_ranges(whole, CHARACTER_END if is_whole else LINE_END, step))
+    return [partial(_byte_range, file, start, end, str(kind), reading) for start, end in ranges]
 
 
 def _is_regular(match: Match) -> bool:

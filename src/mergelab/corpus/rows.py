@@ -8,7 +8,6 @@ import pyarrow as pa
 
 from mergelab.corpus.arrays import single, to_arrow, to_block, to_numpy
 from mergelab.corpus.blocks import TextBlock
-from mergelab.corpus.cleaning import NEWLINE
 
 
 def rows_as_block(table: pa.Table) -> TextBlock:
@@ -20,7 +19,7 @@ def rows_as_block(table: pa.Table) -> TextBlock:
 def joined_rows(table: pa.Table) -> TextBlock:
     """Each row's text, with a newline in front of it if it starts a document."""
     text, starts_document = to_block(table["text"]), ~to_numpy(table["continues"])
-    data = np.insert(text.data, text.offsets[:-1][starts_document], NEWLINE)
+    data = np.insert(text.data, text.offsets[:-1][starts_document], ord("\n"))
     return TextBlock(data, text.offsets + np.concatenate([[0], np.cumsum(starts_document)]))
 
 

@@ -1,4 +1,4 @@
-"""Two passes over every byte that is read. Neither has a branch, so the compiler turns them into vector code.
+"""The passes over every byte that is read. The checks have no branch, so the compiler turns them into vector code.
 
 Arrow checks UTF-8 at under 1 GB a second outside ASCII, which would be a quarter of the time of counting Hindi.
 """
@@ -6,6 +6,9 @@ Arrow checks UTF-8 at under 1 GB a second outside ASCII, which would be a quarte
 import numpy as np
 
 from mergelab.kernels.calling import inline, kernel
+
+NEWLINE, RETURN, SPACE = b"\n\r "
+INVALID, HAS_RETURN, HAS_BLANK = 1, 2, 4
 
 
 @inline
@@ -24,8 +27,8 @@ def _byte_or_zero(data: np.ndarray, position: int) -> int:
     return data[position] if 0 <= position < len(data) else 0
 
 
-@kernel
-def is_valid_utf8(data: np.ndarray) -> bool:
+@inline
+def _is_utf8(data: np.ndarray) -> bool:
     broken = False
     for at in range(len(data) - 3):
         broken |= _breaks_utf8(data[at], data[at + 1], data[at + 2], data[at + 3])
@@ -35,10 +38,45 @@ def is_valid_utf8(data: np.ndarray) -> bool:
     return not broken
 
 
-@kernel
-def count_byte(data: np.ndarray, byte: int) -> int:
+@inline
+def _count(data: np.ndarray, byte: int) -> int:
     """`data` is under 4 GiB: a 32-bit count fits twice as many bytes in a vector."""
     count, wanted = np.uint32(0), np.uint8(byte)
     for at in range(len(data)):
         count = np.uint32(count + np.uint32(data[at] == wanted))
     return int(count)
+
+
+@kernel
+def count_newlines(data: np.ndarray) -> int:
+    return _count(data, NEWLINE)
+
+
+@kernel
+def survey(data: np.ndarray, offsets: np.ndarray) -> tuple[int, int]:
+    """What is amiss in a block's documents, as a sum of flags, and its newlines. One call waits once for the GIL."""
+    faults = 0 if _is_utf8(data) else INVALID
+    if _count(data, RETURN):
+        faults |= HAS_RETURN
+    for document in range(len(offsets) - 1):
+        at, end = offsets[document], offsets[document + 1]
+        if at < end and data[at] & 0xC0 == 0x80:  # it starts inside a character
+            faults |= INVALID
+        while at < end and data[at] <= SPACE:
+            at += 1
+        if at == end:
+            faults |= HAS_BLANK
+    return faults, _count(data, NEWLINE)
+
+
+@kernel
+def copy_with_unix_line_ends(data: np.ndarray, offsets: np.ndarray, copy: np.ndarray, copy_offsets: np.ndarray) -> None:
+    size = 0
+    for document in range(len(offsets) - 1):
+        follows_return = False
+        for at in range(np.uint64(offsets[document]), np.uint64(offsets[document + 1])):
+            byte = data[at]
+            copy[np.uint64(size)] = NEWLINE if byte == RETURN else byte
+            size += not (follows_return and byte == NEWLINE)
+            follows_return = byte == RETURN
+        copy_offsets[document + 1] = size

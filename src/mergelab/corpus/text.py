@@ -1,5 +1,7 @@
 """Users' text files: UTF-8 with any line ends, streamed in chunks that end at a line or a character."""
 
+import codecs
+import os
 import re
 from collections.abc import Iterable, Iterator
 from typing import IO
@@ -10,6 +12,7 @@ from mergelab.files import PathLike
 from mergelab.limits import MAX_LINE_BYTES, MAX_PRETOKEN_BYTES
 
 BLOCK_BYTES = 1 << 20
+RANGE_BLOCKS = 3  # read at once from a range of bytes: with many threads, each call costs a wait for the GIL
 WINDOW_BYTES = 1 << 12
 # A chunk ends where one of these matches ends: never inside a character, nor between `\r` and `\n`.
 LINE_END = re.compile(rb"[\n\r](?:(?<=\n)|(?=[^\n]))")
@@ -34,7 +37,7 @@ def refuse_wide_encodings(file: OpenFile) -> None:
         raise InputError(f"{file.place}, line 1: this is UTF-16 or binary data, not UTF-8. Save the file as UTF-8.")
 
 
-def read_to_cut(stream: IO[bytes], cut: re.Pattern[bytes], place: str) -> tuple[bytes, bytes]:
+def _read_to_cut(stream: IO[bytes], cut: re.Pattern[bytes], place: str) -> tuple[bytes, bytes]:
     """The bytes before the next cut, and those that were read past it."""
     pieces: list[bytes] = []
     while window := stream.read(WINDOW_BYTES):
@@ -46,12 +49,29 @@ def read_to_cut(stream: IO[bytes], cut: re.Pattern[bytes], place: str) -> tuple[
     return b"".join(pieces), b""
 
 
+def byte_ranges(file: OpenFile, cut: re.Pattern[bytes], step: int) -> Iterator[tuple[int, int]]:
+    """Divide a range of bytes at the first cut after each `step`."""
+    start, last = file.start, file.end or 0
+    while start < last:
+        end = last
+        if start + step + step // 4 < last:
+            position = file.stream.seek(start + step)
+            end = min(position + len(_read_to_cut(file.stream, cut, file.place)[0]), last)
+        yield start, end
+        start = end
+
+
 def chunks(file: OpenFile, cut: re.Pattern[bytes]) -> Iterator[bytes]:
     """About a block at a time. Reading, and joining a mebibyte or more, both release the GIL."""
     refuse_wide_encodings(file)
+    if file.end is not None:
+        for start, end in byte_ranges(file, cut, RANGE_BLOCKS * BLOCK_BYTES):
+            chunk = os.pread(file.stream.fileno(), end - start, start)
+            yield chunk if start else chunk.removeprefix(codecs.BOM_UTF8)
+        return
     carried = b""
     while body := file.stream.read(BLOCK_BYTES):
-        tail, past = read_to_cut(file.stream, cut, file.place)
+        tail, past = _read_to_cut(file.stream, cut, file.place)
         yield b"".join([carried, body, tail])
         carried = past
     if carried:
