@@ -96,6 +96,7 @@ def test_a_pattern_in_tiktokens_dialect_encodes_but_is_not_exported_with_another
         ("::metaspace", bytes, "holds bytes"),
         ("::(a", bytes, "pattern"),
         ("::a*", bytes, "pattern"),
+        ("::qwen", lambda data: b"", "holds no tokens"),
         ("::qwen", lambda data: data[:100].rpartition(b"\n")[0], "of the 256 bytes have no rank"),
         ("::qwen", lambda data: data + b"not base 64\n", "line 696"),
         ("::qwen", lambda data: data + b"enp6eno= 5\n", "a rank of its own"),
@@ -133,6 +134,13 @@ def test_a_malformed_merge_names_its_line(tmp_path, line, cause):
     only_the_pair(train_bpe(counted("ab"), 300), tmp_path)
     (tmp_path / "merges.txt").write_text(f"#version: 0.2\na b\n{line}\n")
     with pytest.raises(InputError, match=f"line 3: .*{cause}"):
+        load_tokenizer(tmp_path)
+
+
+def test_a_merges_file_that_is_cut_short_is_refused(trained, tmp_path):
+    merges = only_the_pair(trained, tmp_path) / "merges.txt"
+    merges.write_text("\n".join(merges.read_text().split("\n")[:-41]))
+    with pytest.raises(InputError, match="no merge for 40 tokens"):
         load_tokenizer(tmp_path)
 
 

@@ -62,13 +62,13 @@ def _read_parts(path: Path, pattern: str | None) -> TokenizerParts:
     has_model = definition is not None and isinstance(definition.get("model"), dict)
     if path.name in ("vocab.json", "merges.txt") and not has_model:
         return vocab_merges.read_pair(path.parent, _pre_tokenizer(pattern or "gpt2"), config)
+    if definition is None:
+        parts = sentencepiece_model.read_serialized(contents, config)
+    else:
+        parts = read_definition(definition, config)
     if pattern:
         raise InputError(f"{path} says itself how text is cut. Leave out {PATTERN_MARK}{pattern}.")
-    return (
-        sentencepiece_model.read_serialized(contents, config)
-        if definition is None
-        else read_definition(definition, config)
-    )
+    return parts
 
 
 def _ready(parts: TokenizerParts) -> Tokenizer:

@@ -35,12 +35,12 @@ from mergelab.tokenizer.published import TIKTOKEN_ENCODINGS, Encoding
 CONFIG_KEY = "tiktoken"  # in tokenizer_config.json
 KNOWN_PATTERNS = {design.pattern for design in DESIGNS.values()} | {TIKTOKEN_ENCODINGS["cl100k_base"].pattern}
 ENTRY = rb"[A-Za-z0-9+/=]+[ \t]+\d+"
-MALFORMED_LINE = re.compile(rb"^(?![ \t]*(?:%b)?[ \t\r]*$)" % ENTRY, re.MULTILINE)
+MALFORMED_LINE = re.compile(rb"^(?![ \t]*(?:%b)?[ \t]*$)" % ENTRY, re.MULTILINE)
 IN_BYTE_SPELLING = re.compile(f"[{re.escape(BYTE_CHARACTERS)}]*")
 
 
 def is_rank_file(contents: bytes) -> bool:
-    return bool(re.match(rb"\s*%b[ \t\r]*\n" % ENTRY, contents))
+    return bool(re.match(rb"\s*%b[ \t]*[\r\n]" % ENTRY, contents))
 
 
 def _cut(joined: AnyStr, pieces: Iterable[Sized]) -> list[AnyStr]:
@@ -49,6 +49,7 @@ def _cut(joined: AnyStr, pieces: Iterable[Sized]) -> list[AnyStr]:
 
 
 def _read_lines(contents: bytes) -> tuple[list[bytes], list[int]]:
+    contents = contents.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if malformed := MALFORMED_LINE.search(contents):
         number = contents.count(b"\n", 0, malformed.start()) + 1
         raise ValueError(f"line {number} is not a token in base 64, a space and a rank")

@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+import numpy as np
+
 from mergelab.counting.pre_tokenizer import PreTokenizer
 from mergelab.counting.spelling import BYTE_CHARACTERS
 from mergelab.errors import InputError
@@ -13,6 +15,7 @@ from mergelab.tokenizer.models import BPE, NO_PART, merge_array
 from mergelab.tokenizer.parts import Json, Origin, TokenizerParts
 
 MERGES_HEADER = "#version: 0.2"
+FEW_TOKENS = 8
 
 
 def _text_of(path: Path) -> str:
@@ -51,16 +54,27 @@ def read_model(folder: Path) -> BPE:
     return BPE(tokens_by_id(ids), "bytes", merge_array(merges))
 
 
+def _check_whole(folder: Path, model: BPE, unmerged: list[str]) -> None:
+    """A few tokens may have no merge, such as padding. Many that two others spell show that merges are missing."""
+    known = set(model.tokens)
+    lost = [token for token in unmerged if any({token[:cut], token[cut:]} <= known for cut in range(1, len(token)))]
+    if len(lost) > max(FEW_TOKENS, len(known) // 100):
+        raise InputError(
+            f"{folder / 'merges.txt'} has no merge for {len(lost):,} tokens of vocab.json, such as {lost[0]!r}. "
+            "Check that it is whole, and that the two files belong together."
+        )
+
+
 def read_pair(folder: Path, pre_tokenizer: PreTokenizer, config: Json) -> TokenizerParts:
     """The files name no special tokens. Those are the ones in brackets, such as `<s>`, that no merge makes."""
     model = read_model(folder)
-    is_merged = (model.parts[:, 0] != NO_PART).tolist()
-    if not set(model.symbols).issubset(BYTE_CHARACTERS) or any(symbol + "</w>" in model.tokens for symbol in "ae"):
+    if not set(model.symbols).issubset(BYTE_CHARACTERS) or "e</w>" in model.tokens:
         raise InputError(
             f"{folder / 'vocab.json'} is not in GPT-2's spelling of bytes, and these two files do not say how else "
             "text is cut. Name the model's tokenizer.json."
         )
-    unmerged = (token for token, merged in zip(model.tokens, is_merged, strict=True) if not merged)
+    unmerged = [model.tokens[number] for number in np.flatnonzero(model.parts[:, 0] == NO_PART)]
+    _check_whole(folder, model, unmerged)
     special = [token for token in unmerged if len(token) > 2 and token[0] + token[-1] in ("<>", "[]")]
     origin = Origin("tokenizer.json", model, pre_tokenizer, config=config)
     return TokenizerParts(model, pre_tokenizer, None, with_roles(special, config), origin)
