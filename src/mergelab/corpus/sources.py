@@ -169,15 +169,3 @@ class SourceReader:
         trimmed = (pc.utf8_trim_whitespace(to_strings(part)) for part in parts)
         given = pc.utf8_trim_whitespace(pc.binary_join_element_wise(*trimmed, string_scalar(" ")))
         return pc.if_else(to_arrow(to_numpy(pc.binary_length(given)) > 0), given, defaults)
-
-
-class Piece(NamedTuple):
-    text: bytes
-    continues: bool = False
-
-
-def read_files(paths: Sequence[Path], reading: Reading) -> Iterator[Piece]:
-    from mergelab.corpus.blocks import whole_documents
-    from mergelab.corpus.reading import text_streams
-
-    return map(Piece, whole_documents(text_streams(paths, reading)))

@@ -157,12 +157,6 @@ class Corpus:
             columns = (table[name].cast(pa.large_string()) if name == "lang" else table[name] for name in labels)
             yield from zip(*(column.to_pylist() for column in columns), to_block(table["text"]).texts(), strict=True)
 
-    def pieces(self, shard: int = 0, shards: int = 1) -> Iterator[bytes]:
-        return (text for (text,) in replace(self, share=(shard, shards)).rows())
-
-    def blocks(self) -> Iterator[bytes]:
-        return (joined_rows(table).data.tobytes() for table in self.tables(["text", "continues"]))
-
     def documents(self) -> Iterator[Document]:
         """Whole documents, one in memory at a time."""
 

@@ -9,7 +9,7 @@ from typing import IO
 from mergelab.corpus.opening import OpenFile, open_file
 from mergelab.errors import InputError
 from mergelab.files import PathLike
-from mergelab.limits import MAX_LINE_BYTES, MAX_PRETOKEN_BYTES
+from mergelab.limits import MAX_LINE_BYTES
 
 BLOCK_BYTES = 1 << 20
 RANGE_BLOCKS = 3  # read at once from a range of bytes: with many threads, each call costs a wait for the GIL
@@ -110,37 +110,6 @@ def read_lines(path: PathLike) -> Iterator[str]:
 def read_text(path: PathLike) -> str:
     """All of a small file."""
     return "".join(_text_chunks(path))
-
-
-def last_cut(text: bytes, separator: bytes = b" ") -> int:
-    """The position of the last `separator` that a visible character follows, or -1.
-
-    Every design starts a pre-token at such a space, and the byte-level designs at such a newline too.
-    """
-    position = len(text) - 4
-    while position > 0 and (position := text.rfind(separator, 0, position)) >= 0:
-        if not text[position + 1 : position + 5].decode(errors="replace")[0].isspace():
-            return position
-    return -1
-
-
-def cut_between_pretokens(chunks: Iterable[bytes], place: object) -> Iterator[bytes]:
-    """Regroup a stream of bytes into blocks that can be pre-tokenised apart."""
-    pending: list[bytes | memoryview] = []
-    size = 0
-    for chunk in chunks:
-        cut = last_cut(chunk)
-        if cut < 0 and size > MAX_PRETOKEN_BYTES:  # too long for metaspace, which will refuse it
-            cut = last_cut(chunk, b"\n")
-            if cut < 0 and size > MAX_LINE_BYTES:
-                raise InputError(f"{place}: over {MAX_LINE_BYTES >> 20} MiB pass without a break. Add line breaks.")
-        if cut < 0:
-            pending.append(chunk)
-            size += len(chunk)
-        else:
-            yield b"".join([*pending, memoryview(chunk)[:cut]])
-            pending, size = [chunk[cut:]], len(chunk) - cut
-    yield b"".join(pending)
 
 
 def lines_by_block(blocks: Iterable[tuple[object, bytes]]) -> Iterator[list[bytes]]:
