@@ -6,9 +6,6 @@ ime_mb = study.text_mb(ime.corpus)
 (ime_model,) = ime.model_plans()
 
 
-include: "language_models.smk"
-
-
 wildcard_constraints:
     epoch=r"[1-9]\d*",
 

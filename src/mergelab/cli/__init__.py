@@ -6,14 +6,16 @@ import click
 
 from mergelab.cli.encode import encode
 from mergelab.cli.evaluate import evaluate
+from mergelab.cli.extend import extend
 from mergelab.cli.init import init
+from mergelab.cli.prune import prune
 from mergelab.cli.show import show
 from mergelab.cli.train import train
 from mergelab.errors import InputError
 from mergelab.process import tune_process
 
 
-@click.group(commands=[train, evaluate, show, encode, init])
+@click.group(commands=[train, extend, prune, evaluate, show, encode, init])
 @click.version_option(package_name="mergelab")
 def commands() -> None:
     """Build and study tokenizers. For whole studies, run `snakemake --cores N`."""

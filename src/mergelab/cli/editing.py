@@ -6,11 +6,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from mergelab.corpus.options import Reading
 from mergelab.errors import InputError
 
 if TYPE_CHECKING:
-    from mergelab.corpus.blocks import TextStream
     from mergelab.tokenizer.tokenizer import Tokenizer
     from mergelab.trainers.editing.edited import EditedTokenizer, HeldoutTokens
 
@@ -42,20 +40,6 @@ def open_base(spec: str, out: Path) -> "Tokenizer":
         )
     check_folder(out)
     return base
-
-
-def open_texts(
-    files: tuple[str, ...], heldout: tuple[str, ...], reading: Reading
-) -> tuple[list["TextStream"], list["TextStream"] | None]:
-    """The text to learn from, and the text to measure on."""
-    from mergelab.corpus.reading import input_files, text_streams
-
-    if not heldout:
-        return text_streams(files, reading, rereadable=True), None
-    learned, measured = ({Path(match.path).resolve() for match in input_files(each)} for each in (files, heldout))
-    if both := learned & measured:
-        raise InputError(f"{min(both).name} is among both FILES and --heldout. Measure on other text.")
-    return text_streams(files, reading, rereadable=True), text_streams(heldout, reading)
 
 
 def _heldout_lines(heldout: "HeldoutTokens | None") -> list[str]:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from mergelab.cli.editing import editing_parameters, open_base, open_texts, save_and_report
+from mergelab.cli.editing import editing_parameters, open_base, save_and_report
 from mergelab.cli.reading import reading_options
 from mergelab.corpus.options import Reading
 
@@ -28,10 +28,11 @@ def extend(
 
     TOKENIZER is a file, a folder, hf:ORG/NAME or the name of a tiktoken encoding.
     """
+    from mergelab.api.applying import learned_and_heldout
     from mergelab.trainers.editing import extending
 
     base = open_base(tokenizer, out)
-    streams, measured = open_texts(files, heldout, reading)
+    streams, measured = learned_and_heldout(files, heldout, reading)
     edited = extending.extend(base, streams, add, keep_pattern, threads, measured)
     added = len(edited.tokenizer) - len(base)
     changes = [f"{out}: {edited.tokenizer.vocab_size:,} tokens, of which {added:,} are new, from id {len(base):,} on."]

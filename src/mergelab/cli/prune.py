@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from mergelab.cli.editing import editing_parameters, open_base, open_texts, save_and_report
+from mergelab.cli.editing import editing_parameters, open_base, save_and_report
 from mergelab.cli.reading import reading_options
 from mergelab.corpus.options import Reading
 
@@ -26,10 +26,11 @@ def prune(
 
     TOKENIZER is a file, a folder, hf:ORG/NAME or the name of a tiktoken encoding.
     """
+    from mergelab.api.applying import learned_and_heldout
     from mergelab.trainers.editing import pruning
 
     base = open_base(tokenizer, out)
-    streams, measured = open_texts(files, heldout, reading)
+    streams, measured = learned_and_heldout(files, heldout, reading)
     edited = pruning.prune(base, streams, vocab_size, threads, measured)
     removed = base.vocab_size - vocab_size
     save_and_report(edited, out, [f"{out}: {vocab_size:,} tokens, after {removed:,} were removed."])

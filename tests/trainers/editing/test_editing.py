@@ -152,7 +152,7 @@ def test_the_commands(folder, bases, tmp_path):
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [(["--out", "json"], "would be lost"), (["--out", "new", "--heldout", "te.txt"], "both FILES and --heldout")],
+    [(["--out", "json"], "would be lost"), (["--out", "new", "--heldout", "te.txt"], "also in --heldout")],
 )
 def test_the_command_keeps_its_base_and_its_heldout_text_apart(folder, arguments, message):
     assert message in error_of(cli(folder, "extend", "json", "te.txt", "--add", 5, *arguments, succeeds=False))
