@@ -9,6 +9,8 @@ import numpy as np
 
 from mergelab.counting.word_counts import WordCounts
 from mergelab.errors import InputError
+from mergelab.files import read_json
+from mergelab.tokenizer.formats.tokenizer_json_reading import read_definition
 from mergelab.tokenizer.loading import load_tokenizer
 from mergelab.tokenizer.models import BPE, NO_PART
 from mergelab.tokenizer.special_tokens import BYTE_TOKENS
@@ -65,6 +67,12 @@ def save_tokenizer(tokenizer: Tokenizer, folder: Path) -> None:
         tokenizer.save_all(folder)
     else:
         tokenizer.save(folder)
+
+
+def read_saved(file: Path) -> Tokenizer:
+    """A tokenizer that `save_tokenizer` wrote. `load_tokenizer` would also compile an encoder, to check the file."""
+    parts = read_definition(read_json(file), {})
+    return Tokenizer(parts.model, parts.pre_tokenizer, parts.normalization)
 
 
 def import_counterfactual(source: Path, spec: str, tokenizer: Path) -> None:

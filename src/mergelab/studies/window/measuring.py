@@ -1,24 +1,25 @@
 """Everything that is measured on one pair of tokenizers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from mergelab.corpus.arrays import strings_of, to_arrow
 from mergelab.corpus.store import Corpus
 from mergelab.counting.counter import count_words
 from mergelab.counting.word_counts import WordCounts
 from mergelab.files import atomic
-from mergelab.studies.window.counterfactual import is_prefix, load_imported, prefix, save_tokenizer
+from mergelab.studies.window.counterfactual import is_prefix, load_imported, prefix, read_saved, save_tokenizer
 from mergelab.studies.window.encoding import EncodedCounts
 from mergelab.studies.window.findings import Frequencies, WindowMeasures
 from mergelab.studies.window.morphology.scoring import Gold, boundary_scores
 from mergelab.studies.window.tokens import Window, token_bytes, unproducible, window_at, window_frequencies
 from mergelab.studies.window.verdict import judge_window
-from mergelab.tokenizer.loading import load_tokenizer
 from mergelab.tokenizer.tokenizer import Tokenizer
 
 
@@ -35,17 +36,23 @@ def frequency_summary(frequencies: np.ndarray) -> Frequencies:
     )
 
 
+def _strings(texts: Iterable[str]) -> pa.Array:
+    return strings_of(texts).cast(pa.string())
+
+
 def _write_table(path: Path, name: str, counterfactual: Tokenizer, window: Window, frequencies: np.ndarray) -> None:
     tokens = [counterfactual.tokens[token] for token in window.ids]
+    texts = (token_bytes(counterfactual, token).decode(errors="backslashreplace") for token in tokens)
+    no_reason = pa.nulls(len(tokens), pa.string())
     table = {
-        "tokenizer": [name] * len(tokens),
-        "id": window.ids,
-        "token": tokens,
-        "text": [token_bytes(counterfactual, token).decode(errors="backslashreplace") for token in tokens],
-        "side": np.where(window.observed, "observed", "oov"),
-        "frequency": frequencies,
-        "occurrences": window.occurrences,
-        "dropped": pa.array([reason or None for reason in window.dropped], pa.string()),
+        "tokenizer": _strings([name] * len(tokens)),
+        "id": to_arrow(window.ids),
+        "token": _strings(tokens),
+        "text": _strings(texts),
+        "side": _strings(np.where(window.observed, "observed", "oov")),
+        "frequency": to_arrow(frequencies),
+        "occurrences": to_arrow(window.occurrences),
+        "dropped": pc.if_else(to_arrow(window.kept), no_reason, _strings(window.dropped)),
     }
     with atomic(path) as partial:
         pq.write_table(pa.table(table), partial)
@@ -87,7 +94,7 @@ def measure_window(
     model_spec: str,
 ) -> WindowMeasures:
     """Write the model tokenizer and the table of window tokens. `parts` and `counts` are counted on and judged on."""
-    counterfactual = load_tokenizer(counterfactual_file)
+    counterfactual = read_saved(counterfactual_file)
     counted, judging = (
         PartCounts(file, Corpus(corpus, split, part) if corpus else None)
         for file, part in zip(counts, parts, strict=True)

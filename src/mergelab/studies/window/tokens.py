@@ -56,6 +56,12 @@ def token_bytes(tokenizer: Tokenizer, token: str) -> bytes:
         return token.encode()
 
 
+def _byte_lengths(tokenizer: Tokenizer, tokens: list[str]) -> np.ndarray:
+    if tokenizer.bpe.alphabet == "bytes":  # spelled with a character for each byte
+        return np.array(list(map(len, tokens)))
+    return np.array([len(token_bytes(tokenizer, token)) for token in tokens])
+
+
 def _fits_a_pretoken(tokenizer: Tokenizer, token: str) -> bool:
     raw = token_bytes(tokenizer, token)
     whole_characters = raw.decode(errors="ignore").encode()
@@ -117,8 +123,7 @@ def window_at(
     if counts is not None:
         encoded = EncodedCounts(model.bpe if model else prefix(counterfactual.bpe, cutoff), counts)
         occurrences = np.where(observed, encoded.occurrences(in_model[ids]), encoded.adjacencies(in_model[parts]))
-    length = np.array([len(token_bytes(counterfactual, token)) for token in tokens[ids[0] : ids[-1] + 1]])
-    return Window(cutoff, ids, parts, length, dropped, occurrences)
+    return Window(cutoff, ids, parts, _byte_lengths(counterfactual, tokens[ids[0] : ids[-1] + 1]), dropped, occurrences)
 
 
 def first_merged(counterfactual: Tokenizer) -> int:

@@ -1,5 +1,7 @@
 """Whether a corpus gives a window enough data for a regression discontinuity."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from mergelab.counting.word_counts import WordCounts
@@ -7,6 +9,7 @@ from mergelab.studies.window.findings import NOT_HELD_OUT, VerdictWithCutoffs, W
 from mergelab.studies.window.regression import common_slope_jump
 from mergelab.studies.window.tokens import IN_MODEL, NOT_IN_MODEL, Window, first_merged, window_at
 from mergelab.tokenizer.tokenizer import Tokenizer
+from mergelab.trainers.bpe.replay import Replay
 
 MOST_ON_THE_WRONG_SIDE = 0.05
 MOST_NEVER_OCCURRING = 0.05
@@ -64,23 +67,40 @@ def verdict(window: Window) -> WindowVerdict:
     )
 
 
+def _other_windows(
+    window: Window, counterfactual: Tokenizer, heldout: WordCounts, impossible: np.ndarray | None
+) -> Iterator[Window]:
+    """The windows at the cutoffs that are tried, with the same ratio of half-width to cutoff."""
+    # One pass over the merges serves every cutoff, but is exact only for a vocabulary that was trained here.
+    replay = Replay(heldout, counterfactual) if impossible is None else None
+    for cutoff in TRIED_CUTOFFS:
+        width = max(cutoff * (len(window.ids) // 2) // window.cutoff, 1)
+        fits = first_merged(counterfactual) <= cutoff - width and cutoff + width < len(counterfactual)
+        if cutoff == window.cutoff or not fits:
+            continue
+        if replay is None:
+            yield window_at(counterfactual, heldout, cutoff, width, impossible)
+        else:
+            replay.advance(cutoff)
+            other = window_at(counterfactual, None, cutoff, width)
+            occurrences = np.where(other.observed, replay.token_counts()[other.ids], replay.adjacencies()[other.ids])
+            yield other._replace(occurrences=occurrences)
+
+
 def judge_window(
     window: Window, counterfactual: Tokenizer, heldout: WordCounts | None, impossible: np.ndarray | None = None
 ) -> VerdictWithCutoffs:
-    """The window's verdict, with the cutoffs that pass at the same ratio of half-width to cutoff.
+    """The window's verdict, with the cutoffs that pass. Only an imported counterfactual has `impossible` ids.
 
     Without `heldout` text none passes, since every token occurs in the text that it was learned from.
     """
     judged, supported = verdict(window), []
     if heldout is None:
-        judged.valid, judged.reasons = False, [NOT_HELD_OUT, *judged.reasons]
+        judged.valid = False
+        judged.reasons.insert(0, NOT_HELD_OUT)
     else:
-        supported = [window.cutoff] if judged.valid else []
-        for cutoff in set(TRIED_CUTOFFS) - {window.cutoff}:
-            width = max(cutoff * (len(window.ids) // 2) // window.cutoff, 1)
-            fits = first_merged(counterfactual) <= cutoff - width and cutoff + width < len(counterfactual)
-            if fits and verdict(window_at(counterfactual, heldout, cutoff, width, impossible)).valid:
-                supported.append(cutoff)
+        windows = [window, *_other_windows(window, counterfactual, heldout, impossible)]
+        supported = sorted(each.cutoff for each in windows if verdict(each).valid)
     return VerdictWithCutoffs(
-        **dict(judged), largest_supported_cutoff=max(supported, default=None), supported_cutoffs=sorted(supported)
+        **dict(judged), largest_supported_cutoff=max(supported, default=None), supported_cutoffs=supported
     )
