@@ -1,109 +1,137 @@
-"""The solved generalist and our parity-aware BPE against ParityBpeTrainer of tokenizers 0.23.3."""
+"""The balanced tokenizer against plain BPE and ParityBpeTrainer of tokenizers 0.23.3, and the time that it takes.
 
+CASES, in the environment, chooses some of the corpora in fairness_cases.py. The peer's tokenizers are kept between runs.
+"""
+
+import json
+import os
+import random
+import subprocess
 from functools import partial
+from itertools import cycle
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import tokenizers
-from harness import DATA, ROOT, SCRATCH, compare, in_process, peer, run_chosen
+from fairness_cases import CASES, Prepared, prepared
+from harness import PEERS, ROOT, compare, in_process, peer, run_chosen
 
-import mergelab
-from mergelab.corpus.preparing import prepare_corpus
-from mergelab.corpus.splitting import split_corpus
-from mergelab.corpus.store import PARTS, Corpus
-from mergelab.counting.units import count_units
-from mergelab.pipeline.loading import load_config
-from mergelab.studies.fairness.fitting import Size, fit_parity_aware
-from mergelab.studies.fairness.preparing import prepare_text
-from mergelab.studies.fairness.settings import STANDARD_LANGUAGES, STANDARD_WEIGHTS
+from mergelab.corpus.store import Corpus
+from mergelab.studies.fairness.balanced import with_alphabet
+from mergelab.studies.fairness.fitting import fit_parity_aware
+from mergelab.studies.fairness.settings import STANDARD_WEIGHTS
 from mergelab.studies.fairness.solving import solve
-from mergelab.studies.fairness.texts import Counted, text_path
+from mergelab.tokenizer.loading import load_tokenizer
+from mergelab.tokenizer.tokenizer import Tokenizer
+from mergelab.trainers.balancing.costs import trained_alone
+from mergelab.trainers.balancing.search import train_balanced
+from mergelab.trainers.balancing.validation import ValidationText, unseen_validation
+from mergelab.trainers.methods import train
+from mergelab.trainers.options import TrainingOptions, TrainingText
 
-FOLDER = SCRATCH / "fairness"
-SIZE = Size(10_000, 1000)
-Files = dict[str, list[Path]]
-
-
-def _texts(study: str, languages: list[str], seed: int) -> Files:
-    """Each part's text files, as the pipeline makes them."""
-    config: Any = load_config([ROOT / f"workflow/studies/{study}.yaml"], {"data": str(DATA)})
-    corpus, split = FOLDER / "corpus.parquet", FOLDER / "split.parquet"
-    prepare_corpus(study, config.corpora[config.fairness.corpus], {}, corpus, FOLDER / "summary.json")
-    split_corpus(study, corpus, split, {"seed": seed, "train": 0.6, "validation": 0.2})
-    for part in PARTS:
-        prepare_text(Corpus(corpus, split, part), FOLDER / part, 1, study, languages, "metaspace", None)
-    return {part: [text_path(FOLDER / part, lang) for lang in languages] for part in PARTS}
+SEEDS = range(5)
+DEV_TOKENS = 100_000
 
 
-def _counted(files: list[Path]) -> Counted:
-    units = np.array([count_units(file.read_bytes()) for file in files])
-    return Counted([file.stem for file in files], [mergelab.count_files(file, "metaspace") for file in files], units)
+def _inputs(texts: Prepared) -> tuple[TrainingText, ValidationText, TrainingOptions]:
+    counted = texts.counted("train")
+    validation = unseen_validation(Corpus(texts.corpus, texts.split), counted.languages)
+    return TrainingText(counted.counts), validation, TrainingOptions(texts.vocab_size, limit_alphabet=1000)
 
 
-def _ours(method: Any, files: Files) -> Any:
-    return method(_counted(files["train"]), _counted(files["validation"]), SIZE)
+def _of_equal_cost(lines: list[bytes], alone: Tokenizer) -> list[bytes]:
+    """Lines that take DEV_TOKENS under a language's own tokenizer. To even out their tokens is to even out overhead."""
+    shuffled = random.Random(0).sample(lines, len(lines))
+    counted = cycle((line, len(alone.encode(line.decode() + "\n"))) for line in shuffled)
+    taken, left = [], DEV_TOKENS
+    while left > 0:
+        line, tokens = next(counted)
+        taken.append(line)
+        left -= tokens
+    return taken
 
 
-def _equal_units(files: list[Path]) -> list[Path]:
-    """Each text cut to the units of the shortest, so that evening out tokens evens out fertility."""
-    fewest = min(count_units(file.read_bytes()) for file in files)
-    for file in files:
-        words = file.read_bytes().split(b" ")
-        kept = np.searchsorted(np.cumsum(list(map(count_units, words))), fewest, "right")
-        file.with_suffix(".cut").write_bytes(b" ".join(words[:kept]))
-    return [file.with_suffix(".cut") for file in files]
+def _peer_at_its_best(texts: Prepared, like: Tokenizer, dev: list[list[bytes]]) -> Tokenizer:
+    """With the pre-tokenizer and alphabet of `like`, and with validation text whose tokens are the cost."""
+    output = texts.folder / f"peer-{like.bpe.alphabet}.json"
+    if not output.is_file():
+        files = [texts.folder / f"dev-{number}.txt" for number in range(len(dev))]
+        for file, lines in zip(files, dev, strict=True):
+            file.write_bytes(b"\n".join(lines))
+        like.save(texts.folder / "like")
+        request = {"like": texts.folder / "like/tokenizer.json", "files": texts.files("train"), "dev": files}
+        request |= {"vocab_size": texts.vocab_size, "output": output}
+        subprocess.run([PEERS, ROOT / "benchmarks/parity_peer.py", json.dumps(request, default=str)], check=True)
+    return load_tokenizer(output)
 
 
-def _theirs(files: Files, **guide: Any) -> str:
-    peer("parity", files=files["train"], vocab_size=SIZE.vocab_size, output=FOLDER / "peer.json", **guide)
-    return (FOLDER / "peer.json").read_text()
+def _tokens(tokenizer: Tokenizer, file: Path) -> int:
+    return len(tokenizer.encode(file.read_bytes().decode()))
 
 
-def _test_figures(tokenizer: str, files: Files) -> list[float]:
-    encode = tokenizers.Tokenizer.from_str(tokenizer).compile().encode
-    fertility = [len(encode(file.read_text()).ids) / count_units(file.read_bytes()) for file in files["test"]]
-    return [np.ptp(fertility), max(fertility), np.mean(fertility)]
+def _test_costs(texts: Prepared) -> tuple[str, dict[str, np.ndarray]]:
+    """The kind of cost, and each contender's cost in each language."""
+    text, validation, options = _inputs(texts)
+    options = with_alphabet(text, validation, options)
+    balanced = train_balanced("bpe", text, validation, options)
+    tests, dev = texts.files("test"), list(validation.lines.values())
+    if validation.is_parallel:
+        denominators = [len(file.read_bytes().split(b"\n")) for file in tests]
+    else:
+        alone = list(trained_alone("bpe", text, options))
+        denominators, dev = list(map(_tokens, alone, tests)), list(map(_of_equal_cost, dev, alone))
+    contenders = {
+        "balanced": balanced.tokenizer,
+        "plain BPE": balanced.plain,
+        "ParityBpeTrainer": _peer_at_its_best(texts, balanced.tokenizer, dev),
+    }
+    costs = {name: np.array([_tokens(each, file) for file in tests]) / denominators for name, each in contenders.items()}
+    return f"{balanced.fit.cost}, {options.alphabet}", costs
 
 
-def _evenness(study: str, languages: list[str], seeds: range) -> None:
-    figures: dict[str, list[list[float]]] = {}
-    for seed in seeds:
-        files = _texts(study, languages, seed)
-        characters_a_unit = [len(file.read_text()) / count_units(file.read_bytes()) for file in files["train"]]
-        trained = {
-            "generalist_solved": _ours(solve, files).vocabulary.to_json(),
-            "parity_aware": _ours(fit_parity_aware, files).to_json(),
-            "ParityBpeTrainer, parallel dev": _theirs(files, dev=files["validation"]),
-            "ParityBpeTrainer, ratio": _theirs(files, ratio=characters_a_unit),
-            "ParityBpeTrainer, equal-unit dev": _theirs(files, dev=_equal_units(files["validation"])),
-        }
-        for name, tokenizer in trained.items():
-            figures.setdefault(name, []).append(_test_figures(tokenizer, files))
-    print(
-        f"{study} ({' '.join(languages)}), seeds {seeds[0]} to {seeds[-1]}: mean test spread, worst and mean fertility"
-    )
-    for name, rows in figures.items():
-        print(f"  {name:<36}" + "".join(f"{value:8.4f}" for value in np.mean(rows, axis=0)), flush=True)
+def worst_cost() -> None:
+    """The mean over the seeds of the worst and the mean test cost, and the worst's paired difference from ours."""
+    for case in os.environ.get("CASES", " ".join(CASES)).split():
+        kinds, runs = zip(*(_test_costs(prepared(case, seed)) for seed in SEEDS), strict=True)
+        print(f"{case} ({'; '.join(dict.fromkeys(kinds))}), {len(SEEDS)} seeds")
+        ours = np.array([run["balanced"].max() for run in runs])
+        for name in runs[0]:
+            costs = np.array([run[name] for run in runs])
+            gaps = ours / costs.max(axis=1) - 1
+            error = gaps.std(ddof=1) / len(gaps) ** 0.5
+            figures = f"worst {costs.max(axis=1).mean():8.3f}  mean {costs.mean():8.3f}"
+            print(f"  {name:<18}{figures}  ours {gaps.mean():+7.2%} (standard error {error:.2%})", flush=True)
 
 
-def evenness() -> None:
-    _evenness("fairness", STANDARD_LANGUAGES, range(5))
-    _evenness("fairness", STANDARD_LANGUAGES, range(5, 10))
-    _evenness("flores-13", ["en", "bn", "ta", "gu", "ml"], range(5))
+def balancing_time() -> None:
+    """From word counts, on code and seven languages."""
+    text, validation, options = _inputs(prepared("unequal", 0))
+    chosen = with_alphabet(text, validation, options)
+    contenders = {
+        "one plain fit": lambda: train("bpe", text, chosen),
+        "balancing": lambda: train_balanced("bpe", text, validation, chosen),
+        "with the choice of alphabet": lambda: train_balanced(
+            "bpe", text, validation, with_alphabet(text, validation, options)
+        ),
+    }
+    compare("Balancing eight languages", {name: partial(in_process, work) for name, work in contenders.items()})
 
 
 def speed() -> None:
-    files = _texts("fairness", STANDARD_LANGUAGES, 0)
-    shared = {"files": files["train"], "vocab_size": SIZE.vocab_size}
-    theirs = partial(peer, "parity", **shared, output=FOLDER / "peer.json", dev=files["validation"])
-    ours = partial(in_process, partial(_ours, fit_parity_aware, files))
-    compare("Parity-aware BPE from text", {"mergelab": ours, "ParityBpeTrainer": theirs})
+    """The fertility tokenizers, from text."""
+    texts = prepared("fairness", 0)
+    options = TrainingOptions(texts.vocab_size, limit_alphabet=1000)
+
+    def ours(method):
+        return method(texts.counted("train", "metaspace"), texts.counted("validation", "metaspace"), options)
+
+    shared = {"files": texts.files("train"), "vocab_size": texts.vocab_size}
+    theirs = partial(peer, "parity", **shared, output=texts.folder / "peer.json", dev=texts.files("validation"))
+    contenders = {"mergelab": partial(in_process, partial(ours, fit_parity_aware)), "ParityBpeTrainer": theirs}
+    compare("Parity-aware BPE from text", contenders)
     theirs = partial(peer, "repeated_sweep", **shared, vectors=STANDARD_WEIGHTS)
-    ours = partial(in_process, partial(_ours, solve, files))
-    compare("A whole solve from text", {"mergelab": ours, "six vectors by repeating text": theirs})
+    contenders = {"mergelab": partial(in_process, partial(ours, solve)), "six vectors by repeating text": theirs}
+    compare("A whole solve from text", contenders)
 
 
 if __name__ == "__main__":
-    FOLDER.mkdir(parents=True, exist_ok=True)
-    run_chosen(evenness, speed)
+    run_chosen(worst_cost, balancing_time, speed)
