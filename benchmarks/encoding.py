@@ -1,4 +1,4 @@
-"""`mergelab encode` on 100 MB, beside tokenizers 1.x alone, which reads the same text and writes nothing."""
+"""`mergelab encode` on 100 MB, beside a script that has tokenizers 1.x alone encode the same text."""
 
 import sys
 from functools import partial
@@ -6,16 +6,25 @@ from functools import partial
 from harness import MERGELAB, SCRATCH, THREADS, compare, run_chosen, whole_process
 from texts import english, grown_english
 
-# As lines, or as one document in stretches of whole lines. The second gives other ids at a few of its cuts.
-TOKENIZERS_ALONE = """import sys, tokenizers
-tokenizer = tokenizers.Tokenizer.from_file(sys.argv[1]).compile()
-with open(sys.argv[2], encoding="utf-8") as file:
-    if sys.argv[3] == "lines":
+# It takes lines, or one document in stretches of whole lines. The second gives other ids at a few of its cuts.
+TOKENIZERS = """import sys, tokenizers
+tokenizer, text, documents, out = sys.argv[1:]
+tokenizer = tokenizers.Tokenizer.from_file(tokenizer).compile()
+
+def batches(file):
+    if documents == "lines":
         while text := file.read(1 << 22) + file.readline():
-            tokenizer.encode_batch(list(filter(None, text.split("\\n"))), add_special_tokens=False)
-    else:
-        while any(texts := [file.read(1 << 17) + file.readline() for _ in range(32)]):
-            tokenizer.encode_batch(texts, add_special_tokens=False)
+            yield list(filter(None, text.split("\\n")))
+    while any(texts := [file.read(1 << 17) + file.readline() for _ in range(32)]):
+        yield texts
+
+if out:
+    import numpy as np
+    out = open(out, "wb")
+for texts in batches(open(text, encoding="utf-8")):
+    encoded = tokenizer.encode_batch(texts, add_special_tokens=False)
+    if out:
+        np.concatenate([np.from_dlpack(each.ids_dlpack) for each in encoded]).astype(np.uint16).tofile(out)
 """
 
 
@@ -26,8 +35,12 @@ def shards() -> None:
         whole_process([MERGELAB, "train", english(), "--design", "gpt2", "--eos", "</s>", "--out", tokenizer.parent])
     for documents in ("file", "lines"):
         ours = [MERGELAB, "encode", tokenizer, text, "--documents", documents, "--out", folder, "--threads", THREADS]
-        alone = [sys.executable, "-c", TOKENIZERS_ALONE, tokenizer, text, documents]
-        contenders = {"mergelab encode": partial(whole_process, ours), "tokenizers": partial(whole_process, alone)}
+        theirs = [sys.executable, "-c", TOKENIZERS, tokenizer, text, documents]
+        contenders = {
+            "mergelab encode": partial(whole_process, ours),
+            "tokenizers, writing the ids": partial(whole_process, [*theirs, folder / "ids.bin"]),
+            "tokenizers, dropping them": partial(whole_process, [*theirs, ""]),
+        }
         compare(f"100 MB of English, with --documents {documents}", contenders)
 
 

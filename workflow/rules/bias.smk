@@ -1,153 +1,150 @@
-"""The causal estimate of tokenisation bias, from a model trained here or from the user's log probabilities."""
+"""The causal estimate of tokenisation bias, from models trained here or from the user's log probabilities."""
 
 bias = study.config.bias
-bias_folder = study.path("bias/{grid_name}/{role}")
-bias_window = {"cutoff": bias.cutoff, "half_width": bias.half_width, "imported": bool(study.config.window.tokenizers)}
-counterfactual_files = study.grid_files("counterfactual")
+
+
+def counterfactual_file(wildcards):
+    counterfactual = bias.counterfactuals[wildcards.counterfactual]
+    if counterfactual.window_file:
+        return study.path(counterfactual.window_file)
+    return study.tokenizer(counterfactual.name)
+
+
+def bias_model(wildcards):
+    return planned.models["bias/{counterfactual}/{role}/seed-{seed}".format(**wildcards)]
+
+
+def bias_scores(wildcards, role):
+    if bias.log_probs and role == "model":
+        return [study.path(f"bias/{wildcards.counterfactual}/supplied-scores.npz")]
+    return [study.path(f"{plan.folder}/scores.npz") for plan in bias.plans(wildcards.counterfactual, role)]
 
 
 wildcard_constraints:
-    role="model|direct",
+    counterfactual=one_of(bias.counterfactuals),
 
 
-if bias.log_probs:
+rule cut_counterfactual:
+    input:
+        counterfactual=counterfactual_file,
+    output:
+        tokenizer=study.path("bias/{counterfactual}/{role,model|direct}/tokenizer.json"),
+    log:
+        study.log("cut_counterfactual/{counterfactual}/{role}"),
+    benchmark:
+        study.benchmark("cut_counterfactual/{counterfactual}/{role}")
+    conda:
+        study.environment
+    resources:
+        **study.resources(mem_mb=1000, mem_per_mb=40),
+    params:
+        job=study.job(
+            "studies.bias.counterfactual:write_model_tokenizer",
+            spec=lambda wildcards: bias.window_spec(wildcards.counterfactual, wildcards.role),
+        ),
+    script:
+        "../../scripts/run_job.py"
 
-    rule read_log_probs:
-        input:
-            **counterfactual_files,
-            log_probs=lambda wildcards: study.listable(bias.supplied(wildcards.grid_name)),
-        output:
-            scores=study.path("bias/{grid_name}/model/scores.npz"),
-        log:
-            study.log("read_log_probs/{grid_name}"),
-        benchmark:
-            study.benchmark("read_log_probs/{grid_name}")
-        conda:
-            study.environment
-        resources:
-            **study.resources(mem_mb=1500, mem_per_mb=2),
-        params:
-            settings={"window": bias_window, "special_ids": bias.special_ids},
-            files=lambda wildcards: study.stamps(bias.supplied(wildcards.grid_name)),
-            code=study.code("read_log_probs.py"),
-        script:
-            "../../scripts/read_log_probs.py"
 
-else:
+rule score_heldout:
+    input:
+        counterfactual=counterfactual_file,
+        record=lambda wildcards: study.path(bias_model(wildcards).record),
+        test=lambda wildcards: planned.tokens(bias_model(wildcards), "test"),
+    output:
+        scores=study.path("bias/{counterfactual}/{role,model|direct}/seed-{seed}/scores.npz"),
+    log:
+        study.log("score_heldout/{counterfactual}/{role}/seed-{seed}"),
+    benchmark:
+        study.benchmark("score_heldout/{counterfactual}/{role}/seed-{seed}")
+    conda:
+        lambda wildcards: planned.environment(bias_model(wildcards))
+    threads: lambda wildcards: bias_model(wildcards).threads
+    resources:
+        **planned.resources(bias_model, "test", passes=bias.evaluations + 1),
+    params:
+        job=study.job(
+            "studies.bias.heldout:score_heldout",
+            spec=lambda wildcards: bias.window_spec(wildcards.counterfactual, wildcards.role),
+            device=bias.model.device,
+        ),
+    script:
+        "../../scripts/run_job.py"
 
-    rule encode_bias_text:
-        input:
-            **counterfactual_files,
-            corpus=study.corpus(bias.corpus),
-            split=study.split(bias.corpus, bias.split),
-        output:
-            tokenizer=f"{bias_folder}/tokenizer.json",
-            train=f"{bias_folder}/train.tokens",
-            test=f"{bias_folder}/test.tokens",
-        log:
-            study.log("encode_bias_text/{grid_name}/{role}"),
-        benchmark:
-            study.benchmark("encode_bias_text/{grid_name}/{role}")
-        conda:
-            study.environment
-        resources:
-            **study.resources(mem_mb=2000, mem_per_mb=0),
-        params:
-            settings=lambda wildcards: {"size": bias.vocabulary_size(wildcards.role)},
-            code=study.code("encode_bias_text.py"),
-        script:
-            "../../scripts/encode_bias_text.py"
 
-    rule train_bias_model:
-        input:
-            tokens=rules.encode_bias_text.output.train,
-        output:
-            snapshots=[f"{bias_folder}/snapshot-{number}.npz" for number in range(bias.evaluations + 1)],
-        log:
-            study.log("train_bias_model/{grid_name}/{role}"),
-        benchmark:
-            study.benchmark("train_bias_model/{grid_name}/{role}")
-        priority: 10
-        conda:
-            study.environment
-        threads: bias.model.threads
-        resources:
-            **study.resources(bias.model.memory_mb(bias.vocabulary_size("direct")), 1, 60, 3000),
-            checkpoint_seconds=bias.model.checkpoint_seconds,  # not in params, where a change would train again
-        params:
-            settings=lambda wildcards: {
-                "model": bias.model.identity,
-                "size": bias.vocabulary_size(wildcards.role),
-                **bias.model_dump(include={"steps", "evaluations"}),
-            },
-            code=study.code("train_bias_model.py"),
-        script:
-            "../../scripts/train_bias_model.py"
-
-    rule score_heldout:
-        input:
-            **counterfactual_files,
-            tokens=rules.encode_bias_text.output.test,
-            snapshots=lambda wildcards: expand(rules.train_bias_model.output.snapshots, **wildcards)[
-                -1 if wildcards.role == "direct" else 0 :
-            ],
-        output:
-            scores=f"{bias_folder}/scores.npz",
-        log:
-            study.log("score_heldout/{grid_name}/{role}"),
-        benchmark:
-            study.benchmark("score_heldout/{grid_name}/{role}")
-        conda:
-            study.environment
-        threads: 8
-        resources:
-            **study.resources(bias.model.memory_mb(bias.vocabulary_size("direct")), 2, 30, 1000),
-        params:
-            settings=lambda wildcards: {**bias_window, "size": bias.vocabulary_size(wildcards.role)},
-            code=study.code("score_heldout.py"),
-        script:
-            "../../scripts/score_heldout.py"
+rule read_log_probs:
+    input:
+        counterfactual=counterfactual_file,
+    output:
+        scores=study.path("bias/{counterfactual}/supplied-scores.npz"),
+    log:
+        study.log("read_log_probs/{counterfactual}"),
+    benchmark:
+        study.benchmark("read_log_probs/{counterfactual}")
+    conda:
+        study.environment
+    resources:
+        **study.resources(
+            mem_mb=1500,
+            mem_per_mb=2,
+            size_mb=lambda wildcards: sum(Path(file).stat().st_size for file in bias.supplied(wildcards.counterfactual))
+            / 2**20,
+        ),
+    params:
+        job=study.job(
+            "studies.bias.supplied:read_supplied",
+            files=lambda wildcards: bias.supplied(wildcards.counterfactual),
+            spec=lambda wildcards: bias.window_spec(wildcards.counterfactual, "model"),
+            special_ids=bias.special_ids,
+        ),
+    script:
+        "../../scripts/run_job.py"
 
 
 rule estimate_bias:
     input:
-        scores=study.path("bias/{grid_name}/model/scores.npz"),
-        direct=study.path("bias/{grid_name}/direct/scores.npz") if bias.direct_check else [],
+        scores=lambda wildcards: bias_scores(wildcards, "model"),
+        direct_scores=lambda wildcards: bias_scores(wildcards, "direct"),
+        record=lambda wildcards: [study.path(plan.record) for plan in bias.plans(wildcards.counterfactual, "model")[:1]],
     output:
-        table=study.path("bias/{grid_name}/tokens.parquet"),
-        entry=study.path("bias/{grid_name}/estimates.json"),
+        table=study.path("bias/{counterfactual}/tokens.parquet"),
+        result=study.path("bias/{counterfactual}/estimates.json"),
     log:
-        study.log("estimate_bias/{grid_name}"),
+        study.log("estimate_bias/{counterfactual}"),
     benchmark:
-        study.benchmark("estimate_bias/{grid_name}")
+        study.benchmark("estimate_bias/{counterfactual}")
     conda:
         study.environment
     resources:
         **study.resources(mem_per_mb=10),
     params:
-        settings=bias.model_dump(include={"cutoff", "half_width", "min_occurrences"}),
-        code=study.code("estimate_bias.py"),
+        job=study.job(
+            "studies.bias.estimating:estimate_bias",
+            **bias.model_dump(include={"cutoff", "half_width", "min_occurrences"}),
+        ),
     script:
-        "../../scripts/estimate_bias.py"
+        "../../scripts/run_job.py"
 
 
 rule gather_bias:
     input:
-        entries=expand(rules.estimate_bias.output.entry, grid_name=bias.tokenizers),
-        tables=expand(rules.estimate_bias.output.table, grid_name=bias.tokenizers),
+        entries=expand(rules.estimate_bias.output.result, counterfactual=bias.counterfactuals),
+        tables=expand(rules.estimate_bias.output.table, counterfactual=bias.counterfactuals),
         overlap=[] if bias.log_probs else study.overlap(bias.corpus, bias.split),
     output:
-        findings=study.path("bias/findings.json"),
+        result=study.path("bias/findings.json"),
     log:
         study.log("gather_bias"),
     localrule: True
     conda:
         study.environment
     params:
-        settings={
-            **bias.model_dump(include={"tokenizers", "cutoff", "half_width", "min_occurrences"}),
-            "model": None if bias.log_probs else bias.model.identity,
-        },
-        code=study.code("gather_bias.py"),
+        job=study.job(
+            "studies.bias.estimating:gather_bias",
+            settings={
+                **bias.model_dump(include={"tokenizers", "cutoff", "half_width", "min_occurrences", "seeds"}),
+                "model": None if bias.log_probs else bias.model.identity,
+            },
+        ),
     script:
-        "../../scripts/gather_bias.py"
+        "../../scripts/run_job.py"

@@ -57,7 +57,7 @@ rule train_model:
         study.benchmark("train_model/{model_folder}")
     priority: 10
     conda:
-        study.environment
+        lambda wildcards: planned.environment(model_plan(wildcards))
     threads: lambda wildcards: model_plan(wildcards).threads
     resources:
         **planned.resources(model_plan, "train"),
@@ -84,7 +84,7 @@ rule score_model:
     benchmark:
         study.benchmark("score_model/{model_folder}")
     conda:
-        study.environment
+        lambda wildcards: planned.environment(model_plan(wildcards))
     threads: lambda wildcards: model_plan(wildcards).threads
     resources:
         **planned.resources(model_plan, "test"),

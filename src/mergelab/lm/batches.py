@@ -99,8 +99,7 @@ class SameTextBatches(Batches):
 
     def __init__(self, text: TokenFile, settings: ModelSettings, context_bytes: int) -> None:
         text_bytes = int(text.document_bytes.sum())
-        context = max(round(context_bytes * text.predictions / text_bytes), 2)
-        super().__init__(text, settings.model_copy(update={"context": context}))
+        super().__init__(text, settings.with_context_of(context_bytes, text.predictions, text_bytes))
         self.steps_per_epoch = max(text_bytes // (settings.batch_size * context_bytes), 1)
         passage_bytes = min(CONTEXTS_A_PASSAGE, settings.batch_size) * context_bytes
         self._starts, self._lengths, self._bytes = cut_passages(text, passage_bytes)

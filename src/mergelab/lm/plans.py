@@ -8,6 +8,8 @@ from typing import Literal, NamedTuple
 from mergelab.lm.settings import ModelSettings
 from mergelab.settings import Settings, SplitSettings
 
+LEAST_GAIN = 0.01  # the loss has levelled off when doubling the steps lowers it by less than this share
+
 
 class TextPlan(NamedTuple):
     """A corpus, encoded with one tokenizer."""
@@ -65,15 +67,6 @@ class ModelPlan(NamedTuple):
     def threads(self) -> int:
         """A GPU needs one thread to feed it and one to write checkpoints."""
         return 2 if self.model.device == "gpu" else self.model.threads
-
-    def most_tokens(self, text_tokens: int, text_bytes: int) -> int:
-        """How many tokens it learns at most, from a training text of that size."""
-        steps = self.length.steps or self.length.max_steps
-        if not steps:
-            return (self.length.epochs or 1) * text_tokens
-        if self.length.context_bytes:
-            return steps * self.model.batch_size * self.length.context_bytes * text_tokens // max(text_bytes, 1)
-        return steps * self.model.batch_size * self.model.context
 
 
 class UsesModels:

@@ -11,14 +11,13 @@ from mergelab.fingerprint import digest_of, logic_fingerprint
 from mergelab.lm.batches import Batches, SameTextBatches
 from mergelab.lm.heldout import sampled_loss
 from mergelab.lm.optimizing import Optimizer, Schedule
-from mergelab.lm.plans import TrainingLength
+from mergelab.lm.plans import LEAST_GAIN, TrainingLength
 from mergelab.lm.scoring import LanguageModel
 from mergelab.lm.settings import ModelSettings
 from mergelab.lm.tokens import TokenFile, array_path
 from mergelab.lm.trained import TrainedModel
 from mergelab.lm.training import ResumableRun
 
-LEAST_GAIN = 0.01  # the loss has levelled off when doubling the steps lowers it by less than this share
 STEADY_SHARE = 0.8  # of the steps of such a run. Over the rest the learning rate falls to zero.
 CHECKS = 8
 

@@ -57,6 +57,10 @@ class ModelSettings(Settings):
         """The settings on which the trained weights depend."""
         return self.model_dump(exclude={"checkpoint_seconds"})
 
+    def with_context_of(self, context_bytes: int, text_tokens: int, text_bytes: int) -> Self:
+        """With as many tokens of context as `context_bytes` take on average, in a text of that size."""
+        return self.model_copy(update={"context": max(round(context_bytes * text_tokens / max(text_bytes, 1)), 2)})
+
     def parameters(self, vocab_size: int) -> int:
         return self.width * (vocab_size + 12 * self.layers * self.width + 1)
 

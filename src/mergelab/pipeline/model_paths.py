@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from mergelab.files import read_json
 from mergelab.lm.plans import ModelPlan, TextPlan, UsesModels
+from mergelab.lm.settings import ModelSettings
 from mergelab.pipeline.plan import Plan
 
 START_MINUTES = 10  # for loading and compiling
@@ -44,25 +45,35 @@ class ModelPaths:
             "as_long_as": self.study.path(plan.as_long_as) if plan.as_long_as else [],
         }
 
+    def environment(self, plan: ModelPlan) -> str:
+        return self.study.gpu_environment if plan.model.device == "gpu" else self.study.environment
+
     def _size(self, plan: ModelPlan, part: str) -> TextSize:
         """Snakemake asks again once a job's inputs exist."""
         index = self.tokens(plan, part)
         return TextSize(*map(read_json(index).get, TextSize._fields)) if Path(index).exists() else TextSize()
 
+    def _model(self, plan: ModelPlan) -> ModelSettings:
+        """With the context that it will train with."""
+        size, context_bytes = self._size(plan, "train"), plan.length.context_bytes
+        return plan.model.with_context_of(context_bytes, size.tokens, size.bytes) if context_bytes else plan.model
+
     def resources(self, plan_of: Callable[[Any], ModelPlan], part: str, passes: int = 1) -> dict[str, Any]:
         """For a job that trains on the part `train`, or scores another part `passes` times."""
 
         def memory_mb(wildcards: Any) -> float:
-            size = self._size(plan_of(wildcards), part)
-            # The tokens are mapped, so they are not counted. Orders and spans take some words a document and a row.
-            places = size.documents + size.tokens // plan_of(wildcards).model.context
-            return plan_of(wildcards).model.memory_mb(size.vocab_size) + 100 * places / 2**20
+            model, size = self._model(plan_of(wildcards)), self._size(plan_of(wildcards), part)
+            # The tokens are mapped, so they are not counted. Their order takes some bytes for each document and row.
+            return model.memory_mb(size.vocab_size) + 100 * (size.documents + size.tokens / model.context) / 2**20
 
         def minutes(wildcards: Any) -> float:
             plan = plan_of(wildcards)
-            size = self._size(plan, part)
-            tokens = plan.most_tokens(size.tokens, size.bytes) if part == "train" else passes * size.tokens
-            return START_MINUTES + plan.model.minutes(size.vocab_size, tokens)
+            model, size = self._model(plan), self._size(plan, part)
+            tokens = passes * size.tokens
+            if part == "train":
+                steps = plan.length.steps or plan.length.max_steps
+                tokens = steps * model.batch_size * model.context if steps else (plan.length.epochs or 1) * size.tokens
+            return START_MINUTES + model.minutes(size.vocab_size, tokens)
 
         def gpu(wildcards: Any) -> int | None:
             return 1 if plan_of(wildcards).model.device == "gpu" else None

@@ -13,9 +13,8 @@ from mergelab.corpus.store import Corpus
 from mergelab.errors import InputError
 from mergelab.lm.scoring import LanguageModel
 from mergelab.lm.tokens import windows
-from mergelab.studies.bias.occurrences import Finder
 from mergelab.studies.bias.supplied import read_supplied
-from mergelab.tokenizer.importing import read_vocabulary
+from mergelab.studies.bias.window_spec import WindowSpec
 
 CUTOFF, WIDTH = 450, 60  # not the window study's
 
@@ -39,7 +38,7 @@ def scored(study):
     results = study[0] / "results"
     model = json.loads((results / "window/m000/counterfactual/tokenizer.json").read_text())["model"]
     corpus = Corpus(results / "corpora/text/corpus.parquet", next(results.glob("corpora/text/*/split.parquet")), "test")
-    score = LanguageModel.load(results / "bias/m000/model/snapshot-1.npz")
+    score = LanguageModel.load(results / "bias/m000/model/seed-0/step-30.npz")
     documents = []
     for document in corpus.documents():
         words = [
@@ -81,7 +80,8 @@ def test_an_untrained_model_pays_for_one_more_prediction(study):
     assert [row["step"] for row in entry["by_step"]] == [0, 30]
     assert entry["by_step"][0]["mean"]["estimate"] == pytest.approx(np.log(CUTOFF + 2), abs=0.3)
     assert entry["loss"] < entry["by_step"][0]["loss"] - 0.3
-    assert entry["direct"]["mean"]["oov"]["lower"] > abs(entry["direct"]["mean"]["observed"]["estimate"])
+    gain, control = (entry["direct"]["mean"][side] for side in ("oov", "observed"))
+    assert gain["estimate"] - 2 * gain["stderr"] > abs(control["estimate"])
     assert entry["valid"] is entry["mean"]["valid"] is False  # the text is far too small
 
 
@@ -97,7 +97,7 @@ def test_supplied_log_probabilities_give_the_same_estimate_without_training(stud
     write_articles(tmp_path)
     pq.write_table(pa.Table.from_pylist(supplied(scored[1])), tmp_path / "m000.parquet")
     bias = {"cutoff": CUTOFF, "half_width": WIDTH, "log_probs": "{name}.parquet", "special_ids": [CUTOFF, CUTOFF + 1]}
-    assert "train_bias_model" not in jobs_run(build(tmp_path, {**config, "bias": bias}))
+    assert "train_model" not in jobs_run(build(tmp_path, {**config, "bias": bias}))
     theirs, ours = (findings(place)["bias"]["m000"]["mean"] for place in (tmp_path, folder))
     assert (theirs["estimate"], theirs["tokens"]) == pytest.approx((ours["estimate"], ours["tokens"]), abs=1e-4)
     assert "bias/m000/tokens.parquet" in outputs(tmp_path)
@@ -116,7 +116,7 @@ def test_supplied_log_probabilities_give_the_same_estimate_without_training(stud
 def test_mistaken_log_probabilities_are_refused(study, scored, tmp_path, column, damage, message):
     rows = [{**row, column: damage(row[column])} for row in supplied(scored[1])]
     pq.write_table(pa.Table.from_pylist(rows), tmp_path / "a.parquet")
-    vocabulary = read_vocabulary(study[0] / "results/window/m000/counterfactual")
-    finder = Finder(vocabulary, CUTOFF, WIDTH, CUTOFF, imported=False)
+    counterfactual = study[0] / "results/window/m000/counterfactual/tokenizer.json"
+    spec = WindowSpec("m000", CUTOFF, WIDTH, CUTOFF)
     with pytest.raises(InputError, match=message):
-        read_supplied(tmp_path / "a.parquet", finder, vocabulary.truncated(CUTOFF), [CUTOFF, CUTOFF + 1])
+        read_supplied([tmp_path / "a.parquet"], counterfactual, spec, [CUTOFF, CUTOFF + 1], tmp_path / "scores.npz")

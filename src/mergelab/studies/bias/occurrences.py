@@ -1,18 +1,15 @@
 """Finding the window's tokens in tokenized text."""
 
 from collections import Counter
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from mergelab.counting.pretokens import pretoken_offsets
-from mergelab.counting.spelling import unspell
-from mergelab.counting.word_counts import WordCounts
-from mergelab.studies.bias.outcomes import Scores
-from mergelab.studies.window.tokens import unproducible, window_at
+from mergelab.studies.bias.counterfactual import cut_counterfactual
+from mergelab.studies.bias.outcomes import ScoredWindow, Scores
+from mergelab.studies.bias.window_spec import WindowSpec
 from mergelab.studies.window.verdict import verdict
-from mergelab.tokenizer.vocabulary import Vocabulary
-from mergelab.trainers.bpe.replay import Replay
 
 SPECIAL = -1  # stands for every token that is not text
 PART_ABOVE_CUTOFF = "a part is above the cutoff"
@@ -35,26 +32,22 @@ class Occurrences(NamedTuple):
 
 
 class Finder:
-    """A window, looked for in text that is encoded with the counterfactual's first `size` tokens.
+    """A window, looked for in text that is encoded with the counterfactual's first `size` tokens."""
 
-    `size` is the cutoff, except for the direct check, where every token of the window is in the vocabulary.
-    """
-
-    def __init__(self, counterfactual: Vocabulary, cutoff: int, half_width: int, size: int, imported: bool) -> None:
-        impossible = unproducible(counterfactual, cutoff, half_width) if imported else None
-        no_text = Replay(WordCounts.from_counts({b" ": 1}, "gpt2"), counterfactual)
-        self.window = window = window_at(no_text, cutoff, half_width, impossible)
-        self.size = size
-        self._whole = window.ids[window.usable & (window.ids < size)]
-        split = window.usable & (window.ids >= size)
-        keys = self._pair_keys(*window.parts[split].T)
-        self._keys, self._made = np.sort(keys), window.ids[split][np.argsort(keys)]
-        tokens = enumerate(counterfactual.tokens[:size])
-        self.spellings = [b"" if id_ in counterfactual.unmerged else unspell(token) for id_, token in tokens] + [b""]
+    def __init__(self, counterfactual: Path, spec: WindowSpec) -> None:
+        self.window, self.tokenizer = cut_counterfactual(counterfactual, spec)
+        self.size = spec.size
+        ids, usable = self.window.ids, self.window.usable
+        self._whole = ids[usable & (ids < self.size)]
+        split = usable & (ids >= self.size)
+        keys = self._pair_keys(*self.window.parts[split].T)
+        self._keys, self._made = np.sort(keys), ids[split][np.argsort(keys)]
+        self.spellings = [token.surface for token in self.tokenizer.surfaces] + [b""]  # the last is SPECIAL's
         self._lengths = np.array(list(map(len, self.spellings)))
 
     def _pair_keys(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        return np.where((left == SPECIAL) | (right == SPECIAL), -1, left.astype(np.int64) * self.size + right)
+        keys = left.astype(np.int64) * self.size + right
+        return np.where((left == SPECIAL) | (right == SPECIAL), -1, keys)
 
     def text(self, tokens: np.ndarray) -> bytes:
         """Decode, with `?` for each byte of a character that the start or end of `tokens` cuts."""
@@ -63,10 +56,11 @@ class Finder:
 
     def find(self, tokens: np.ndarray, place: int = 0) -> tuple[Occurrences, int]:
         """The occurrences in tokens whose text starts at byte `place`, and the byte at which it ends."""
+        assert self.tokenizer.pre_tokenizer
         places = place + np.concatenate([[0], np.cumsum(self._lengths[tokens])])
         specials = np.flatnonzero(tokens == SPECIAL)
         pretokens = [
-            places[start] + pretoken_offsets(self.text(tokens[start:end]), "gpt2")
+            places[start] + self.tokenizer.pre_tokenizer.split(self.text(tokens[start:end]))
             for start, end in zip([0, *specials + 1], [*specials, len(tokens)], strict=True)
             if start < end
         ]
@@ -78,20 +72,8 @@ class Finder:
         first = np.concatenate([singles, pairs])
         return Occurrences(ids, first, ids >= self.size, places[first]), int(places[-1])
 
-    def describe(self, ids: np.ndarray) -> dict[str, Any]:
-        """The window as the scored text fills it, given the id of every occurrence."""
-        window = self.window
-        occurrences = np.bincount(ids - window.ids[0], minlength=len(window.ids))
-        left_out = Counter(reason or PART_ABOVE_CUTOFF for reason in window.dropped[~window.usable])
-        columns = {"ids": window.ids, "length": window.length, "occurrences": occurrences}
-        return {
-            "verdict": verdict(window._replace(occurrences=occurrences)),
-            "left_out": dict(sorted(left_out.items())),
-            **{name: column[window.usable].tolist() for name, column in columns.items()},
-        }
 
-
-class Tally:
+class StepScores:
     """What one step's model made of the scored text, added up a block at a time."""
 
     def __init__(self) -> None:
@@ -107,10 +89,22 @@ class Tally:
         self.nats, self.tokens = self.nats - float(counted.sum()), self.tokens + len(counted)
 
 
-def collect_scores(finder: Finder, tallies: dict[int, Tally]) -> Scores:
-    ordered = sorted(tallies.items())
-    steps = [{"step": step, "loss": tally.nats / tally.tokens if tally.tokens else None} for step, tally in ordered]
+def collect_scores(finder: Finder, by_step: dict[int, StepScores]) -> Scores:
+    steps = sorted(by_step)
+    ordered = [by_step[step] for step in steps]
     ids, places, log_probs = (
-        [np.concatenate([block[column] for block in tally.blocks]) for _, tally in ordered] for column in range(3)
+        [np.concatenate([block[column] for block in scores.blocks]) for scores in ordered] for column in range(3)
     )
-    return Scores(steps, finder.describe(ids[-1]), ids, places, log_probs)
+    window, usable = finder.window, finder.window.usable
+    occurrences = np.bincount(ids[-1] - window.ids[0], minlength=len(window.ids))
+    left_out = Counter(reason or PART_ABOVE_CUTOFF for reason in window.dropped[~usable])
+    scored = ScoredWindow(
+        steps=steps,
+        losses=[scores.nats / scores.tokens if scores.tokens else None for scores in ordered],
+        verdict=verdict(window._replace(occurrences=occurrences)),
+        left_out=dict(sorted(left_out.items())),
+        ids=window.ids[usable].tolist(),
+        length=window.length[usable].tolist(),
+        occurrences=occurrences[usable].tolist(),
+    )
+    return Scores(scored, ids, places, log_probs)

@@ -1,28 +1,38 @@
 """The log probabilities of window tokens, and the four outcomes that sum them up for each token."""
 
-import json
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from mergelab.files import PathLike, atomic
+from mergelab.records import Record
+from mergelab.studies.window.findings import WindowVerdict
 
 OUTCOMES = {"mean": 1, "median": 1, "std": 2, "iqr": 2}  # and the fewest occurrences that each takes
 
 
-class Scores(NamedTuple):
-    """Every occurrence of a window token in the scored text, at each step. The lists have one array for each step."""
+class ScoredWindow(Record):
+    """The window as the scored text fills it, and the model's loss on that text."""
 
-    steps: list[dict[str, Any]]  # `step`, and the held-out `loss` there
-    window: dict[
-        str, Any
-    ]  # its verdict, the tokens that it leaves out, and `ids`, `length` and `occurrences` of the rest
+    steps: list[int]
+    losses: list[float | None]  # at each step
+    verdict: WindowVerdict
+    left_out: dict[str, int]  # tokens, by the reason
+    ids: list[int]  # of the other tokens, which the next two follow
+    length: list[int]
+    occurrences: list[int]
+
+
+class Scores(NamedTuple):
+    """Every occurrence of a window token in the scored text. The lists have one array for each step."""
+
+    window: ScoredWindow
     ids: list[np.ndarray]
     places: list[np.ndarray]  # the byte of the scored text at which each occurrence starts
     log_probs: list[np.ndarray]
 
     def save(self, path: PathLike) -> None:
-        header = np.frombuffer(json.dumps([self.steps, self.window]).encode(), np.uint8)
+        header = np.frombuffer(self.window.model_dump_json().encode(), np.uint8)
         with atomic(path) as partial, partial.open("wb") as file:
             np.savez_compressed(file, header, *self.ids, *self.places, *self.log_probs)
 
@@ -30,8 +40,9 @@ class Scores(NamedTuple):
     def load(cls, path: PathLike) -> Self:
         with np.load(path, allow_pickle=False) as file:
             header, *arrays = file.values()
-        steps, window = json.loads(header.tobytes())
-        return cls(steps, window, *(arrays[at : at + len(steps)] for at in range(0, len(arrays), len(steps))))
+        window = ScoredWindow.model_validate_json(header.tobytes())
+        steps = len(window.steps)
+        return cls(window, arrays[:steps], arrays[steps : 2 * steps], arrays[2 * steps :])
 
 
 def token_outcomes(ids: np.ndarray, log_probs: np.ndarray, min_occurrences: int = 1) -> dict[str, np.ndarray]:
