@@ -20,7 +20,7 @@ from mergelab.counting.pre_tokenizer import PreTokenizer
 from mergelab.errors import InputError
 
 AWKWARD = [
-    *"'strevmld aZ09./!<>_▁\n\r\t\x0b\x0c\x00\x1c\x85\xa0\u2028",
+    *"'strevmld aZ09./!<>_(,:=▁\n\r\t\x0b\x0c\x00\x1c\x85\xa0\u2028",
     *"\u3000\u180e\u200b\u200c\u200d\ufeffहिन्दी।१๓ำ日の𝒜😀½é\u0301\u0338´ſß\u212aǅ한\u1161ﬁ",
     *["  ", " ", " ", "\n\n", ".\n", "\r\n", "'re", "'ll", "'S", "'LL", "12345", "a" * 17, "తెలుగు", "HTMLParser"],
 ]

@@ -1,6 +1,6 @@
 """Counting the pre-tokens in streams of documents, on several threads.
 
-Running text repeats itself. So it is first cut into chunks at the spaces and newlines where that is safe, which is
+Running text repeats itself. So it is first cut into chunks at spaces and punctuation where that is safe, which is
 cheap, and each thread counts its chunks. Normalisation and the pattern then run once over each distinct chunk.
 tests/reference.py has the plain version.
 """
@@ -27,7 +27,7 @@ MOST_THREADS = 32  # more would add memory and wait for Python's global lock
 # A thread's chunks are cut into pre-tokens and forgotten at these sizes, so that memory follows the types alone.
 MOST_CHUNKS = 350_000
 MOST_CHUNK_BYTES = 24 << 20
-MANY_CHUNKS = 20_000  # a block with more is taken to start a long text, whose table is made at its full size
+MANY_CHUNKS = 20_000  # a block with more is taken to start a long text, whose table starts large
 LONG_CHUNK_BYTES = 64  # text whose chunks are longer on average, such as Japanese, seldom repeats one
 # Chunks are split in batches. With more threads a batch is dealt out to more tables, each time at a higher cost in
 # waiting for the global lock, so its size grows as their square.
@@ -61,7 +61,7 @@ class _ThreadCounter:
             self._add_types(self.text, cuts, np.ones(count, np.int64))
             return
         if count > MANY_CHUNKS and not self.chunks.size:
-            self.chunks.reserve(MOST_CHUNKS)
+            self.chunks.reserve(MOST_CHUNKS // 2)
         self.chunks.add(self.text, cuts)
         if self.chunks.size > MOST_CHUNKS or self.chunks.key_bytes > MOST_CHUNK_BYTES:
             self.hand_in()

@@ -12,6 +12,8 @@ from mergelab.kernels.calling import brief_kernel, inline, kernel
 from mergelab.kernels.instructions import lowest_bit, match_mask
 
 NO_CUT = -1
+# Cutting at punctuation too makes the chunks of source code repeat. No mark combines with any of these, as with `=`.
+CHUNK_STARTS = tuple(b' \n.,:"_()[')
 
 
 class SafeCuts(NamedTuple):
@@ -65,14 +67,16 @@ def find_cut(safe: SafeCuts, text: np.ndarray, start: int, end: int, wants_last:
 
 @kernel
 def cut_into_chunks(safe: SafeCuts, text: np.ndarray, offsets: np.ndarray, cuts: np.ndarray) -> int:
-    """Cut padded documents before each space and newline where that is safe, and return the number of chunks."""
+    """Cut padded documents before each of CHUNK_STARTS where that is safe, and return the number of chunks."""
     count = 0
     for document in range(len(offsets) - 1):
         start, end = offsets[document], offsets[document + 1]
         cuts[count] = start
         count += start < end
         for block in range(start + 1, end, 64):
-            mask = match_mask(text, block, BLANK) | match_mask(text, block, NEWLINE)
+            mask = np.uint64(0)
+            for start_byte in CHUNK_STARTS:
+                mask |= match_mask(text, block, start_byte)
             if end - block < 64:
                 mask &= (np.uint64(1) << np.uint64(end - block)) - np.uint64(1)
             while mask:
