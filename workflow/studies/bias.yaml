@@ -1,5 +1,6 @@
 # The causal estimate of tokenisation bias on 24 MB of English, with the direct check.
 #   snakemake --cores 2 --configfile workflow/studies/bias.yaml --config data=FOLDER
+# Its six models take minutes on a GPU, and hours on two cores. For a first look, set `seeds: 1` and `max_steps: 2000`.
 results: results/studies/bias
 corpora:
   english:
@@ -20,6 +21,7 @@ window:
 bias:
   tokenizers: [m000]
   model: {layers: 2, width: 128, heads: 2, context: 128, batch_size: 16}
-  # Without `steps`, each model reads the training split once.
+  seeds: 3
+  max_steps: 40000  # without `steps`, training ends when the validation loss levels off
   evaluations: 4
-  direct_check: true  # a second model, which doubles the time
+  direct_check: true  # a second model for each seed, which doubles the time
