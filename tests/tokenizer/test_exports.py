@@ -170,13 +170,15 @@ def test_no_rank_file_is_written_where_tiktoken_would_give_other_ids(tmp_path):
     cases = {
         "reached": (["ab", "bc", "abc"], [(a, b, 256), (b, c, 257), (256, c, 258)]),
         "unreached": (["ab", "bc", "abc"], [(a, b, 256), (b, c, 257), (a, 257, 258)]),
+        "unreached, but whole": (["ab", "bc", "abc"], [(a, b, 256), (b, c, 257), (a, 257, 258)]),
+        "only whole": (["abc"], np.empty((0, 3))),
         "out of order": (["bc", "ab"], [(a, b, 257), (b, c, 256)]),
     }
     for name, (tokens, merges) in cases.items():
-        model = BPE(start.tokens + tokens, "bytes", np.array(merges, np.int32))
+        model = BPE(start.tokens + tokens, "bytes", np.array(merges, np.int32), ignore_merges="whole" in name)
         load_tokenizer(written(tmp_path, json.loads(replace(start, model=model).to_json()))).save(tmp_path / name)
     replace(start, pre_tokenizer=PreTokenizer.from_pattern(r"\S+$")).save(tmp_path / "anchored")
-    assert [file.parent.name for file in tmp_path.glob("*/tokenizer.tiktoken")] == ["reached"]
+    assert {file.parent.name for file in tmp_path.glob("*/tokenizer.tiktoken")} == {"reached", "only whole"}
 
 
 def test_save_all_is_refused_under_metaspace(tmp_path):

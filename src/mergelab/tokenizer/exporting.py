@@ -1,5 +1,11 @@
 """Which files a tokenizer is saved as: each format that gives the same ids as its tokenizer.json."""
 
+from dataclasses import replace
+
+import numpy as np
+
+from mergelab.counting.spelling import unspell
+from mergelab.counting.word_counts import WordCounts
 from mergelab.errors import InputError
 from mergelab.tokenizer.formats import (
     rank_file,
@@ -8,8 +14,9 @@ from mergelab.tokenizer.formats import (
     tokenizer_json,
     tokenizer_json_updating,
 )
-from mergelab.tokenizer.models import BPE, Unigram
+from mergelab.tokenizer.models import BPE, NO_PART, Unigram
 from mergelab.tokenizer.parts import Json, TokenizerParts
+from mergelab.tokenizer.word_encoding import encode_words, own_parts
 
 
 def _merges_agree_with_ranks(tokenizer: TokenizerParts, model: BPE) -> bool:
@@ -19,11 +26,13 @@ def _merges_agree_with_ranks(tokenizer: TokenizerParts, model: BPE) -> bool:
     """
     if tokenizer.origin is None or tokenizer.kind == "tiktoken":
         return True
-    from mergelab.tokenizer.json_encoder import merged_lengths
-
-    added = set(tokenizer.added_tokens)
-    lengths = set(merged_lengths(model, [token for token in model.tokens if token and token not in added]))
-    return 2 not in lengths if model.ignore_merges else lengths == {1}
+    without_parts = {model.tokens[number] for number in np.flatnonzero(own_parts(model)[:, 0] == NO_PART)}
+    unreached = [token for token in without_parts.difference(tokenizer.added_tokens) if len(token) > 1]
+    if not unreached or not model.ignore_merges:
+        return not unreached
+    # Both take such a token where it is a whole pre-token. Elsewhere only tiktoken would join its two halves.
+    words = WordCounts.from_counts(dict.fromkeys(map(unspell, unreached), 1), "gpt2")
+    return 2 not in np.diff(encode_words(replace(model, ignore_merges=False), words).offsets)
 
 
 def _has_rank_file(tokenizer: TokenizerParts) -> bool:

@@ -25,7 +25,6 @@ from mergelab.tokenizer.encoders import (
     with_partial_characters_marked,
 )
 from mergelab.tokenizer.formats.tokenizer_json_reading import is_byte_level
-from mergelab.tokenizer.models import BPE, id_table
 from mergelab.tokenizer.parts import Json
 
 BYTE_TOKEN = re.compile(r"<0x[0-9A-F]{2}>")
@@ -34,12 +33,6 @@ NOT_IN_TEXT = "\uffff"  # a noncharacter
 
 def compiled(definition: Json) -> tokenizers.CompiledTokenizer:
     return tokenizers.Tokenizer.from_str(json.dumps(definition, check_circular=False)).compile()
-
-
-def merged_lengths(model: BPE, words: list[str]) -> list[int]:
-    """How many tokens the merges alone make of each word, which is spelled as the model's tokens are."""
-    entry = {"type": "BPE", "vocab": id_table(model.tokens), "merges": model.merge_strings()}
-    return list(map(len, compiled({"version": "1.0", "model": entry}).encode_batch(words)))
 
 
 def for_plain_text(definition: Json) -> Json:

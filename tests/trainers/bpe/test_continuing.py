@@ -108,7 +108,7 @@ def test_a_new_token_completes_an_old_one_as_it_would_in_tiktoken():
 
 @pytest.mark.parametrize("design", ["multilingual", "metaspace"])
 def test_continuing_on_the_same_text_equals_training_further(design):
-    counts = counted(TRAINING, design)
+    counts = counted(TRAINING * 2, design)  # every word is common enough that light pairs are forgotten
     small, large = train_bpe(counts, 600, limit_alphabet=60), train_bpe(counts, 1100, limit_alphabet=60)
     model = continue_bpe(small.bpe, encode_words(small.bpe, counts), 500)
     assert model.merge_strings() == large.merge_strings()

@@ -14,13 +14,13 @@ import numpy as np
 from mergelab.counting.pretokens import METASPACE
 from mergelab.counting.spelling import unspell
 from mergelab.errors import InputError
-from mergelab.limits import MAX_VOCAB_SIZE
+from mergelab.limits import MAX_TOKEN_BYTES, MAX_VOCAB_SIZE
 from mergelab.tokenizer.models import BPE, NO_PART, id_table, merge_array
 from mergelab.tokenizer.spellings import sorted_hashes
 from mergelab.tokenizer.word_encoding import EncodedWords, own_parts
 from mergelab.trainers.bpe.alphabet import forbidden_spellings
 from mergelab.trainers.bpe.layout import lay_out_encoded
-from mergelab.trainers.bpe.loop import WORDS, MergeLoop, Rules
+from mergelab.trainers.bpe.loop import BARRED, WORDS, MergeLoop, Rules
 from mergelab.trainers.bpe.state import NONE
 from mergelab.trainers.options import whole_number
 
@@ -99,6 +99,17 @@ def _checked(words: EncodedWords, tokens: int) -> EncodedWords:
     return EncodedWords(ids.astype(np.int32, copy=False), offsets.astype(np.int64), counts.astype(np.int64))
 
 
+def _weight_sure_to_last(words: EncodedWords, base: BPE, merges: int) -> int:
+    """A weight that some pair keeps through that many merges, since each makes at most one word a single token."""
+    lengths = np.diff(words.offsets)
+    longest_token = 4 * max(map(len, base.tokens))  # in bytes, at most
+    could_be_one_token = (lengths > 1) & (lengths * longest_token <= MAX_TOKEN_BYTES)
+    counts = words.counts[could_be_one_token]
+    if len(counts) <= merges or words.ids.min() == NONE:
+        return 0
+    return int(np.partition(counts, -merges - 1)[-merges - 1])
+
+
 def continue_bpe(
     base: BPE,
     words: EncodedWords,
@@ -109,8 +120,8 @@ def continue_bpe(
 ) -> BPE:
     """The model with `add` more tokens, or fewer if the pairs run out. New ids and new merges come last.
 
-    `words` are encoded with `base`. No merge spells a byte token or one of the `forbidden` texts, or makes a token of
-    more than `max_words` words.
+    `words` are encoded with `base`, and are distinct unless there is a `max_words`. No merge spells a byte token or one
+    of the `forbidden` texts, or makes a token of more than `max_words` words.
     """
     words = _checked(words, len(base.tokens))
     add = min(whole_number("add", add, 0, MAX_VOCAB_SIZE), len(words.ids))
@@ -126,6 +137,9 @@ def continue_bpe(
         rules = rules._replace(words=_words_of(base, most_tokens), max_words=whole_number("max_words", max_words, 1))
     loop = MergeLoop(lay_out_encoded(words, base.tokens, most_tokens), rules)
     least_weight, wanted = whole_number("min_frequency", min_frequency, 0), len(base.tokens) + add
+    if not growing.watched and max_words is None:
+        least_weight = max(least_weight, _weight_sure_to_last(words, base, add + len(barred)))
+        loop.state.counters["needed"] = min(least_weight, BARRED)
     while loop.run(min(loop.tokens + wanted - len(growing.tokens), most_tokens), least_weight):
         watched_token = loop.tokens - 1
         growing.catch_up(loop)

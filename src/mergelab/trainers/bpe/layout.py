@@ -135,16 +135,16 @@ def _new_tokens(first_tokens: Sequence[str], most: int) -> Tokens:
 
 
 def _empty_state(
-    lanes: Sequence[WordCounts | EncodedWords], first_tokens: Sequence[str], most_tokens: int, alignment: Alignment
+    lanes: Sequence[WordCounts | EncodedWords], tokens: Tokens, first_tokens: int, symbols: int, alignment: Alignment
 ) -> tuple[State, np.ndarray]:
-    """A state with room for the lanes' words, and an empty index of pairs."""
+    """A state with room for the words, in which `symbols` of the `first_tokens` occur, and an empty index of pairs."""
     cells = sum(int(lane.offsets[-1]) + len(lane.counts) for lane in lanes) + 1
     if cells > MAX_SYMBOLS:
         raise InputError(
             f"the distinct pre-tokens hold {cells:,} symbols, over the limit of {MAX_SYMBOLS:,}. Use a sample."
         )
     has_small_weights = max(lane.counts.max(initial=0) for lane in lanes) < 1 << 31 and not len(alignment.morphemes)
-    first_pairs = min(len(first_tokens) ** 2, cells)
+    first_pairs = min(symbols**2, cells)
     pairs = min(first_pairs * len(lanes), cells) + cells // 2 + 1
     queue = Queue(
         heaps=zeroed((len(lanes), 1024 + cells // (8 * len(lanes)), 3), np.int64),
@@ -161,12 +161,12 @@ def _empty_state(
         born=np.empty((0, 2), np.int32),
         word=np.empty((MAX_SEGMENTED_BYTES, 2), np.uint32),
         lane_tokens=np.zeros(len(lanes), np.int64),
-        tokens=_new_tokens(first_tokens, most_tokens),
+        tokens=tokens,
         queue=queue,
         alignment=alignment,
         counters=np.zeros(1, COUNTERS),
     )
-    state.counters["tokens"], state.counters["floor"] = len(first_tokens), np.iinfo(np.int64).max
+    state.counters["tokens"], state.counters["floor"] = first_tokens, np.iinfo(np.int64).max
     return state, np.full(1 << (3 * first_pairs // 2).bit_length(), NONE, np.int32)
 
 
@@ -182,7 +182,8 @@ def lay_out(lanes: Sequence[WordCounts], symbols: Symbols, most_tokens: int, ali
     check_weighted_size(max(lane.weighted_size() for lane in lanes) * (2 * ONE_OCCURRENCE if aligned else 1))
     if aligned:
         alignment = alignment._replace(morphemes=np.insert(alignment.morphemes, lanes[0].offsets, 0))
-    state, index = _empty_state(lanes, symbols.tokens, most_tokens, alignment)
+    first = len(symbols.tokens)
+    state, index = _empty_state(lanes, _new_tokens(symbols.tokens, most_tokens), first, first, alignment)
     cursor = 0
     for number, lane in enumerate(lanes):
         if len(symbols.ids) > 256:
@@ -195,5 +196,7 @@ def lay_out(lanes: Sequence[WordCounts], symbols: Symbols, most_tokens: int, ali
 def lay_out_encoded(words: EncodedWords, tokens: Sequence[str], most_tokens: int) -> State:
     """The state in which each of an existing model's `tokens` is a symbol. It keeps no count of `lane_tokens`."""
     check_weighted_size(float(np.diff(words.offsets).astype(float) @ words.counts))
-    state, index = _empty_state([words], tokens, most_tokens, PLAIN)
+    occurs = np.zeros(len(tokens), bool)
+    occurs[words.ids] = True
+    state, index = _empty_state([words], _new_tokens(tokens, most_tokens), len(tokens), int(occurs.sum()), PLAIN)
     return _with_positions(state, _lay_out_ids(state, index, words.ids, words.offsets, words.counts))
