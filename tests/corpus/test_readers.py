@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mergelab.corpus import text, writing
+from mergelab.corpus import labelling, text, writing
 from mergelab.corpus.blocks import whole_documents
 from mergelab.errors import InputError
 from mergelab.files import read_json
@@ -108,6 +108,7 @@ def test_lines_are_whole_across_rows_and_row_groups(prepare, monkeypatch, docume
     monkeypatch.setattr(text, "BLOCK_BYTES", 7)
     monkeypatch.setattr(text, "WINDOW_BYTES", 3)
     monkeypatch.setattr(writing, "ROW_GROUP_TABLES", rows)
+    monkeypatch.setattr(labelling, "BLOCK_BYTES", 9)
     files = dict(zip(["en/a.txt", "en/b.txt", "hi/a.txt", "hi/b.txt"], documents, strict=True))
     wanted = [(name[:2], line.encode()) for name in files for line in files[name].split("\n") if line]
     corpus = prepare(files, path="{lang}/*.txt")

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from support import TINY_WINDOW, jobs_run, made_up_text, snakemake
 
-from mergelab.corpus import shards, text, writing
+from mergelab.corpus import labelling, shards, text, writing
 from mergelab.corpus.overlap import compare_lines
 from mergelab.corpus.settings import Source
 from mergelab.corpus.store import PARTS, Corpus
@@ -88,6 +88,7 @@ def test_results_do_not_depend_on_the_shards(tmp_path, monkeypatch, sources, spl
     monkeypatch.setattr(text, "BLOCK_BYTES", 200)
     monkeypatch.setattr(text, "WINDOW_BYTES", 8)
     monkeypatch.setattr(writing, "ROW_GROUP_TABLES", 3)
+    monkeypatch.setattr(labelling, "BLOCK_BYTES", 9)
     corpus, sharded = run_jobs(tmp_path / "sharded", sources, split, 2)
     assert len(corpus.shard_files) > 2
     assert sharded == whole

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mergelab.corpus import overlap, splitting, text, writing
+from mergelab.corpus import labelling, overlap, splitting, text, writing
 from mergelab.corpus.joined import read_joined, write_joined
 from mergelab.corpus.overlap import compare_lines, hash_lines
 from mergelab.corpus.splitting import part_sizes, split_corpus
@@ -81,6 +81,7 @@ def test_overlap_follows_its_definition_however_the_text_is_cut(prepare, tmp_pat
         (text, "BLOCK_BYTES", 5),
         (text, "WINDOW_BYTES", 3),
         (writing, "ROW_GROUP_TABLES", 2),
+        (labelling, "BLOCK_BYTES", 9),
         (overlap, "LINES_AT_ONCE", 4),
     ]:
         monkeypatch.setattr(module, name, value)

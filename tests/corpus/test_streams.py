@@ -80,6 +80,8 @@ def test_a_folder_or_a_pattern_stands_for_its_visible_files_and_passes_over_empt
     write({"d/b.py": "b", "d/sub/c.py": "c", "d/a.py": "a", "d/__init__.py": "", "d/.git/x": "x", "{odd}[1]": "odd"})
     for inputs in ("d", Path("d"), "d/**/*.py", ["d/{lang}.py", "d/sub/"]):
         assert documents(text_streams(inputs, Reading())) == ["a", "b", "c"]
+    Path("d/sub/loop").symlink_to("..")
+    assert documents(text_streams("d", Reading())) == ["a", "b", "c"]
     assert documents(text_streams("{odd}[1]", Reading())) == ["odd"]
 
 

@@ -1,5 +1,6 @@
 """Telling what a file holds: by the `format` option, or else by its name, or else by how it starts."""
 
+import os
 import re
 from pathlib import PurePath
 
@@ -29,7 +30,7 @@ NOT_ONE_A_LINE = re.compile(rb"\s*(\[|\{[ \t]*[\r\n])")
 
 
 def _suffix(path: PathLike) -> str:
-    return PurePath(TRAILER.sub("", PurePath(path).name)).suffix.lower()
+    return os.path.splitext(TRAILER.sub("", os.path.basename(path)))[1].lower()  # noqa: PTH119, PTH122 (for speed)
 
 
 def stem_of(path: PathLike) -> str:

@@ -1,6 +1,7 @@
 """The files that a path stands for: itself, a folder's, or a pattern's, whose placeholders fill `lang` and `topic`."""
 
 import glob
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
@@ -63,8 +64,14 @@ def nothing_matches(pattern: str, present: Iterable[str], place: str) -> InputEr
 
 
 def _files_below(folder: str) -> list[Match]:
-    names = sorted(glob.glob("**/*", root_dir=folder, recursive=True))  # noqa: PTH207
-    return [Match(str(path), name) for name in names if (path := Path(folder, name)).is_file()]
+    """Links are followed, but no folder is entered twice."""
+    paths, entered = [], set()
+    for parent, folders, files in os.walk(folder, followlinks=True):
+        is_new = (real := os.path.realpath(parent)) not in entered
+        entered.add(real)
+        folders[:] = sorted(name for name in folders if is_new and not name.startswith("."))
+        paths += [Path(parent, name) for name in files if is_new and not name.startswith(".")]
+    return sorted(Match(str(path), str(path.relative_to(folder))) for path in paths if path.is_file())
 
 
 def find_files(pattern: str, languages: Iterable[str] = ()) -> list[Match]:

@@ -14,10 +14,11 @@ from mergelab.corpus.opening import open_file
 from mergelab.corpus.patterns import Match, match_paths, nothing_matches, printable
 from mergelab.corpus.settings import Source
 from mergelab.corpus.shards import ShardPart, source_parts
-from mergelab.corpus.sources import SourceReader
+from mergelab.corpus.sources import read_source
 from mergelab.corpus.writing import write_shard
 from mergelab.errors import InputError
 from mergelab.files import PathLike, sha256_of, write_json
+from mergelab.languages import UNKNOWN_LANGUAGE
 from mergelab.records import Record
 
 
@@ -66,7 +67,7 @@ def prepare_shard(parts: Sequence[ShardPart], downloads: Mapping[str, PathLike],
                     inputs.extend({"file": printable(file.name), "sha256": sha256_of(file.path)} for file in files)
                 if source.topics and part.ends_source:
                     inputs.append({"file": Path(source.topics.path).name, "sha256": sha256_of(source.topics.path)})
-                yield from SourceReader(source.reading, skipped, part.prefix).tables(files)
+                yield from read_source(dict.fromkeys(files, UNKNOWN_LANGUAGE), source.reading, skipped, part.prefix)
 
     documents, sizes = write_shard(tables(), shard)
     return CorpusListing(

@@ -1,41 +1,27 @@
 """A source's files as tables of documents, each with its language and topic."""
 
-from collections.abc import Iterator, Sequence
-from itertools import groupby, islice
+from collections.abc import Iterator, Mapping
+from itertools import chain, groupby, islice
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from mergelab.corpus.archives import files_within
-from mergelab.corpus.arrays import string_scalar, strings_of, to_arrow, to_numpy, to_strings
-from mergelab.corpus.blocks import TextBlock, block_of
+from mergelab.corpus.blocks import block_of
 from mergelab.corpus.cleaning import has_text
 from mergelab.corpus.columns import Column, Rows
 from mergelab.corpus.demonstration import gflanguages_passages, kolibri_messages
 from mergelab.corpus.documents import Skipped, file_rows, is_one_document, kept_rows, no_text, whole_file
 from mergelab.corpus.formats import format_in
+from mergelab.corpus.labelling import Documents, Labeller, Row, as_tables
 from mergelab.corpus.opening import OpenFile, open_file
 from mergelab.corpus.options import DEMONSTRATION_FORMATS, Reading
-from mergelab.corpus.patterns import Match, printable
+from mergelab.corpus.patterns import Match
 from mergelab.corpus.tables import read_table
 from mergelab.corpus.text import read_lines
 from mergelab.errors import InputError
-from mergelab.languages import UNKNOWN_LANGUAGE, language_code
-
-SCHEMA = pa.schema(
-    {"lang": pa.large_string(), "topic": pa.large_string(), "text": pa.large_string(), "continues": pa.bool_()}
-)
-
-
-class Documents(NamedTuple):
-    """A block, with the language and the parts of the topic of each document where the file gives them."""
-
-    text: TextBlock
-    lang: TextBlock | None = None
-    topic: Sequence[TextBlock] = ()
+from mergelab.languages import UNKNOWN_LANGUAGE
 
 
 def _topic_lines(reading: Reading) -> Iterator[str]:
@@ -110,62 +96,26 @@ def _demonstration(files: list[Match], reading: Reading, skipped: Skipped) -> It
     yield Documents(text, None, [topic])
 
 
-class SourceReader:
-    """Reads one source. A document without a topic gets its own: `prefix`, its file's name and its number there."""
+def _labelled(files: Mapping[Match, str], reading: Reading, skipped: Skipped, prefix: str) -> Iterator[Row | pa.Table]:
+    labeller = Labeller(reading, prefix)
+    if reading.format in DEMONSTRATION_FORMATS:
+        for _, group in groupby(files, lambda match: match.lang if reading.format == "kolibri" else match):
+            own = list(group)
+            yield from labeller.labelled(_demonstration(own, reading, skipped), own[0], files[own[0]])
+        return
+    for match, unknown_language in files.items():
+        has_documents = False
+        with open_file(match.path, match.place) as opened:
+            for member, file in files_within(opened):
+                documents = _documents(file, match, reading, skipped)
+                if first := list(islice(documents, 1)):
+                    has_documents = True
+                    named = match._replace(name=match.name + member)
+                    yield from labeller.labelled(chain(first, documents), named, unknown_language)
+        if match.is_named and not has_documents:
+            raise no_text(opened, reading)
 
-    def __init__(self, reading: Reading, skipped: Skipped, prefix: str = "") -> None:
-        self.reading, self.skipped, self.prefix = reading, skipped, prefix
-        self.kept_languages = {code.lower(): name for code, name in reading.languages.items()}
 
-    def tables(self, matches: Sequence[Match], unknown_language: str = UNKNOWN_LANGUAGE) -> Iterator[pa.Table]:
-        reading = self.reading
-        if reading.format in DEMONSTRATION_FORMATS:
-            for _, group in groupby(matches, lambda match: match.lang if reading.format == "kolibri" else match):
-                files = list(group)
-                yield from self._labelled(_demonstration(files, reading, self.skipped), files[0], unknown_language)
-            return
-        for match in matches:
-            has_documents = False
-            with open_file(match.path, match.place) as opened:
-                for member, file in files_within(opened):
-                    documents = _documents(file, match, reading, self.skipped)
-                    for table in self._labelled(documents, match._replace(name=match.name + member), unknown_language):
-                        has_documents = True
-                        yield table
-            if match.is_named and not has_documents:
-                raise no_text(opened, reading)
-
-    def _labelled(self, batches: Iterator[Documents], match: Match, unknown_language: str) -> Iterator[pa.Table]:
-        count = 0
-        for text, lang, topic in batches:
-            continues = np.zeros(len(text.offsets) - 1, bool)
-            continues[0] = text.continues
-            numbers = count + np.cumsum(~continues)
-            count = int(numbers[-1])
-            langs = self._languages(lang, len(numbers), self.reading.lang or match.lang or unknown_language)
-            columns = [langs, self._topics(topic, match, numbers), to_strings(text), to_arrow(continues)]
-            table = pa.table(columns, schema=SCHEMA)
-            yield table.filter(pc.not_equal(langs, string_scalar(""))) if self.kept_languages else table
-
-    def _renamed(self, code: str, default: str) -> str:
-        """Empty for a language that the source does not keep."""
-        code = language_code(default if code == UNKNOWN_LANGUAGE else code)
-        return self.kept_languages.get(code.lower(), "") if self.kept_languages else code
-
-    def _languages(self, cells: TextBlock | None, count: int, default: str) -> pa.Array:
-        if cells is None:
-            return pa.repeat(string_scalar(self._renamed(default, default)), count)
-        codes = to_strings(cells).dictionary_encode()
-        return strings_of(self._renamed(code, default) for code in codes.dictionary.to_pylist()).take(codes.indices)
-
-    def _topics(self, parts: Sequence[TextBlock], match: Match, numbers: np.ndarray) -> pa.Array:
-        if topic := self.reading.topic or match.topic:
-            defaults = pa.repeat(string_scalar(printable(topic)), len(numbers))
-        else:
-            name = string_scalar(printable(self.prefix + match.name))
-            defaults = pc.binary_join_element_wise(name, to_arrow(numbers).cast(pa.large_string()), string_scalar(":"))
-        if not any(len(part.data) for part in parts):
-            return defaults
-        trimmed = (pc.utf8_trim_whitespace(to_strings(part)) for part in parts)
-        given = pc.utf8_trim_whitespace(pc.binary_join_element_wise(*trimmed, string_scalar(" ")))
-        return pc.if_else(to_arrow(to_numpy(pc.binary_length(given)) > 0), given, defaults)
+def read_source(files: Mapping[Match, str], reading: Reading, skipped: Skipped, prefix: str = "") -> Iterator[pa.Table]:
+    """`files` gives for each the language of those of its documents that nothing else gives one."""
+    return as_tables(_labelled(files, reading, skipped, prefix))

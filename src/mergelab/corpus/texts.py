@@ -2,18 +2,16 @@
 
 import weakref
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
-
-import pyarrow as pa
 
 from mergelab.corpus.documents import Skipped, report_skipped
 from mergelab.corpus.inputs import Inputs, check_language_count, files_and_languages
 from mergelab.corpus.joined import JoinedText, read_joined, write_joined
 from mergelab.corpus.options import Reading
 from mergelab.corpus.patterns import Match
-from mergelab.corpus.sources import SourceReader
+from mergelab.corpus.sources import read_source
 from mergelab.corpus.store import Corpus
 from mergelab.corpus.writing import write_shard
 from mergelab.errors import InputError
@@ -34,16 +32,13 @@ class _ScratchShard:
 def scratch_corpus(files: Mapping[Match, str], reading: Reading) -> tuple[Corpus, list[str]]:
     """Read files, each given with its language, into a corpus. Return it and its languages in their order there."""
     skipped = Skipped()
-
-    def tables() -> Iterator[pa.Table]:
-        reader = SourceReader(reading, skipped)
-        files_read: Counter[str] = Counter()
-        for match, lang in files.items():
-            files_read[lang] += 1  # unnamed topics are numbered in their language, so those of parallel files agree
-            yield from reader.tables([match._replace(name=str(files_read[lang]))], lang)
-
+    files_read: Counter[str] = Counter()
+    numbered = {}
+    for match, lang in files.items():
+        files_read[lang] += 1  # unnamed topics are numbered in their language, so that those of parallel files agree
+        numbered[match._replace(name=str(files_read[lang]))] = lang
     shard = _ScratchShard()
-    _, sizes = write_shard(tables(), shard)
+    _, sizes = write_shard(read_source(numbered, reading, skipped), shard, compression="none")
     report_skipped(skipped)
     if not sizes:
         raise InputError("the files hold no text. Fill them or name others.")

@@ -9,12 +9,12 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from mergelab.corpus.arrays import single, strings_of, to_numpy
-from mergelab.corpus.sources import SCHEMA
+from mergelab.corpus.labelling import SCHEMA
 from mergelab.files import PathLike, atomic
 from mergelab.progress import with_progress
 
 ROW_GROUP_BYTES = 4 << 20
-ROW_GROUP_TABLES = 1 << 11  # a small file is a table of its own, which takes a kilobyte or two
+ROW_GROUP_TABLES = 1 << 11  # a small table file is a table of its own, which takes a kilobyte or two
 
 
 def _row_groups(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
@@ -30,12 +30,12 @@ def _row_groups(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
         yield pa.concat_tables(group)
 
 
-def write_shard(tables: Iterable[pa.Table], shard: PathLike) -> tuple[int, dict[str, int]]:
+def write_shard(tables: Iterable[pa.Table], shard: PathLike, compression: str = "lz4") -> tuple[int, dict[str, int]]:
     """Return the number of documents, and each language's bytes. A language is spelled as its first document has it."""
     documents = 0
     sizes: Counter[str] = Counter()
     spellings: dict[str, str] = {}
-    options = {"compression": "lz4", "use_dictionary": ["lang", "topic"], "write_statistics": False}
+    options = {"compression": compression, "use_dictionary": ["lang", "topic"], "write_statistics": False}
     with atomic(shard) as partial, pq.ParquetWriter(partial, SCHEMA, **options) as writer:
         for table in with_progress(_row_groups(tables), "reading", lambda table: table.nbytes):
             langs = single(table["lang"]).dictionary_encode()
