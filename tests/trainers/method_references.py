@@ -136,7 +136,7 @@ def fewest(counts, options):
     for character in set(uses) - kept - candidates.characters:
         uses[""] += uses.pop(character)
     halvings = {piece: math.floor(math.log2(max(uses.values()) / max(uses[piece], 1))) for piece in kept}
-    return {piece: -1 - min(halvings[piece], 15) / 2**14 for piece in kept}
+    return {piece: -128 - min(halvings[piece], 15) / 128 for piece in kept}
 
 
 def expected_counts(words, probabilities):

@@ -111,7 +111,7 @@ def test_sentencepiece_gives_the_same_ids_under_metaspace(method, tmp_path):
     tokenizer.save(tmp_path)
     library = sentencepiece.SentencePieceProcessor(str(tmp_path / "tokenizer.model"))
     assert (library.bos_id(), library.eos_id()) == (tokenizer.bos_id, tokenizer.eos_id)
-    for text in [*TEXTS, " a  b", made_up_text("hi", 2, 30)]:
+    for text in [*TEXTS, " a  b", made_up_text("hi", 2, 2000)]:
         assert library.encode(text) == tokenizer.encode(text).tolist()
         assert library.decode(library.encode(text)) == text
 

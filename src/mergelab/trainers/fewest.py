@@ -23,8 +23,10 @@ UNSEEN = 0.75
 DISCOUNT = 2.5
 LEAST_UNDISCOUNTED = 0.05
 VALUE_OF_USE = 0.01  # in tokens saved; it orders the pieces that save nothing
-# A score is -1, less a step for each halving of the piece's use. Every library reads and adds these numbers exactly.
-SCORE_STEP = 2.0**-14
+# A score is TOKEN_SCORE, less a step for each halving of the piece's use. The steps of a thousand tokens do not add up
+# to one more token. They are coarse enough to be added exactly in SentencePiece's 32-bit floats.
+TOKEN_SCORE = -128
+SCORE_STEP = 2.0**-7
 MOST_SCORE_STEPS = 15
 
 
@@ -76,4 +78,4 @@ def train(text: TrainingText, options: TrainingOptions) -> Tokenizer:
     edges = selection.edges()
     uses = values.savings(edges, nothing).uses
     halvings = np.frexp(uses.max() / np.maximum(uses, 1))[1] - 1
-    return selection.tokenizer(edges.numbers, -1 - SCORE_STEP * np.clip(halvings, 0, MOST_SCORE_STEPS))
+    return selection.tokenizer(edges.numbers, TOKEN_SCORE - SCORE_STEP * np.clip(halvings, 0, MOST_SCORE_STEPS))

@@ -15,8 +15,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mergelab.kernels.calling import kernel
-from mergelab.trainers.lattice.substrings import MAX_PIECE_LENGTH, frequent_substrings
-from mergelab.trainers.lattice.words import STOP, Words
+from mergelab.trainers.lattice.substrings import MAX_PIECE_LENGTH, Substrings, frequent_substrings
+from mergelab.trainers.lattice.words import Words
 
 NONE = -1
 # `shorter` is the longest piece that is a shorter prefix, or NONE. `lengths` has bit `n - 1` set for each length `n`
@@ -45,6 +45,13 @@ def _link(prefixes: np.ndarray, lengths: np.ndarray, is_chosen: np.ndarray, edge
             if shorter != NONE:
                 link.lengths |= edges.links[shorter].lengths
             piece += 1
+
+
+def _edges(prefixes: np.ndarray, lengths: np.ndarray, is_chosen: np.ndarray) -> Edges:
+    numbers = np.flatnonzero(is_chosen)
+    edges = Edges(numbers, np.empty(len(prefixes), np.int32), np.empty(len(numbers), LINK))
+    _link(prefixes, lengths, is_chosen, edges)
+    return edges
 
 
 @kernel
@@ -76,10 +83,7 @@ class Lattice:
         return int(self.word_counts.min()) if len(self.word_counts) else 1
 
     def edges(self, is_chosen: np.ndarray) -> Edges:
-        numbers = np.flatnonzero(is_chosen)
-        edges = Edges(numbers, np.empty(len(self), np.int32), np.empty(len(numbers), LINK))
-        _link(self.prefixes, self.lengths, is_chosen, edges)
-        return edges
+        return _edges(self.prefixes, self.lengths, is_chosen)
 
     def codes_in(self, is_chosen: np.ndarray) -> np.ndarray:
         """By code point, up to the highest in the text: whether one of the chosen candidates holds it."""
@@ -123,29 +127,34 @@ def _spelling(rows: np.ndarray, texts: Iterable[str]) -> list[int]:
     return numbers
 
 
+def _commonest(substrings: Substrings, most: int) -> Substrings:
+    """Only the characters and the `most` commonest longer substrings, numbered anew. They include their prefixes."""
+    rows = substrings.rows
+    is_kept = rows["length"] <= 1
+    is_kept[~is_kept] = highest(rows["count"][~is_kept], most)
+    kept = _edges(rows["prefix"].copy(), rows["length"].copy(), is_kept)
+    rows = rows.take(kept.numbers)
+    rows["prefix"] = kept.first[rows["prefix"]]
+    return Substrings(rows, kept.first[substrings.longest])
+
+
 def build_lattice(
     words: Words, most: int, wanted: int, min_frequency: int, forbidden: Iterable[str], threads: int
 ) -> Lattice:
-    """The lattice of the `most` commonest substrings that are longer than a character.
+    """The lattice of the characters and of the `most` commonest longer substrings.
 
     A substring that the same character always follows is not eligible, since the longer one serves as well, unless
     that leaves fewer than `wanted`.
     """
-    rows, longest = frequent_substrings(words, most, min_frequency, threads)
-    is_long = rows["length"] > 1
-    is_kept = ~is_long
-    is_kept[is_long] = highest(rows["count"][is_long], most)
-    nearest_kept = np.empty(len(rows), np.int32)
-    renumbering = Edges(np.flatnonzero(is_kept), nearest_kept, np.empty(np.count_nonzero(is_kept), LINK))
-    _link(rows["prefix"].copy(), rows["length"].copy(), is_kept, renumbering)
-    rows = rows.take(renumbering.numbers)
-    rows["prefix"] = nearest_kept[rows["prefix"]]
-    rows["length"][0], rows["code"][0] = 1, STOP
-    is_eligible = rows["length"] > 1
+    rows, longest = _commonest(frequent_substrings(words, most, min_frequency, threads), most)
+    prefixes, codes, lengths, counts, examples = (
+        rows[name].copy() for name in ("prefix", "code", "length", "count", "example")
+    )
+    lengths[0] = 1  # the empty string's number stands for a character outside the alphabet
+    is_eligible = lengths > 1
     is_eligible[_spelling(rows, forbidden)] = False
     is_branching = np.ones(len(rows), bool)
-    is_branching[rows["prefix"][is_eligible & (rows["count"] == rows["count"][rows["prefix"]])]] = False
+    is_branching[prefixes[is_eligible & (counts == counts[prefixes])]] = False
     if np.count_nonzero(is_eligible & is_branching) >= wanted:
         is_eligible &= is_branching
-    columns = (rows[name].copy() for name in ("prefix", "code", "length", "count", "example"))
-    return Lattice(words.offsets, words.counts, nearest_kept[longest], *columns, is_eligible)
+    return Lattice(words.offsets, words.counts, longest, prefixes, codes, lengths, counts, examples, is_eligible)

@@ -104,9 +104,8 @@ def _extend(
 def _extend_share(suffixes: Suffixes, rows: np.ndarray, number: int, least: int, first: int, stop: int) -> np.ndarray:
     """The extensions of `rows[first:stop]`, in order. `number` is that of `rows[0]`."""
     share = rows[first:stop]
-    following = NextCharacters(
-        *(np.zeros(suffixes.highest_code + 2, dtype) for dtype in (np.int32, np.int64, np.int32))
-    )
+    codes = suffixes.highest_code + 1
+    following = NextCharacters(np.zeros(codes + 1, np.int32), np.zeros(codes, np.int64), np.zeros(codes, np.int32))
     longer = zeroed(int((share["end"] - share["start"]).sum()), SUBSTRING)
     longer = longer[: _extend(suffixes, share, number + first, least, following, longer)]
     return longer.take(np.argsort(longer["prefix"].astype(np.int64) * CODE_POINTS + longer["code"], kind="stable"))
@@ -125,7 +124,8 @@ def frequent_substrings(words: Words, most: int, least: int, threads: int) -> Su
     suffixes = Suffixes(words.codes, counts, longest, order, spare, int(words.codes.max(initial=STOP)))
     rows = np.zeros(1, SUBSTRING)
     rows["end"] = size
-    found, number, highest_counts = [], 0, np.empty(0, np.int64)
+    found: list[np.ndarray] = []  # the rows of each length
+    number, highest_counts = 0, np.empty(0, np.int64)
     while len(rows):
         length = len(found)
         found.append(rows)

@@ -1,6 +1,6 @@
 """How many tokens words take under a Unigram model, without encoding the text that they were counted in."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,7 +28,7 @@ class BestPaths(NamedTuple):
 
 
 @inline
-def _child(trie: np.ndarray, node: int, code: int) -> tuple[int, int]:
+def _child(trie: np.ndarray, node: int, code: int) -> tuple[Any, int]:
     """The slot that the child has, or else would take, and its key."""
     key = (node + 2) << 21 | code
     slot = np.int64(np.uint64(key) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)) & (len(trie) - 1)

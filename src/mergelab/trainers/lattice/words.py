@@ -64,7 +64,8 @@ def decode_words(counts: WordCounts) -> Words:
         )
     check_weighted_size(counts.weighted_size())
     counts.check_utf8()
-    starts, lengths, sources = (np.empty(most_parts, dtype) for dtype in (np.int64, np.uint8, np.int32))
+    starts, sources = np.empty((2, most_parts), np.int64)
+    lengths = np.empty(most_parts, np.uint8)
     parts = _cut_into_parts(counts.data, counts.offsets, starts, lengths, sources)
     order = np.argsort(lengths[:parts], kind="stable")
     order = order[counts.counts[sources[order]] > 0]
