@@ -10,7 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from mergelab.corpus.blocks import TextStream, blocks_of
+from mergelab.corpus.blocks import TextStream
 from mergelab.counting.checks import check_normalization, check_pretoken_lengths, check_type_count
 from mergelab.counting.cutting import cut_into_chunks
 from mergelab.counting.normalizing import normalize
@@ -111,7 +111,3 @@ def count_words(
     run_on_threads(work, threads)
     count_share([seams.rest()])
     return WordCounts(pre_tokenizer, *types.take(), normalization)
-
-
-def count_documents(documents: Iterable[bytes], design: str | PreTokenizer, threads: int | None = None) -> WordCounts:
-    return count_words([lambda: blocks_of(documents)], PreTokenizer.of(design), threads=threads)

@@ -56,9 +56,3 @@ def mark_spaces(text: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.n
     marked_offsets = np.zeros(len(offsets), np.int64)
     _mark_spaces(text, offsets, marked, marked_offsets)
     return marked, marked_offsets
-
-
-def pretoken_offsets(text: bytes, design: str) -> np.ndarray:
-    import importlib
-
-    return importlib.import_module("mergelab.counting.pre_tokenizer").PreTokenizer.named(design).split(text)

@@ -51,10 +51,6 @@ class WordCounts:
         """Call this before reading the types as characters. Counts that were imported may hold any bytes."""
         check_utf8(self.data, self.offsets)
 
-    @property
-    def design(self) -> str:
-        return self.pre_tokenizer.name
-
     @classmethod
     def from_counts(
         cls, counts: Mapping[bytes, int], design: str | PreTokenizer, normalization: str | None = None
@@ -110,7 +106,7 @@ class WordCounts:
     def save(self, path: PathLike) -> None:
         with atomic(path) as partial, partial.open("wb") as file:
             ordered = self.sorted()
-            arrays = {"data": ordered.data, "offsets": ordered.offsets, "counts": ordered.counts}
+            arrays: dict[str, Any] = {"data": ordered.data, "offsets": ordered.offsets, "counts": ordered.counts}
             np.savez(file, pattern=self.pre_tokenizer.pattern or "", normalization=self.normalization or "", **arrays)
 
 

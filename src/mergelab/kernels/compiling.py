@@ -23,14 +23,15 @@ def _type_of(value: Any) -> Any:
 
 def object_code(function: Any, arguments: tuple[Any, ...], parts: list[Callable[..., Any]]) -> tuple[bytes, bytes]:
     """The kernel's symbol and its object file, for arguments of these types. Empties `parts`."""
-    disabled_by_user = numba.config.DISABLE_JIT  # kernels are far too slow as plain Python, and rely on overflow
-    numba.config.DISABLE_JIT = False
+    config: Any = numba.config
+    disabled_by_user = config.DISABLE_JIT  # kernels are far too slow as plain Python, and rely on overflow
+    config.DISABLE_JIT = False
     try:
         while parts:
             register_jitable(forceinline=True, **OPTIONS)(parts.pop())
         dispatcher: Any = numba.njit(tuple(map(_type_of, arguments)), **OPTIONS)(function)
     finally:
-        numba.config.DISABLE_JIT = disabled_by_user
+        config.DISABLE_JIT = disabled_by_user
     (compiled,) = dispatcher.overloads.values()
     _, _, (code, _) = compiled.library.serialize_using_object_code()
     return compiled.fndesc.mangled_name.encode(), code

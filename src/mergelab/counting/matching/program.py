@@ -157,7 +157,7 @@ def compile_program(tree: Node, classes: CharacterClasses) -> Program:
     for step, members in assembler.sets.items():
         accepts[step] = classes.within[members]
     leads_to = _shortcuts(steps, accepts)
-    for step in np.flatnonzero(steps["action"] == RUN):
+    for step in np.flatnonzero(steps["action"] == RUN).tolist():
         then = leads_to[step + 1]
         if (then == last_step).all() or (then[accepts[step]] == FAIL).all():  # giving back is needless, or of no use
             steps["action"][step] = HOLD

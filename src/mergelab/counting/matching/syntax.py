@@ -36,7 +36,8 @@ ANCHORS = {
 }
 QUANTIFIER = r"[?*+]|\{(\d*)(,?)(\d*)\}"
 SIGNS = {"?": (0, 1), "*": (0, UNBOUNDED), "+": (1, UNBOUNDED)}
-LIGATURES = ("ss", "st", "ff", "fi", "fl")  # under (?i), Oniguruma alone matches each to one character, such as ß
+# Under (?i), Oniguruma alone matches each of these pairs to one character, such as ß.
+LIGATURES = [tuple(pair) for pair in ("ss", "st", "ff", "fi", "fl")]
 
 
 @lru_cache(maxsize=64)
