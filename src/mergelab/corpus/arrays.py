@@ -4,16 +4,17 @@ Arrow's own conversions (`pa.array`, `pa.scalar`, `to_numpy`) import pandas, whi
 """
 
 from collections.abc import Iterable
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
 
 from mergelab.corpus.blocks import TextBlock, block_of
 
-Column = pa.Array | pa.ChunkedArray
+ArrowColumn: TypeAlias = pa.Array | pa.ChunkedArray
 
 
-def single(column: Column) -> pa.Array:
+def single(column: ArrowColumn) -> pa.Array:
     if not isinstance(column, pa.ChunkedArray):
         return column
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
@@ -27,7 +28,7 @@ def to_arrow(values: np.ndarray) -> pa.Array:
     return pa.Array.from_buffers(kind, len(values), [None, pa.py_buffer(np.ascontiguousarray(values))])
 
 
-def to_numpy(column: Column) -> np.ndarray:
+def to_numpy(column: ArrowColumn) -> np.ndarray:
     """Numbers or booleans without nulls. The result is read-only."""
     if column.type == pa.bool_():
         return to_numpy(column.cast(pa.uint8())).view(bool)
@@ -47,7 +48,7 @@ def string_scalar(text: str) -> pa.Scalar:
     return strings_of([text])[0]
 
 
-def to_block(column: Column, continues: bool = False) -> TextBlock:
+def to_block(column: ArrowColumn, continues: bool = False) -> TextBlock:
     """A column of strings or bytes, in which a null is empty."""
     strings = single(column)
     if strings.null_count:

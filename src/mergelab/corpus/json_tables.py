@@ -73,7 +73,7 @@ def _records(lines: Iterable[bytes], first_line: int, file: OpenFile) -> Iterato
 
 def _schema(first: Record, columns: Sequence[Column], paths: list[list[str]]) -> pa.Schema:
     """The columns as the first record has them. One that it lacks must be null throughout, in its usual spellings."""
-    fields = {}
+    fields: dict[str, pa.DataType] = {}
     for column, path in zip(columns, paths, strict=True):
         if not path:
             fields |= dict.fromkeys((column.name, column.name.title(), column.name.upper()), pa.null())

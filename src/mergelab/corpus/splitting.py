@@ -31,7 +31,7 @@ Quota = Callable[[int, int], int]  # how many to choose, given all the topics an
 class Topics(NamedTuple):
     """Topics are numbered in the sorted order of their names."""
 
-    count: int
+    total: int
     by_language: list[np.ndarray]
     by_row_group: list[np.ndarray]  # the number of each of a row group's distinct topics
 
@@ -89,7 +89,7 @@ def _read_topics(name: str, corpus: Corpus) -> Topics:
 def _families(topics: Topics) -> list[np.ndarray]:
     """The topics of each set of languages that are linked by sharing topics."""
     family_of_language = np.arange(len(topics.by_language), dtype=np.int32)
-    last_language = np.full(topics.count, -1, np.int32)
+    last_language = np.full(topics.total, -1, np.int32)
     for language, own in enumerate(topics.by_language):
         sharing = np.unique(last_language[own])
         family_of_language[np.isin(family_of_language, family_of_language[sharing[sharing >= 0]])] = language
@@ -128,22 +128,22 @@ def _choose(
 
 def _divide(name: str, topics: Topics, seed: int, train: float, validation: float) -> tuple[np.ndarray, np.ndarray]:
     """Each topic's part and rank. The training topics do not depend on `validation`."""
-    part_sizes(topics.count, train, validation, name)
+    part_sizes(topics.total, train, validation, name)
     families = [family[_shuffled(len(family), seed)] for family in _families(topics)]
-    ranks = np.empty(topics.count, np.int32)
-    ranks[np.concatenate(families)] = np.arange(topics.count, dtype=np.int32)
+    ranks = np.empty(topics.total, np.int32)
+    ranks[np.concatenate(families)] = np.arange(topics.total, dtype=np.int32)
     languages = [own[np.argsort(ranks[own])] for own in topics.by_language]
 
     def train_quota(total: int, _left: int) -> int:
-        return max(int(_fraction(train, topics.count) * total), 1)
+        return max(int(_fraction(train, topics.total) * total), 1)
 
     def validation_quota(total: int, left: int) -> int:
-        wanted = max(int(_fraction(validation, topics.count) * total), 1) if validation else 0
+        wanted = max(int(_fraction(validation, topics.total) * total), 1) if validation else 0
         return min(wanted, max(left - 1, 0))
 
-    parts = np.full(topics.count, PARTS.index("test"), np.int8)
-    for part, quota in enumerate((train_quota, validation_quota)):
-        parts[_choose(parts == PARTS.index("test"), quota, families, languages)] = part
+    parts = np.full(topics.total, PARTS.index("test"), np.int8)
+    for number, quota in enumerate((train_quota, validation_quota)):
+        parts[_choose(parts == PARTS.index("test"), quota, families, languages)] = number
     for part in ("validation", "test") if validation else ("test",):
         if PARTS.index(part) not in parts:
             raise _too_few(name, max(map(len, languages)), part, train, validation)
@@ -161,7 +161,7 @@ def split_corpus(name: str, path: PathLike, split: PathLike, settings: SplitSett
     if settings:
         parts, ranks = _divide(name, topics, settings.seed, settings.train, settings.validation)
     else:
-        parts, ranks = np.zeros(topics.count, np.int8), np.arange(topics.count, dtype=np.int32)
+        parts, ranks = np.zeros(topics.total, np.int8), np.arange(topics.total, dtype=np.int32)
     first_groups, groups = {}, 0
     for shard in corpus.shard_files:
         first_groups[shard.name] = groups

@@ -4,6 +4,7 @@ import codecs
 import os
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import IO
 
 from mergelab.corpus.opening import OpenFile, open_file
@@ -61,9 +62,19 @@ def byte_ranges(file: OpenFile, cut: re.Pattern[bytes], step: int) -> Iterator[t
         start = end
 
 
+@cache
+def _keep_freed_memory() -> None:
+    """glibc returns freed buffers to the system, so each block pays for new pages: a third of the time of JSON lines.
+
+    It keeps up to twice the largest buffer that it has seen freed (mallopt(3)). This one is never touched.
+    """
+    bytes(12 * BLOCK_BYTES)
+
+
 def chunks(file: OpenFile, cut: re.Pattern[bytes]) -> Iterator[bytes]:
     """About a block at a time. Reading, and joining a mebibyte or more, both release the GIL."""
     refuse_wide_encodings(file)
+    _keep_freed_memory()
     if file.end is not None:
         for start, end in byte_ranges(file, cut, RANGE_BLOCKS * BLOCK_BYTES):
             chunk = os.pread(file.stream.fileno(), end - start, start)
