@@ -10,8 +10,9 @@ from support import made_up_text
 from mergelab.corpus.blocks import block_of
 from mergelab.errors import InputError
 from mergelab.metrics import windows
-from mergelab.metrics.bigram import counting
-from mergelab.metrics.bigram.counting import count_pairs, merged_runs, write_run
+from mergelab.metrics.bigram import counting, runs
+from mergelab.metrics.bigram.counting import count_pairs
+from mergelab.metrics.bigram.runs import merged_runs, write_run
 from mergelab.metrics.bigram.model import BigramModel, fit_bigram
 from mergelab.metrics.bigram.scoring import topic_bits, topic_bytes
 from mergelab.tokenizer.encoders import concatenated
@@ -52,10 +53,10 @@ def plain_bits(training, documents, vocab_size):
 
 def fitted(tokenizer, folder, *shards):
     """Each shard is a list of blocks."""
-    runs = [folder / f"shard-{number}" for number in range(len(shards))]
-    for blocks, run in zip(shards, runs, strict=True):
+    files = [folder / f"shard-{number}" for number in range(len(shards))]
+    for blocks, run in zip(shards, files, strict=True):
         write_run(count_pairs(tokenizer, [blocks.__iter__]), run)
-    fit_bigram(merged_runs(runs), tokenizer.table.kinds, folder / "model.npz")
+    fit_bigram(merged_runs(files), tokenizer.table.kinds, folder / "model.npz")
     return BigramModel.load(folder / "model.npz")
 
 
@@ -74,8 +75,9 @@ def cut_anywhere(documents, choose):
 @pytest.mark.parametrize("name", ["gpt2", "metaspace", "unigram", "word piece"])
 @pytest.mark.parametrize("lines", [1, 20])
 def test_bits_equal_the_plain_reference_in_any_blocks_runs_and_shards(samples, tmp_path, monkeypatch, name, lines):
-    for constant, value in {"PAIRS_A_RUN": 500, "PAIRS_A_MERGE": 256, "FENCE_STEP": 16}.items():
-        monkeypatch.setattr(counting, constant, value)
+    monkeypatch.setattr(counting, "PAIRS_A_RUN", 500)
+    monkeypatch.setattr(runs, "PAIRS_A_GROUP", 64)
+    monkeypatch.setattr(runs, "GROUPS_A_MERGE", 8)
     monkeypatch.setattr(windows, "WINDOW_BYTES", 900)
     monkeypatch.setattr(windows, "LEAD_IN_BYTES", 150)
     tokenizer, encode, choose = samples[name].tokenizer, samples[name].encode, random.Random(0)

@@ -1,6 +1,8 @@
 """All that `mergelab evaluate` and the compare study find of each tokenizer, and how the tokenizers compare."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -9,7 +11,12 @@ from mergelab.metrics.catalogue import Measures
 from mergelab.metrics.checks import VocabularyChecks, check_vocabulary
 from mergelab.metrics.comparing import Comparison, compare_costs
 from mergelab.metrics.counts import EncodingCounts, by_topic, topic_table
-from mergelab.metrics.measure import summarise
+from mergelab.metrics.measure import count_languages, summarise
+from mergelab.corpus.blocks import TextStream
+from mergelab.corpus.joined import JoinedText
+from mergelab.metrics.bigram.counting import count_pairs
+from mergelab.metrics.bigram.model import BigramModel, fit_bigram
+from mergelab.metrics.bigram.scoring import topic_bits, topic_bytes
 from mergelab.records import Record
 from mergelab.tokenizer.tokenizer import Tokenizer
 
@@ -42,28 +49,46 @@ class Assessed(NamedTuple):
     tokens: np.ndarray
     bigram_bits: np.ndarray | None
 
-    @classmethod
-    def of(
-        cls,
-        tokenizer: Tokenizer,
-        counts: Mapping[str, EncodingCounts],
-        topic_bytes: Mapping[str, np.ndarray],
-        bigram: BigramResult | None,
-        reference: str | None,
-        seed: int,
-    ) -> Self:
-        sizes = topic_table(counts, topic_bytes)
-        token_counts = np.sum([counted.token_counts for counted in counts.values()], axis=0)
-        figures = Assessment(
-            **dict(summarise(counts, reference, seed)),
-            vocab=tokenizer.vocab_size,
-            checks=check_vocabulary(tokenizer, token_counts + (bigram.training_counts if bigram else 0)),
-        )
-        bits = None
-        if bigram:
-            bits = topic_table(counts, bigram.topic_bits)
-            figures.bigram_bits_per_byte = float(bits.sum() / sizes.sum())
-        return cls(figures, sizes, by_topic(counts, "topic_tokens"), bits)
+
+def assess_counts(
+    tokenizer: Tokenizer,
+    texts: Mapping[str, JoinedText],
+    counts: Mapping[str, EncodingCounts],
+    bigram: BigramResult | None,
+    reference: str | None,
+    seed: int,
+) -> Assessed:
+    topics = {lang: text.topics for lang, text in texts.items()}
+    sizes = topic_table(topics, {lang: topic_bytes(text) for lang, text in texts.items()})
+    bits = topic_table(topics, bigram.topic_bits) if bigram else None
+    token_counts = np.sum([counted.token_counts for counted in counts.values()], axis=0)
+    figures = Assessment(
+        **dict(summarise(counts, reference, seed)),
+        vocab=tokenizer.vocab_size,
+        checks=check_vocabulary(tokenizer, token_counts + (bigram.training_counts if bigram else 0)),
+        bigram_bits_per_byte=None if bits is None else bits.sum() / sizes.sum(),
+    )
+    return Assessed(figures, sizes, by_topic(counts, "topic_tokens"), bits)
+
+
+def _bigram(tokenizer: Tokenizer, training: Sequence[TextStream], texts: Mapping[str, JoinedText]) -> BigramResult:
+    with TemporaryDirectory(prefix="mergelab-") as folder:
+        fit_bigram(count_pairs(tokenizer, training), tokenizer.table.kinds, Path(folder, "bigram.npz"))
+        model = BigramModel.load(Path(folder, "bigram.npz"))
+        bits = {lang: topic_bits(model, tokenizer, text) for lang, text in texts.items()}
+        return BigramResult(bits, model.tables.token_counts)
+
+
+def assess(
+    tokenizer: Tokenizer,
+    texts: Mapping[str, JoinedText],
+    training: Sequence[TextStream] | None,
+    reference: str | None,
+    seed: int,
+) -> Assessed:
+    """In one process. `training` is the bigram model's text."""
+    bigram = None if training is None else _bigram(tokenizer, training, texts)
+    return assess_counts(tokenizer, texts, count_languages(tokenizer, texts), bigram, reference, seed)
 
 
 def not_given_back(assessed: Mapping[str, Assessed]) -> list[str]:

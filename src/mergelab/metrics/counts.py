@@ -1,16 +1,19 @@
 """What is counted of one tokenizer on one language's text. Every metric follows from these counts."""
 
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from mergelab.metrics.fidelity import Damage, damage
 from mergelab.metrics.intervals import MOST_ROWS
 from mergelab.tokenizer.encoders import ABSENT
+
+GIVEN = ("topics", "token_kinds")  # by the text and the tokenizer
+CHARACTER_COUNTS = ("characters", "decoded_characters")
 
 
 @dataclass
@@ -49,6 +52,20 @@ class EncodingCounts:
         self.inside_clusters += sign * part.inside_clusters
         self.exact_lines += sign * part.exact_lines
 
+    def arrays(self) -> dict[str, np.ndarray]:
+        """The counts as `numpy.savez` takes them."""
+        counts = {field.name: getattr(self, field.name) for field in fields(self) if field.name not in GIVEN}
+        for name in CHARACTER_COUNTS:
+            counts[name] = [(ord(character), count) for character, count in counts[name].items()]
+        return {name: np.array(values, np.int64) for name, values in counts.items()}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray], topics: list[str], token_kinds: np.ndarray) -> Self:
+        counts: dict[str, Any] = dict(arrays)
+        for name in CHARACTER_COUNTS:
+            counts[name] = Counter({chr(code): count for code, count in arrays[name].tolist()})
+        return cls(topics=topics, token_kinds=token_kinds, **counts)
+
     @property
     def tokens(self) -> int:
         return int(self.topic_tokens.sum())
@@ -77,19 +94,20 @@ class EncodingCounts:
         return damage(self.characters, self.decoded_characters)
 
 
-def topic_table(counts: Mapping[str, EncodingCounts], values: Mapping[str, np.ndarray]) -> np.ndarray:
-    """Each language's values by topic as one table, with a row for each topic and a column for each language.
+def topic_table(topics: Mapping[str, Sequence[str]], values: Mapping[str, np.ndarray]) -> np.ndarray:
+    """Each language's values for its topics as one table, with a row for each topic and a column for each language.
 
     Past MOST_ROWS, several topics share a row, as they would in a bootstrap.
     """
-    topics = sorted({topic for counted in counts.values() for topic in counted.topics})
-    row_of = {topic: number % MOST_ROWS for number, topic in enumerate(topics)}
-    table = np.zeros((min(len(topics), MOST_ROWS), len(counts)), next(iter(values.values())).dtype)
-    for column, (lang, counted) in enumerate(counts.items()):
-        np.add.at(table[:, column], [row_of[topic] for topic in counted.topics], values[lang])
+    names = sorted(set().union(*topics.values()))
+    row_of = {topic: number % MOST_ROWS for number, topic in enumerate(names)}
+    table = np.zeros((min(len(names), MOST_ROWS), len(topics)), next(iter(values.values())).dtype)
+    for column, lang in enumerate(topics):
+        np.add.at(table[:, column], [row_of[topic] for topic in topics[lang]], values[lang])
     return table
 
 
 def by_topic(counts: Mapping[str, EncodingCounts], name: str) -> np.ndarray:
     """The `topic_table` of a count such as `topic_tokens`."""
-    return topic_table(counts, {lang: getattr(counted, name) for lang, counted in counts.items()})
+    topics = {lang: counted.topics for lang, counted in counts.items()}
+    return topic_table(topics, {lang: getattr(counted, name) for lang, counted in counts.items()})

@@ -17,12 +17,13 @@ from mergelab.corpus.texts import read_texts
 from mergelab.errors import InputError, listing, suggestion
 from mergelab.files import PathLike
 from mergelab.languages import spelled_as
-from mergelab.metrics.assessing import Assessed, Assessment, BigramResult, Comparisons, compare_assessed
+from mergelab.metrics.assessing import Assessed, Assessment, BigramResult, Comparisons, assess, compare_assessed
 from mergelab.metrics.bigram.counting import count_pairs
 from mergelab.metrics.bigram.model import BigramModel, fit_bigram
 from mergelab.metrics.bigram.scoring import topic_bits, topic_bytes
 from mergelab.metrics.efficiency import EfficiencyTable, efficiency_table
 from mergelab.metrics.measure import count_languages, reference_language
+from mergelab.metrics.naming import distinct_names
 from mergelab.metrics.words import choose_words, whole_words
 from mergelab.tokenizer.loading import open_tokenizer
 from mergelab.tokenizer.specs import checked_spec, named
@@ -67,15 +68,8 @@ def _opened(given: Sequence[TokenizerLike]) -> dict[str, Tokenizer]:
         if not isinstance(each, Tokenizer | str | os.PathLike):
             raise InputError(f"{each!r} is not a tokenizer. Give a mergelab.Tokenizer, a path or a name.")
         specs.append("./tokenizer" if isinstance(each, Tokenizer) else checked_spec(os.fspath(each)))
-    tokenizers: dict[str, Tokenizer] = {}
-    for each, spec in zip(given, specs, strict=True):
-        (plain,) = named([spec])
-        name, number = plain, 1
-        while name in tokenizers:
-            number += 1
-            name = f"{plain}-{number}"
-        tokenizers[name] = each if isinstance(each, Tokenizer) else open_tokenizer(os.fspath(each))
-    return tokenizers
+    opened = (each if isinstance(each, Tokenizer) else open_tokenizer(os.fspath(each)) for each in given)
+    return dict(zip(distinct_names(specs), opened, strict=True))
 
 
 def _in_languages(texts: Mapping[str, JoinedText], languages: Sequence[str], reading: Reading) -> dict[str, JoinedText]:
@@ -98,14 +92,6 @@ def _training_streams(train: Inputs, files: Inputs, reading: Reading) -> list[Te
     return text_streams(train, replace(reading, topics_file=None, topics_column=None), rereadable=True)
 
 
-def _bigram(tokenizer: Tokenizer, training: Sequence[TextStream], texts: Mapping[str, JoinedText]) -> BigramResult:
-    with TemporaryDirectory(prefix="mergelab-") as folder:
-        fit_bigram(count_pairs(tokenizer, training), tokenizer.table.kinds, Path(folder, "bigram.npz"))
-        model = BigramModel.load(Path(folder, "bigram.npz"))
-        bits = {lang: topic_bits(model, tokenizer, text) for lang, text in texts.items()}
-        return BigramResult(bits, model.tables.token_counts)
-
-
 def evaluate_files(
     tokenizers: Sequence[TokenizerLike],
     files: Inputs,
@@ -122,11 +108,7 @@ def evaluate_files(
     languages = [spelled_as(lang, texts) for lang in languages or texts]
     texts = _in_languages(texts, languages, reading)
     reference = reference_language(list(texts), reference)
-    sizes = {lang: topic_bytes(text) for lang, text in texts.items()}
-    assessed = {}
-    for name, tokenizer in opened.items():
-        bigram = _bigram(tokenizer, training, texts) if training else None
-        assessed[name] = Assessed.of(tokenizer, count_languages(tokenizer, texts), sizes, bigram, reference, seed)
+    assessed = {name: assess(tokenizer, texts, training, reference, seed) for name, tokenizer in opened.items()}
     words = choose_words(whole_words(texts), languages, sample, seed=seed)
     return Evaluation(
         tokenizers={name: each.figures for name, each in assessed.items()},

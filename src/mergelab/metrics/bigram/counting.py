@@ -14,19 +14,13 @@ import numpy as np
 
 from mergelab.corpus.blocks import TextStream
 from mergelab.files import PathLike, atomic
+from mergelab.metrics.bigram.runs import PairCounts, merged_runs, starts_of_equal_keys, write_run
 from mergelab.metrics.windows import lead_in_start
 from mergelab.tokenizer.encoders import Encodings
 from mergelab.tokenizer.tokenizer import Tokenizer
 
 ID_BITS = 32
 PAIRS_A_RUN = 1 << 23
-PAIRS_A_MERGE = 1 << 22
-FENCE_STEP = 1 << 10  # every so many keys of a run are kept in memory, to find a range of keys in its file
-
-
-class PairCounts(NamedTuple):
-    keys: np.ndarray  # rising
-    counts: np.ndarray
 
 
 def pair_keys(documents: Encodings, begin: int) -> np.ndarray:
@@ -38,12 +32,6 @@ def pair_keys(documents: Encodings, begin: int) -> np.ndarray:
     keys <<= ID_BITS
     keys |= documents.ids
     return keys
-
-
-def _run_starts(keys: np.ndarray) -> np.ndarray:
-    is_new = np.ones(len(keys), bool)
-    np.not_equal(keys[1:], keys[:-1], out=is_new[1:])
-    return np.flatnonzero(is_new)
 
 
 class _RunWriter:
@@ -65,9 +53,9 @@ class _RunWriter:
         keys = np.concatenate(self._waiting)
         self._waiting = []
         keys.sort()
-        starts = _run_starts(keys)
+        starts = starts_of_equal_keys(keys)
         counts = PairCounts(keys[starts], self._sign * np.diff(starts, append=len(keys)))
-        np.column_stack(counts).tofile(f"{self._prefix}-{self._runs}")
+        write_run([counts], Path(f"{self._prefix}-{self._runs}"))
         self._runs += 1
 
 
@@ -88,34 +76,3 @@ def count_pairs(tokenizer: Tokenizer, streams: Iterable[TextStream]) -> Iterator
         added.flush()
         taken_away.flush()
         yield from merged_runs(Path(folder).iterdir())
-
-
-def write_run(ranges: Iterable[PairCounts], path: PathLike) -> None:
-    """A run is a file with a row for each key, in rising order, and its count."""
-    with atomic(path) as partial, partial.open("wb") as file:
-        for counts in ranges:
-            np.column_stack(counts).tofile(file)
-
-
-def _read_rows(run: Path, start: int, end: int) -> np.ndarray:
-    return np.fromfile(run, np.int64, 2 * (end - start), offset=16 * start).reshape(-1, 2)
-
-
-def merged_runs(files: Iterable[Path]) -> Iterator[PairCounts]:
-    """The summed counts of all runs, in rising ranges of keys."""
-    runs = [run for run in files if run.stat().st_size]
-    fences = [np.memmap(run, np.int64, "r")[:: 2 * FENCE_STEP].copy() for run in runs]
-    if not runs:
-        return
-    limits = np.unique(np.sort(np.concatenate(fences))[:: PAIRS_A_MERGE // FENCE_STEP])
-    for low, high in pairwise([*limits, np.iinfo(np.int64).max]):
-        parts = []
-        for run, fence in zip(runs, fences, strict=True):
-            after_low, after_high = np.searchsorted(fence, [low, high]).tolist()
-            rows = _read_rows(run, max(after_low - 1, 0) * FENCE_STEP, after_high * FENCE_STEP)
-            parts.append(rows[slice(*np.searchsorted(rows[:, 0], [low, high]))])
-        keys, counts = np.concatenate(parts).T
-        order = np.argsort(keys, kind="stable")
-        starts = _run_starts(keys := keys[order])
-        counts = np.add.reduceat(counts[order], starts)
-        yield PairCounts(keys[starts][counts > 0], counts[counts > 0])

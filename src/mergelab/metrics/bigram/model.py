@@ -15,7 +15,8 @@ import numpy as np
 from mergelab.errors import InputError
 from mergelab.files import atomic
 from mergelab.kernels.calling import kernel
-from mergelab.metrics.bigram.counting import ID_BITS, PairCounts
+from mergelab.metrics.bigram.counting import ID_BITS
+from mergelab.metrics.bigram.runs import PairCounts
 from mergelab.tokenizer.encoders import ABSENT, Encodings
 
 FALLBACK_DISCOUNTS = np.array([0, 0.5, 1, 1.5])
