@@ -1,6 +1,6 @@
 """Vocabulary by script and tokens a word, for any tokenizers."""
 
-from mergelab.studies.efficiency.origins import training_of
+from mergelab.studies.efficiency.origins import training_corpora, training_of
 from mergelab.tokenizer.specs import named
 
 efficiency = study.config.efficiency
@@ -13,7 +13,7 @@ rule efficiency:
         split=study.split(efficiency.corpus, efficiency.split) if efficiency.split else [],
         overlap=study.overlap(efficiency.corpus, efficiency.split) if efficiency.split else [],
         tokenizers=[study.tokenizer(spec) for spec in efficiency.tokenizers],
-        training_corpora=[study.corpus(name) for each in efficiency_trainings.values() for name in each.whole_corpora],
+        training_corpora=[study.corpus(name) for name in training_corpora(efficiency_trainings)],
     output:
         result=study.path("efficiency/findings.json"),
     log:
@@ -23,7 +23,7 @@ rule efficiency:
     conda:
         study.environment
     resources:
-        **study.resources(mem_mb=1500, mem_per_mb=2),
+        **study.resources(mem_mb=1500, mem_per_mb=2, size_mb=study.text_mb(efficiency.corpus)),
     params:
         job=study.job(
             "studies.efficiency.measuring:measure_efficiency",

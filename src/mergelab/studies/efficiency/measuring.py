@@ -7,7 +7,7 @@ from mergelab.files import read_json
 from mergelab.metrics.efficiency import efficiency_table
 from mergelab.metrics.words import choose_words
 from mergelab.studies.efficiency.findings import Findings, MeasuredTable
-from mergelab.studies.efficiency.origins import Training
+from mergelab.studies.efficiency.origins import Training, origins_of
 from mergelab.studies.efficiency.settings import EfficiencySettings
 from mergelab.tokenizer.loading import load_tokenizer
 
@@ -22,18 +22,17 @@ def measure_efficiency(
     trainings: dict[str, Training],
     on_training_text: list[str],
 ) -> Findings:
-    """`trainings` is by the tokenizers' names, and `training_corpora` has each one's `whole_corpora` in turn."""
+    """`trainings` is by the tokenizers' names."""
     text = Corpus(corpus, split, settings.part if split else None, settings.languages)
     lines = ((lang, b"\n".join(batch).decode()) for lang, batch in text.line_batches())
     words = choose_words(lines, settings.languages, settings.sample, settings.sample_from, settings.seed)
-    corpus_names = [name for training in trainings.values() for name in training.whole_corpora]
-    corpus_files = dict(zip(corpus_names, training_corpora, strict=True))
+    origins = origins_of(trainings, [lang for lang in words if words[lang]], training_corpora)
     tables = {}
     for (name, training), path in zip(trainings.items(), tokenizers, strict=True):
         table = efficiency_table(load_tokenizer(path), words, settings.seed)
         tables[name] = MeasuredTable(
             **dict(table),
-            **dict(training.origin(list(table.languages), corpus_files)),
+            **dict(origins[name]),
             on_training_text=training.spec in on_training_text,
         )
     return Findings(

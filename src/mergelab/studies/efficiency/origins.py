@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mergelab.errors import listing
+from mergelab.languages import spelled_as
 from mergelab.records import Record
 from mergelab.report.names import credit, language_name
 from mergelab.studies.study import Context
@@ -37,15 +38,6 @@ class Training:
     languages: list[str]
     whole_corpora: list[str]  # it was trained on all their languages too
 
-    def origin(self, measured: Sequence[str], corpus_files: Mapping[str, Path]) -> Origin:
-        from mergelab.corpus.store import Corpus
-
-        if not self.is_known:
-            return Origin(source=self.spec)
-        in_corpora = [lang for name in self.whole_corpora for lang in Corpus(corpus_files[name]).present_languages()]
-        trained = {lang.lower() for lang in self.languages + in_corpora}
-        return Origin(source=self.spec, untrained_languages=[lang for lang in measured if lang.lower() not in trained])
-
 
 def training_of(spec: str, context: Context) -> Training:
     lineage = context.lineage(spec)
@@ -55,3 +47,21 @@ def training_of(spec: str, context: Context) -> Training:
         languages=[lang for made in lineage for lang in made.languages or ()],
         whole_corpora=[text.corpus for made in lineage if made.languages is None for text in made.trained_on],
     )
+
+
+def training_corpora(trainings: Mapping[str, Training]) -> list[str]:
+    """The corpora whose languages `origins_of` looks up."""
+    return sorted({name for training in trainings.values() for name in training.whole_corpora})
+
+
+def origins_of(trainings: Mapping[str, Training], measured: Sequence[str], corpora: Sequence[Path]) -> dict[str, Origin]:
+    """`corpora` has the files of the `training_corpora`."""
+    from mergelab.corpus.store import Corpus
+
+    languages_in = dict(zip(training_corpora(trainings), (Corpus(file).present_languages() for file in corpora), strict=True))
+    origins = {}
+    for name, training in trainings.items():
+        trained = training.languages + [lang for corpus in training.whole_corpora for lang in languages_in[corpus]]
+        untrained = [lang for lang in measured if spelled_as(lang, trained) not in trained]
+        origins[name] = Origin(source=training.spec, untrained_languages=untrained if training.is_known else None)
+    return origins

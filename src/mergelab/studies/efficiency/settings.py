@@ -10,6 +10,15 @@ from mergelab.studies.study import Context, CorpusStudy, SplitCorpus
 from mergelab.tokenizer.specs import OWN_MODEL
 
 
+def training_split(study: CorpusStudy, specs: list[str], context: Context) -> SplitCorpus:
+    """A study without a split of its own takes that of the first tokenizer that is trained on its corpus."""
+    if "split" not in study.model_fields_set:
+        for text in (text for spec in specs for text in context.trained_texts(spec, study.corpus)):
+            if text.split and text.corpus in (study.corpus, by_lines(study.corpus)):
+                return text
+    return SplitCorpus(study.corpus, study.split)
+
+
 class WordSettings(Settings):
     """Which words the efficiency table is made from."""
 
@@ -45,10 +54,7 @@ class EfficiencySettings(WordSettings, CorpusStudy):
         trained = {spec: context.trained_texts(spec, self.corpus) for spec in self.tokenizers}
         split_texts = [text for texts in trained.values() for text in texts if text.split]
         has_own_split = "split" in self.model_fields_set
-        for corpus, split in [] if has_own_split else split_texts:
-            if corpus in (self.corpus, by_lines(self.corpus)):
-                self.corpus, self.split = corpus, split
-                break
+        self.corpus, self.split = training_split(self, self.tokenizers, context)
         chose_part = self.part is not None
         self.part = self.part or ("test" if self.split and (has_own_split or split_texts) else "all")
         if self.part == "all":
