@@ -1,0 +1,47 @@
+import pytest
+from support import write_articles
+
+from mergelab.errors import InputError
+from mergelab.pipeline.loading import load_config
+
+RECIPE = {"corpus": "text", "vocab_size": 400}
+
+
+@pytest.fixture
+def load(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    corpora = {"text": write_articles(tmp_path, lines=1), "alias": [{"path": "articles/en__*.txt"}]}
+
+    def compare(recipe=None, **settings):
+        sections = {"tokenizers": {"base": RECIPE | (recipe or {})}}
+        sections["compare"] = {"corpus": "text", "tokenizers": ["base"], **settings}
+        return load_config(overrides={"corpora": corpora, **sections}).compare
+
+    return compare
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"split": {"seed": 1}}, "trained or tuned on"),
+        ({"corpus": "alias"}, "trained or tuned on"),
+        ({"recipe": {"split": "none"}}, "trained or tuned on"),
+        ({"split": "none"}, "cannot have 'split: none'"),
+        ({"tokenizers": ["bsae"]}, "compare.tokenizers: .*Did you mean 'base'"),
+        ({"languages": ["en"], "reference": "hi"}, "compare.reference"),
+        ({"lm": {"epochs": 1, "steps": 5}}, "not both"),
+    ],
+)
+def test_refused_before_any_job(load, settings, message):
+    with pytest.raises(InputError, match=message):
+        load(**settings)
+
+
+def test_it_takes_the_split_of_its_tokenizer(load):
+    assert load({"split": {"seed": 7}}).split.seed == 7
+
+
+def test_each_tokenizer_and_seed_has_a_model(load):
+    plans = load(tokenizers=["base", "o200k_base"], lm={"seeds": 2, "model": {"seed": 5}}).model_plans()
+    assert [(plan.text.tokenizer, plan.model.seed) for plan in plans] == [("base", 5), ("base", 6), ("o200k_base", 5), ("o200k_base", 6)]
+    assert len({plan.folder for plan in plans}) == 4
