@@ -12,6 +12,7 @@ from mergelab.records import Record
 from mergelab.tokenizer.encoders import BYTE, TEXT
 from mergelab.tokenizer.models import BPE
 from mergelab.tokenizer.tokenizer import Tokenizer
+from mergelab.tokenizer.word_encoding import own_parts
 
 EXAMPLES = 5
 # What a token's string is tried after: nothing, a word (for pieces that continue one), and a character that no
@@ -51,12 +52,13 @@ class _Vocabulary:
         model = self.tokenizer.model
         if not isinstance(model, BPE):
             return None
-        is_merged = model.parts[:, 0] >= 0
+        parts_of = own_parts(model)
+        is_merged = parts_of[:, 0] >= 0
         occurs = self.token_counts[: len(is_merged)] > 0
         builds = np.zeros_like(occurs)
         built = np.flatnonzero(occurs & is_merged)
         while len(built):
-            parts = np.unique(model.parts[built])
+            parts = np.unique(parts_of[built])
             built = parts[is_merged[parts] & ~builds[parts]]
             builds[built] = True
         return self.token_set(np.flatnonzero(builds & ~occurs))

@@ -134,13 +134,10 @@ def evaluate(
     A tokenizer is a `Tokenizer`, a path or a name, as on the command line. With the files `train`, the result has
     bigram bits per byte. `reading` takes the keyword arguments of `count_files`.
     """
-    known = [field.name for field in fields(Reading)]
-    for key in reading.keys() - known:
-        raise InputError(f"evaluate has no argument '{key}'. {suggestion(key, known)}")
     if not isinstance(seed, int) or seed < 0:
         raise InputError(f"seed is {seed!r}. Give a whole number from 0.")
     if sample is not None and (not isinstance(sample, int) or sample < 1):
         raise InputError(f"sample is {sample!r}. Give a whole number from 1.")
     others = against if isinstance(against, Iterable) and not isinstance(against, str) else [against]
     codes = [languages] if isinstance(languages, str) else list(map(str, languages or ()))
-    return evaluate_files([tokenizer, *others], files, Reading(**reading), train, codes, reference, sample, seed)
+    return evaluate_files([tokenizer, *others], files, Reading.from_keywords(reading), train, codes, reference, sample, seed)
