@@ -12,8 +12,8 @@ from mergelab.errors import InputError
 from mergelab.metrics import windows
 from mergelab.metrics.bigram import counting, runs
 from mergelab.metrics.bigram.counting import count_pairs
-from mergelab.metrics.bigram.runs import merged_runs, write_run
 from mergelab.metrics.bigram.model import BigramModel, fit_bigram
+from mergelab.metrics.bigram.runs import merged_runs, write_run
 from mergelab.metrics.bigram.scoring import topic_bits, topic_bytes
 from mergelab.tokenizer.encoders import concatenated
 
@@ -75,7 +75,7 @@ def cut_anywhere(documents, choose):
 @pytest.mark.parametrize("name", ["gpt2", "metaspace", "unigram", "word piece"])
 @pytest.mark.parametrize("lines", [1, 20])
 def test_bits_equal_the_plain_reference_in_any_blocks_runs_and_shards(samples, tmp_path, monkeypatch, name, lines):
-    monkeypatch.setattr(counting, "PAIRS_A_RUN", 500)
+    monkeypatch.setattr(counting, "SLOTS", 512)
     monkeypatch.setattr(runs, "PAIRS_A_GROUP", 64)
     monkeypatch.setattr(runs, "GROUPS_A_MERGE", 8)
     monkeypatch.setattr(windows, "WINDOW_BYTES", 900)

@@ -3,20 +3,20 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
-from mergelab.metrics.catalogue import Measures
-from mergelab.metrics.checks import VocabularyChecks, check_vocabulary
-from mergelab.metrics.comparing import Comparison, compare_costs
-from mergelab.metrics.counts import EncodingCounts, by_topic, topic_table
-from mergelab.metrics.measure import count_languages, summarise
 from mergelab.corpus.blocks import TextStream
 from mergelab.corpus.joined import JoinedText
 from mergelab.metrics.bigram.counting import count_pairs
 from mergelab.metrics.bigram.model import BigramModel, fit_bigram
 from mergelab.metrics.bigram.scoring import topic_bits, topic_bytes
+from mergelab.metrics.catalogue import Measures
+from mergelab.metrics.checks import VocabularyChecks, check_vocabulary
+from mergelab.metrics.comparing import Comparison, compare_costs
+from mergelab.metrics.counts import EncodingCounts, by_topic, topic_table
+from mergelab.metrics.measure import count_languages, summarise
 from mergelab.records import Record
 from mergelab.tokenizer.tokenizer import Tokenizer
 

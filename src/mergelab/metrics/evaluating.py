@@ -3,9 +3,8 @@
 import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from mergelab.corpus.blocks import TextStream
@@ -14,19 +13,16 @@ from mergelab.corpus.joined import JoinedText
 from mergelab.corpus.options import Reading
 from mergelab.corpus.reading import text_streams
 from mergelab.corpus.texts import read_texts
-from mergelab.errors import InputError, listing, suggestion
+from mergelab.errors import InputError, listing
 from mergelab.files import PathLike
 from mergelab.languages import spelled_as
-from mergelab.metrics.assessing import Assessed, Assessment, BigramResult, Comparisons, assess, compare_assessed
-from mergelab.metrics.bigram.counting import count_pairs
-from mergelab.metrics.bigram.model import BigramModel, fit_bigram
-from mergelab.metrics.bigram.scoring import topic_bits, topic_bytes
+from mergelab.metrics.assessing import Assessment, Comparisons, assess, compare_assessed
 from mergelab.metrics.efficiency import EfficiencyTable, efficiency_table
-from mergelab.metrics.measure import count_languages, reference_language
+from mergelab.metrics.measure import reference_language
 from mergelab.metrics.naming import distinct_names
 from mergelab.metrics.words import choose_words, whole_words
 from mergelab.tokenizer.loading import open_tokenizer
-from mergelab.tokenizer.specs import checked_spec, named
+from mergelab.tokenizer.specs import checked_spec
 from mergelab.tokenizer.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
@@ -140,4 +136,6 @@ def evaluate(
         raise InputError(f"sample is {sample!r}. Give a whole number from 1.")
     others = against if isinstance(against, Iterable) and not isinstance(against, str) else [against]
     codes = [languages] if isinstance(languages, str) else list(map(str, languages or ()))
-    return evaluate_files([tokenizer, *others], files, Reading.from_keywords(reading), train, codes, reference, sample, seed)
+    return evaluate_files(
+        [tokenizer, *others], files, Reading.from_keywords(reading), train, codes, reference, sample, seed
+    )

@@ -43,5 +43,10 @@ def test_it_takes_the_split_of_its_tokenizer(load):
 
 def test_each_tokenizer_and_seed_has_a_model(load):
     plans = load(tokenizers=["base", "o200k_base"], lm={"seeds": 2, "model": {"seed": 5}}).model_plans()
-    assert [(plan.text.tokenizer, plan.model.seed) for plan in plans] == [("base", 5), ("base", 6), ("o200k_base", 5), ("o200k_base", 6)]
+    assert [(plan.text.tokenizer, plan.model.seed) for plan in plans] == [
+        ("base", 5),
+        ("base", 6),
+        ("o200k_base", 5),
+        ("o200k_base", 6),
+    ]
     assert len({plan.folder for plan in plans}) == 4

@@ -78,7 +78,10 @@ def test_shards_give_the_same_findings_and_a_new_tokenizer_measures_only_itself(
     (tmp_path / "articles").symlink_to(folder / "articles")
     paths = [str(folder / "results/tokenizers" / name) for name in ("base-400", "wrong")]
     sharded = {"corpora": config["corpora"], "split": SPLIT, "shards": 2}
-    assert jobs_run(build(tmp_path, sharded | {"compare": {"corpus": "text", "tokenizers": paths[:1]}}))["count_bigrams"] == 2
+    assert (
+        jobs_run(build(tmp_path, sharded | {"compare": {"corpus": "text", "tokenizers": paths[:1]}}))["count_bigrams"]
+        == 2
+    )
     whole, parts = (findings(each)["compare"]["tokenizers"]["base-400"] for each in (folder, tmp_path))
     assert parts.pop("bigram_bits_per_byte") == pytest.approx(whole.pop("bigram_bits_per_byte"), rel=1e-12)
     assert parts | {"source": "base-400", "untrained_languages": []} == whole

@@ -1,5 +1,5 @@
 import pytest
-from support import findings, snakemake, write_articles
+from support import snakemake, write_articles
 
 from mergelab.studies.efficiency.findings import Findings
 from mergelab.studies.efficiency.section import section

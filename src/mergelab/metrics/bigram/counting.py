@@ -1,26 +1,27 @@
-"""Counting pairs of neighbouring tokens, in bounded memory. Sorted runs of counts go to files, and are merged later.
+"""Counting pairs of neighbouring tokens in bounded memory: in a hash table, which is written out as a run when full.
 
 The pair (first, second) has the key `first << ID_BITS | second`. Each document starts after a begin token, whose id
 follows the tokenizer's own.
 """
 
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
 import numpy as np
 
 from mergelab.corpus.blocks import TextStream
-from mergelab.files import PathLike, atomic
-from mergelab.metrics.bigram.runs import PairCounts, merged_runs, starts_of_equal_keys, write_run
+from mergelab.kernels.calling import inline, kernel
+from mergelab.kernels.instructions import prefetch
+from mergelab.kernels.memory import zeroed
+from mergelab.metrics.bigram.runs import PairCounts, merged_runs, write_run
 from mergelab.metrics.windows import lead_in_start
 from mergelab.tokenizer.encoders import Encodings
 from mergelab.tokenizer.tokenizer import Tokenizer
 
 ID_BITS = 32
-PAIRS_A_RUN = 1 << 23
+SLOTS = 1 << 22  # a power of two. Each takes 16 bytes, and at most half are filled.
+LOOK_AHEAD = 16
 
 
 def pair_keys(documents: Encodings, begin: int) -> np.ndarray:
@@ -34,45 +35,64 @@ def pair_keys(documents: Encodings, begin: int) -> np.ndarray:
     return keys
 
 
-class _RunWriter:
-    """Gathers keys, and writes their counts times `sign` as runs."""
+@inline
+def _first_slot(key: int, table: np.ndarray) -> int:
+    mixed = np.uint64(key) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(36)
+    return 2 * int(np.int64(mixed)) & len(table) - 1
 
-    def __init__(self, prefix: Path, sign: int) -> None:
-        self._prefix, self._sign = prefix, sign
-        self._waiting: list[np.ndarray] = []
-        self._runs = 0
 
-    def add(self, keys: np.ndarray) -> None:
-        self._waiting.append(keys)
-        if sum(map(len, self._waiting)) >= PAIRS_A_RUN:
-            self.flush()
+@kernel
+def _add_keys(keys: np.ndarray, sign: int, table: np.ndarray, room: int) -> tuple[int, int]:
+    """A slot is a key plus 1, or 0 if it is free, and then a count. Gives the keys added and the room that is left."""
+    for position in range(len(keys)):
+        prefetch(table, _first_slot(keys[min(position + LOOK_AHEAD, len(keys) - 1)], table))
+        slot = _first_slot(keys[position], table)
+        while table[slot] != keys[position] + 1 and table[slot]:
+            slot = slot + 2 & len(table) - 1
+        if not table[slot]:
+            if not room:
+                return position, 0
+            table[slot] = keys[position] + 1
+            room -= 1
+        table[slot + 1] += sign
+    return len(keys), room
 
-    def flush(self) -> None:
-        if not self._waiting:
-            return
-        keys = np.concatenate(self._waiting)
-        self._waiting = []
-        keys.sort()
-        starts = starts_of_equal_keys(keys)
-        counts = PairCounts(keys[starts], self._sign * np.diff(starts, append=len(keys)))
-        write_run([counts], Path(f"{self._prefix}-{self._runs}"))
-        self._runs += 1
+
+class _PairCounter:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._table, self._room = zeroed(2 * SLOTS, np.int64), SLOTS // 2
+        self.runs: list[Path] = []
+
+    def add(self, keys: np.ndarray, sign: int) -> None:
+        while len(keys):
+            added, self._room = _add_keys(keys, sign, self._table, self._room)
+            keys = keys[added:]
+            if not self._room:
+                self.write()
+
+    def write(self) -> None:
+        slots = self._table.reshape(-1, 2)
+        keys, counts = slots[np.flatnonzero(slots[:, 0])].T
+        order = np.argsort(keys)
+        self.runs.append(self._folder / str(len(self.runs)))
+        write_run([PairCounts(keys[order] - 1, counts[order])], self.runs[-1])
+        self._table, self._room = zeroed(2 * SLOTS, np.int64), SLOTS // 2
 
 
 def count_pairs(tokenizer: Tokenizer, streams: Iterable[TextStream]) -> Iterator[PairCounts]:
     """The counts, in rising ranges of keys. A document that spans blocks is mended by a lead-in, as in windows.py."""
     begin, last_document = len(tokenizer.table.kinds), b""
     with TemporaryDirectory(prefix="mergelab-") as folder:
-        added, taken_away = _RunWriter(Path(folder, "added"), 1), _RunWriter(Path(folder, "lead-ins"), -1)
+        counter = _PairCounter(Path(folder))
         for block in (block for stream in streams for block in stream()):
             if not (documents := block.texts()):
                 continue
             if block.continues:
                 lead_in = last_document[lead_in_start(last_document, len(last_document)) :]
                 documents[0] = lead_in + documents[0]
-                taken_away.add(pair_keys(tokenizer.encode_each([lead_in.decode()]), begin))
-            added.add(pair_keys(tokenizer.encode_each(list(map(bytes.decode, documents))), begin))
+                counter.add(pair_keys(tokenizer.encode_each([lead_in.decode()]), begin), -1)
+            counter.add(pair_keys(tokenizer.encode_each(map(bytes.decode, documents)), begin), 1)
             last_document = documents[-1]
-        added.flush()
-        taken_away.flush()
-        yield from merged_runs(Path(folder).iterdir())
+        counter.write()
+        yield from merged_runs(counter.runs)

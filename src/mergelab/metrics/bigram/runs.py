@@ -25,7 +25,7 @@ class PairCounts(NamedTuple):
     counts: np.ndarray
 
 
-def starts_of_equal_keys(keys: np.ndarray) -> np.ndarray:
+def _starts_of_equal_keys(keys: np.ndarray) -> np.ndarray:
     is_new = np.ones(len(keys), bool)
     np.not_equal(keys[1:], keys[:-1], out=is_new[1:])
     return np.flatnonzero(is_new)
@@ -66,6 +66,6 @@ def merged_runs(files: Iterable[Path]) -> Iterator[PairCounts]:
         keys, counts = map(np.concatenate, zip(*(run.between(low, high) for run in runs), strict=True))
         order = np.argsort(keys, kind="stable")
         keys = keys[order]
-        starts = starts_of_equal_keys(keys)
+        starts = _starts_of_equal_keys(keys)
         counts = np.add.reduceat(counts[order], starts)
         yield PairCounts(keys[starts][counts > 0], counts[counts > 0])

@@ -55,7 +55,7 @@ def _details(findings: Findings) -> Iterator[str]:
         yield f"{notes[0]} {RANKING_RULE} For bits per byte, lost whitespace counts too."
     sizes = [entry.vocab for entry in findings.tokenizers.values()]
     if max(sizes) > UNEQUAL_SIZES * min(sizes):
-        yield f"The vocabularies range from {min(sizes):,} to {max(sizes):,} tokens, so a difference may be one of size."
+        yield f"The vocabularies have {min(sizes):,} to {max(sizes):,} tokens, so a difference may be one of size."
     for name, entry in findings.tokenizers.items():
         if entry.untrained_languages:
             yield f"{name} was not trained on {listing(map(language_name, entry.untrained_languages))}."

@@ -54,11 +54,15 @@ def training_corpora(trainings: Mapping[str, Training]) -> list[str]:
     return sorted({name for training in trainings.values() for name in training.whole_corpora})
 
 
-def origins_of(trainings: Mapping[str, Training], measured: Sequence[str], corpora: Sequence[Path]) -> dict[str, Origin]:
+def origins_of(
+    trainings: Mapping[str, Training], measured: Sequence[str], corpora: Sequence[Path]
+) -> dict[str, Origin]:
     """`corpora` has the files of the `training_corpora`."""
     from mergelab.corpus.store import Corpus
 
-    languages_in = dict(zip(training_corpora(trainings), (Corpus(file).present_languages() for file in corpora), strict=True))
+    languages_in = dict(
+        zip(training_corpora(trainings), (Corpus(file).present_languages() for file in corpora), strict=True)
+    )
     origins = {}
     for name, training in trainings.items():
         trained = training.languages + [lang for corpus in training.whole_corpora for lang in languages_in[corpus]]
