@@ -1,0 +1,27 @@
+# Four training methods at one size, judged by small transformers on 24 MB of English. docs/compare.md has the results.
+#   snakemake --cores 2 --configfile workflow/studies/compare.yaml --config data=FOLDER
+# Its twelve models take minutes on a GPU and many hours on two cores. Without `lm`, the study takes under a minute.
+results: results/studies/compare
+corpora:
+  english:
+    - path: "{data}/wiki_en/articles.jsonl.gz"
+      credit: Wikipedia contributors (CC BY-SA 3.0)
+      lang: en
+      columns: {topic: title}
+    - path: "{data}/books_en/sections.jsonl.gz"
+      credit: Standard Ebooks (public domain)
+      lang: en
+      columns: {topic: [book, section]}
+split: {train: 0.85, validation: 0}
+tokenizers:
+  bpe: {corpus: english, method: bpe, vocab_size: 8000}
+  fewest: {corpus: english, method: fewest, vocab_size: 8000}
+  unigram: {corpus: english, method: unigram, vocab_size: 8000}
+  superword: {corpus: english, method: superword, vocab_size: 8000}
+compare:
+  corpus: english
+  tokenizers: [bpe, fewest, unigram, superword]
+  lm:
+    seeds: 3
+    epochs: 3
+    model: {layers: 4, width: 256, heads: 4, context: 256, batch_size: 16, learning_rate: 0.002}
