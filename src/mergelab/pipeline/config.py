@@ -7,6 +7,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 from mergelab.corpus.settings import Source
 from mergelab.settings import Name, Settings, SplitChoice, SplitSettings
 from mergelab.studies.bias.settings import BiasSettings
+from mergelab.studies.compare.settings import CompareSettings
 from mergelab.studies.efficiency.settings import EfficiencySettings
 from mergelab.studies.fairness.settings import FairnessSettings
 from mergelab.studies.ime.settings import ImeSettings
@@ -32,6 +33,7 @@ class Config(Settings):
 
     # A study's name is that of its folder in studies/ and of its rule file. They settle, and are reported, in order.
     fairness: FairnessSettings | None = None
+    compare: CompareSettings | None = None
     tokenizers: Recipes | None = None
     window: WindowSettings | None = None
     bias: BiasSettings | None = None
