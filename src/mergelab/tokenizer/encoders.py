@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -72,6 +72,3 @@ class Encoder(ABC):
 
     @abstractmethod
     def table(self) -> TokenTable: ...
-
-
-Tokenizer = Any  # the type is mergelab.tokenizer.tokenizer.Tokenizer; this name goes when its users have moved

@@ -8,7 +8,6 @@ from pathlib import Path
 from mergelab.errors import InputError, suggestion
 from mergelab.tokenizer.published import TIKTOKEN_ENCODINGS
 
-TIKTOKEN_CHECKSUMS = {name: str(encoding.sha256) for name, encoding in TIKTOKEN_ENCODINGS.items()}
 OWN_MODEL = "sentencepiece"
 HUB_PREFIX = "hf:"
 HUB_NAME = r"\w[\w.-]*"

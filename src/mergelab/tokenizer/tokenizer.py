@@ -158,14 +158,3 @@ class Tokenizer(TokenizerParts):
     def save_all(self, folder: PathLike) -> None:
         """Write vocab.json and merges.txt too, which only byte-level BPE has."""
         write_folder(folder, vocab_merges.files_of(self) | self.files())
-
-    # Names of the type that this one replaces. They go when their users have moved.
-    design = property(lambda self: self.pre_tokenizer.name)
-    alphabet = property(lambda self: self.tokens[: self.bpe.merges[:, 2].min(initial=len(self.parts))])
-    parts = property(lambda self: self.bpe.parts[: len(self.bpe.tokens) - 256 * (self.bpe.alphabet == "characters")])
-    merges = property(lambda self: self.parts[len(self.alphabet) :])
-
-    @cached_property
-    def unmerged(self) -> dict[int, str]:
-        first = len(self.alphabet)
-        return {n: self.tokens[n] for n in (np.flatnonzero(self.parts[first:, 0] < 0) + first).tolist()}

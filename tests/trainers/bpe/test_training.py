@@ -15,11 +15,10 @@ from tokenizers import Tokenizer
 
 from mergelab import InputError, add_dictionaries, train_bpe
 from mergelab.counting.word_counts import WordCounts
-from mergelab.studies.fairness.fitting import Size, fit_parity_aware
-from mergelab.studies.fairness.texts import Counted
 from mergelab.studies.window.morphology.segmenting import morpheme_numbers
+from mergelab.trainers.bpe.loop import Claimant
 from mergelab.trainers.bpe.replay import Replay, tokens_by_size
-from mergelab.trainers.bpe.training import train_aligned
+from mergelab.trainers.bpe.training import BpeTrainer, train_aligned
 
 DESIGNS = ["gpt2", "marks", "metaspace"]
 texts = st.lists(st.sampled_from([*"aaabbc  \nकि", "<0x41>", "<0xab>", "aaaa"]), min_size=1, max_size=70).map("".join)
@@ -89,11 +88,12 @@ def test_the_reference_gives_the_worked_example():
 @given(st.lists(st.tuples(texts, texts, st.integers(1, 9)), min_size=1, max_size=3))
 def test_parity_aware_merges_equal_the_reference(languages):
     *sides, units = zip(*languages, strict=True)
-    training, judging = (Counted(list(side), list(map(counted, side)), np.array(units)) for side in sides)
+    trainer = BpeTrainer([counted(text) for side in sides for text in side], 280, training=len(units))
+    trainer.run(1, [Claimant(lang, len(units) + lang, units[lang]) for lang in range(len(units))])
     expected = reference.train_parity(
         *([reference.count([text], "gpt2") for text in side] for side in sides), units, 280
     )
-    assert fit_parity_aware(training, judging, Size(280, None)).merge_strings() == expected
+    assert trainer.tokenizer().merge_strings() == expected
 
 
 @pytest.mark.parametrize("design", DESIGNS)

@@ -86,11 +86,6 @@ class BpeTrainer:
         model = BPE.from_pairs(self.symbols, self.alphabet, pairs)
         return Tokenizer(model, self.pre_tokenizer, self.normalization, self.special_tokens)
 
-    vocabulary = tokenizer  # the former name, which goes when its users have moved
-
-
-Trainer = BpeTrainer  # likewise
-
 
 def train_bpe(
     dictionary: WordCounts,
