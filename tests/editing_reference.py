@@ -8,14 +8,18 @@ import regex
 from reference import spell
 
 
+def as_pair(merge):
+    return tuple(merge.split(" ") if isinstance(merge, str) else merge)
+
+
 class PlainBPE:
     def __init__(self, tokenizer_json):
         definition = json.loads(tokenizer_json)
         model = definition["model"]
         self.added = {token["content"]: token["id"] for token in definition["added_tokens"]}
         self.ids = model["vocab"] | self.added
-        self.ranks = {tuple(merge): rank for rank, merge in enumerate(model["merges"])}
-        self.ignore_merges = model["ignore_merges"]
+        self.ranks = {pair: rank for rank, pair in enumerate(map(as_pair, model["merges"]))}
+        self.ignore_merges = model.get("ignore_merges")
 
     def merge(self, word):
         """The word's tokens by the merges alone, and the last merge that was made."""

@@ -27,12 +27,12 @@ def editing_parameters(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def open_base(spec: str, out: Path) -> "Tokenizer":
+def checked_base(spec: str, out: Path) -> "Tokenizer":
     """The tokenizer to edit, once it is clear that the result can be saved."""
     from mergelab.tokenizer.folder import check_folder
-    from mergelab.tokenizer.loading import open_tokenizer
+    from mergelab.trainers.editing.base import open_base
 
-    base = open_tokenizer(spec)
+    base = open_base(spec)
     source = Path(spec.partition("::")[0]).resolve()
     if source.exists() and out.resolve() in (source, source.parent if source.is_file() else None):
         raise InputError(
@@ -56,12 +56,13 @@ def _heldout_lines(heldout: "HeldoutTokens | None") -> list[str]:
 
 
 def save_and_report(edited: "EditedTokenizer", out: Path, changes: list[str]) -> None:
-    from mergelab.tokenizer.sentencepiece_export import why_no_tokenizer_json
     from mergelab.trainers.editing.edited import OLD_IDS_FILE
 
     edited.save(out)
     lines = [*changes, *_heldout_lines(edited.heldout), f"{out / OLD_IDS_FILE} gives the old ids behind each new id."]
-    model = edited.tokenizer.sentencepiece_model
-    if reason := model and why_no_tokenizer_json(model):
-        lines.append(f"There is no tokenizer.json, because {reason}. Use tokenizer.model.")
+    if model := edited.tokenizer.sentencepiece_model:
+        from mergelab.tokenizer.sentencepiece_export import why_no_tokenizer_json
+
+        if reason := why_no_tokenizer_json(model):
+            lines.append(f"There is no tokenizer.json, because {reason}. Use tokenizer.model.")
     click.echo("\n".join(lines))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from mergelab.cli.editing import editing_parameters, open_base, save_and_report
+from mergelab.cli.editing import checked_base, editing_parameters, save_and_report
 from mergelab.cli.reading import reading_options
 from mergelab.corpus.options import Reading
 
@@ -31,7 +31,7 @@ def extend(
     from mergelab.api.applying import learned_and_heldout
     from mergelab.trainers.editing import extending
 
-    base = open_base(tokenizer, out)
+    base = checked_base(tokenizer, out)
     streams, measured = learned_and_heldout(files, heldout, reading)
     edited = extending.extend(base, streams, add, keep_pattern, threads, measured)
     added = len(edited.tokenizer) - len(base)

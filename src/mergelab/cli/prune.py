@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from mergelab.cli.editing import editing_parameters, open_base, save_and_report
+from mergelab.cli.editing import checked_base, editing_parameters, save_and_report
 from mergelab.cli.reading import reading_options
 from mergelab.corpus.options import Reading
 
@@ -29,7 +29,7 @@ def prune(
     from mergelab.api.applying import learned_and_heldout
     from mergelab.trainers.editing import pruning
 
-    base = open_base(tokenizer, out)
+    base = checked_base(tokenizer, out)
     streams, measured = learned_and_heldout(files, heldout, reading)
     edited = pruning.prune(base, streams, vocab_size, threads, measured)
     removed = base.vocab_size - vocab_size

@@ -110,6 +110,16 @@ def test_the_gain_is_measured_on_text_that_was_not_learned(bases):
     assert (given.bytes, given.before, given.after, given.is_sampled) == (8, 8, 2, False)
 
 
+def test_the_tokenizer_json_of_a_sentencepiece_model_is_edited_as_the_model_is(folder, bases):
+    converted, lines = load_tokenizer(folder / "sentencepiece/tokenizer.json"), [*AWKWARD, made_up_text("te", 1)]
+    for edit, size in ((extend, 100), (prune, 450)):
+        ours, expected = (
+            edit(base, streams_of(TELUGU), size).tokenizer for base in (converted, bases["sentencepiece"])
+        )
+        assert ours.tokens == expected.tokens
+        assert ours.encode_each(lines).ids.tolist() == expected.encode_each(lines).ids.tolist()
+
+
 def test_a_model_that_normalises_learns_from_normalised_text():
     base = trained_sentencepiece(normalization_rule_name="nfkc")
     extended = extend(base, streams_of("ｶﾞｶﾞ " * 9), 3).tokenizer

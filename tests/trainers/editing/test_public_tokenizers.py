@@ -18,6 +18,7 @@ from mergelab.tokenizer.loading import load_tokenizer, open_tokenizer
 from mergelab.trainers.editing.extending import extend
 from mergelab.trainers.editing.pruning import prune
 
+LARGE = pytest.mark.exhaustive  # the plain reference takes 20 seconds on each
 IN_WHEELS = {
     "llama3": "llama_models/llama3/tokenizer.model",
     "qwen": "dashscope/resources/qwen.tiktoken",
@@ -43,7 +44,7 @@ def flores(data, lang):
     return (data / f"flores200/devtest/{lang}.devtest").read_text().splitlines()
 
 
-@pytest.mark.parametrize("name", ["gpt2", *IN_WHEELS])
+@pytest.mark.parametrize("name", ["gpt2", "mistral", *(pytest.param(name, marks=LARGE) for name in ("llama3", "qwen"))])
 def test_a_public_tokenizer_is_extended_and_pruned(data, tmp_path, name):
     base = public_tokenizer(name, tmp_path)
     text = "\n".join(flores(data, "tel_Telu")[:40] + flores(data, "eng_Latn")[:40])

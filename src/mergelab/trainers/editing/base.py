@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from mergelab.corpus.blocks import TextStream
 from mergelab.counting.counter import count_words
@@ -10,12 +11,32 @@ from mergelab.counting.pre_tokenizer import PreTokenizer
 from mergelab.counting.pretokens import METASPACE
 from mergelab.counting.word_counts import WordCounts
 from mergelab.errors import InputError
+from mergelab.files import PathLike
+from mergelab.tokenizer.loading import load_tokenizer, open_tokenizer
 from mergelab.tokenizer.models import BPE
 from mergelab.tokenizer.tokenizer import Tokenizer
 
+EASILY_CHANGED = "A ﬁne e\u0301,  too"  # by a normaliser
+
+
+def open_base(spec: PathLike) -> Tokenizer:
+    """A tokenizer to edit. Of a folder whose tokenizer.json was written from a tokenizer.model, it is the model."""
+    base, model = open_tokenizer(spec), Path(spec, "tokenizer.model")
+    is_derived = base.origin is not None and "unk_id" in base.origin.config
+    return load_tokenizer(model) if is_derived and model.is_file() else base
+
+
+def is_sentencepiece(base: Tokenizer) -> bool:
+    """Whether this is a SentencePiece model, or a tokenizer.json that only marks spaces as one does."""
+    if base.kind == "sentencepiece":
+        return True
+    if base.pre_tokenizer or base.bpe.alphabet != "characters" or base.bpe.ignore_merges:
+        return False
+    return METASPACE in base.ids and base.decode(base.encode(EASILY_CHANGED)) == EASILY_CHANGED
+
 
 def editable_parts(base: Tokenizer) -> tuple[BPE, PreTokenizer]:
-    """The model, with an id for every added token too, and the pre-tokenizer."""
+    """The model, with an id for every added token too, and the pre-tokenizer by which its text is counted."""
     if not isinstance(base, Tokenizer):
         raise InputError(f"the base is a {type(base).__name__}. Give a Tokenizer, as load_tokenizer returns it.")
     if not isinstance(base.model, BPE):
@@ -23,13 +44,13 @@ def editable_parts(base: Tokenizer) -> tuple[BPE, PreTokenizer]:
             "this tokenizer's model is not plain BPE, so it has no merges to add to or remove. Give a byte-level BPE "
             "tokenizer or a SentencePiece BPE model."
         )
-    if base.pre_tokenizer is None:
+    if base.pre_tokenizer is None and not is_sentencepiece(base):
         raise InputError(
             "this tokenizer normalises or cuts text in a way that mergelab cannot count: it needs one pattern, and at "
             "most a Unicode normalisation. If the tokenizer also comes as a tokenizer.model, give that file."
         )
     model = base.model if len(base.model.tokens) == len(base) else replace(base.model, tokens=base.tokens)
-    return model, base.pre_tokenizer
+    return model, base.pre_tokenizer or PreTokenizer.named("metaspace")
 
 
 def _normalised_by(serialized: bytes, counts: WordCounts) -> WordCounts:

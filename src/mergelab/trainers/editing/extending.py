@@ -21,8 +21,9 @@ from mergelab.tokenizer.tokenizer import Tokenizer
 from mergelab.tokenizer.word_encoding import EncodedWords, encode_words
 from mergelab.trainers.bpe.alphabet import character_counts
 from mergelab.trainers.bpe.continuing import continue_bpe
-from mergelab.trainers.editing.base import count_for, editable_parts
-from mergelab.trainers.editing.edited import EditedTokenizer, measure_on, measure_twin
+from mergelab.trainers.editing.base import count_for, editable_parts, is_sentencepiece
+from mergelab.trainers.editing.edited import EditedTokenizer
+from mergelab.trainers.editing.measuring import edit_and_measure
 from mergelab.trainers.editing.survey import survey_text
 from mergelab.trainers.options import whole_number
 
@@ -72,10 +73,10 @@ def _extended(base: Tokenizer, add: int, counts: WordCounts) -> Tokenizer:
         counts.check_utf8()
         model = _with_lacking_characters(model, counts, add)
     words = encode_words(model, counts)
-    if base.kind == "sentencepiece":
+    if is_sentencepiece(base):
         words = _kept_apart(words, model.tokens)
     model = continue_bpe(model, words, len(base) + add - len(model.tokens), forbidden=base.added_tokens)
-    return replace(base, model=model, pre_tokenizer=counts.pre_tokenizer)
+    return replace(base, model=model, pre_tokenizer=base.pre_tokenizer and counts.pre_tokenizer)
 
 
 def _old_ids(base: Tokenizer, extended: Tokenizer) -> list[list[int]]:
@@ -99,10 +100,10 @@ def extend(
     threads: int | None = None,
     heldout: Sequence[TextStream] | None = None,
 ) -> EditedTokenizer:
-    """`base` with `add` more tokens from the text in `streams`, which is read twice, or fewer if the text runs out.
+    """`base` with `add` more tokens from the text in `streams`, or fewer if the text runs out.
 
     Unless `keep_pattern` is set, the base's pattern is widened to keep the words of the text's scripts whole. The gain
-    is measured on `heldout`, or else on a sample of the text.
+    is measured on `heldout`, or else on a sample of the text. All streams are read more than once.
     """
     _, pre_tokenizer = editable_parts(base)
     add = whole_number("add", add, 1, MAX_VOCAB_SIZE - len(base))
@@ -110,7 +111,6 @@ def extend(
     if not keep_pattern:
         common = np.flatnonzero(characters >= STRAY_SHARE * characters.sum())
         pre_tokenizer = pre_tokenizer.widened("".join(map(chr, common.tolist())))
-    counts, edit = count_for(base, streams, pre_tokenizer, threads), partial(_extended, base, add)
-    extended = edit(counts)
-    gain = measure_twin(sample, base, edit, counts) if heldout is None else measure_on(heldout, base, extended)
+    counts = count_for(base, streams, pre_tokenizer, threads)
+    extended, gain = edit_and_measure(base, partial(_extended, base, add), counts, sample, heldout, threads)
     return EditedTokenizer(extended, _old_ids(base, extended), gain)

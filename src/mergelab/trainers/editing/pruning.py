@@ -21,7 +21,8 @@ from mergelab.tokenizer.symbols import NONE
 from mergelab.tokenizer.tokenizer import Tokenizer
 from mergelab.tokenizer.word_encoding import encode_words, own_parts
 from mergelab.trainers.editing.base import count_for, editable_parts
-from mergelab.trainers.editing.edited import EditedTokenizer, measure_on, measure_twin
+from mergelab.trainers.editing.edited import EditedTokenizer
+from mergelab.trainers.editing.measuring import edit_and_measure
 from mergelab.trainers.editing.survey import survey_text
 from mergelab.trainers.options import whole_number
 
@@ -78,9 +79,10 @@ def prune(
     threads: int | None = None,
     heldout: Sequence[TextStream] | None = None,
 ) -> EditedTokenizer:
-    """`base` with the `vocab_size` tokens that the text in `streams`, which is read twice, needs most.
+    """`base` with the `vocab_size` tokens that the text in `streams` needs most.
 
     They keep their order, and their ids close up. The loss is measured on `heldout`, or else on a sample of the text.
+    All streams are read more than once.
     """
     model, pre_tokenizer = editable_parts(base)
     vocab_size, least = whole_number("vocab_size", vocab_size, 1), base.vocab_size - len(_removable(base, model))
@@ -90,7 +92,6 @@ def prune(
             f"alphabet and added tokens take {least:,}. Choose from {least:,} to {base.vocab_size:,}."
         )
     sample = survey_text(streams, threads).heldout
-    counts, edit = count_for(base, streams, pre_tokenizer, threads), partial(_pruned, base, vocab_size)
-    pruned = edit(counts)
-    loss = measure_twin(sample, base, edit, counts) if heldout is None else measure_on(heldout, base, pruned)
+    counts = count_for(base, streams, pre_tokenizer, threads)
+    pruned, loss = edit_and_measure(base, partial(_pruned, base, vocab_size), counts, sample, heldout, threads)
     return EditedTokenizer(pruned, [[base.ids[token]] for token in pruned.tokens], loss)
