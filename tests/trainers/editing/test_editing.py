@@ -117,6 +117,8 @@ def test_the_tokenizer_json_of_a_sentencepiece_model_is_edited_as_the_model_is(f
             edit(base, streams_of(TELUGU), size).tokenizer for base in (converted, bases["sentencepiece"])
         )
         assert ours.tokens == expected.tokens
+        sizes = [json.loads(each.files()["tokenizer_config.json"]).get("vocab_size") for each in (ours, expected)]
+        assert sizes == [None, len(expected)]
         assert ours.encode_each(lines).ids.tolist() == expected.encode_each(lines).ids.tolist()
 
 

@@ -16,6 +16,7 @@ from mergelab.tokenizer.loading import load_tokenizer, open_tokenizer
 from mergelab.tokenizer.models import BPE
 from mergelab.tokenizer.tokenizer import Tokenizer
 
+MODEL_KEYS = ("vocab_size", "pad_id", "unk_id", "bos_id", "eos_id")  # of tokenizer_config.json; an edit outdates them
 EASILY_CHANGED = "A ﬁne e\u0301,  too"  # by a normaliser
 
 
@@ -51,6 +52,14 @@ def editable_parts(base: Tokenizer) -> tuple[BPE, PreTokenizer]:
         )
     model = base.model if len(base.model.tokens) == len(base) else replace(base.model, tokens=base.tokens)
     return model, base.pre_tokenizer or PreTokenizer.named("metaspace")
+
+
+def with_parts(base: Tokenizer, model: BPE, pre_tokenizer: PreTokenizer) -> Tokenizer:
+    """The base with another model. A tokenizer.json that was only counted as metaspace keeps its own steps."""
+    origin = base.origin
+    if origin:
+        origin = replace(origin, config={key: value for key, value in origin.config.items() if key not in MODEL_KEYS})
+    return replace(base, model=model, pre_tokenizer=base.pre_tokenizer and pre_tokenizer, origin=origin)
 
 
 def _normalised_by(serialized: bytes, counts: WordCounts) -> WordCounts:

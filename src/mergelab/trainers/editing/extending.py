@@ -21,7 +21,7 @@ from mergelab.tokenizer.tokenizer import Tokenizer
 from mergelab.tokenizer.word_encoding import EncodedWords, encode_words
 from mergelab.trainers.bpe.alphabet import character_counts
 from mergelab.trainers.bpe.continuing import continue_bpe
-from mergelab.trainers.editing.base import count_for, editable_parts, is_sentencepiece
+from mergelab.trainers.editing.base import count_for, editable_parts, is_sentencepiece, with_parts
 from mergelab.trainers.editing.edited import EditedTokenizer
 from mergelab.trainers.editing.measuring import edit_and_measure
 from mergelab.trainers.editing.survey import survey_text
@@ -76,7 +76,7 @@ def _extended(base: Tokenizer, add: int, counts: WordCounts) -> Tokenizer:
     if is_sentencepiece(base):
         words = _kept_apart(words, model.tokens)
     model = continue_bpe(model, words, len(base) + add - len(model.tokens), forbidden=base.added_tokens)
-    return replace(base, model=model, pre_tokenizer=base.pre_tokenizer and counts.pre_tokenizer)
+    return with_parts(base, model, counts.pre_tokenizer)
 
 
 def _old_ids(base: Tokenizer, extended: Tokenizer) -> list[list[int]]:

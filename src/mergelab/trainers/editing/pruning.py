@@ -6,7 +6,6 @@ because the alphabet stays, any text still comes back exactly.
 
 import heapq
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 
@@ -20,7 +19,7 @@ from mergelab.tokenizer.special_tokens import BYTE_TOKENS, UNKNOWN_TOKEN
 from mergelab.tokenizer.symbols import NONE
 from mergelab.tokenizer.tokenizer import Tokenizer
 from mergelab.tokenizer.word_encoding import encode_words, own_parts
-from mergelab.trainers.editing.base import count_for, editable_parts
+from mergelab.trainers.editing.base import count_for, editable_parts, with_parts
 from mergelab.trainers.editing.edited import EditedTokenizer
 from mergelab.trainers.editing.measuring import edit_and_measure
 from mergelab.trainers.editing.survey import survey_text
@@ -69,7 +68,8 @@ def _pruned(base: Tokenizer, vocab_size: int, counts: WordCounts) -> Tokenizer:
     reached = [token for token in removable if is_reached[token]]
     order = chain(unreached, _rarest_leaves(reached, parts, _token_counts(model, counts)))
     unused_ids = [number for number, token in enumerate(model.tokens) if not token]
-    return replace(base, model=model.without([*unused_ids, *islice(order, base.vocab_size - vocab_size)]))
+    dropped = [*unused_ids, *islice(order, base.vocab_size - vocab_size)]
+    return with_parts(base, model.without(dropped), counts.pre_tokenizer)
 
 
 def prune(
