@@ -15,6 +15,7 @@ from mergelab.errors import InputError
 from mergelab.tokenizer.loading import load_tokenizer
 from mergelab.tokenizer.models import BPE, merge_array
 from mergelab.trainers.bpe.training import train_bpe
+from mergelab.trainers.editing import measuring
 from mergelab.trainers.editing.extending import extend
 from mergelab.trainers.editing.pruning import prune
 from mergelab.trainers.options import TrainingOptions
@@ -108,6 +109,15 @@ def test_the_gain_is_measured_on_text_that_was_not_learned(bases):
     assert edited.heldout.after == edited.heldout.before == len(base.encode("zzzz\n" * 19))
     given = extend(base, streams_of(text), 10, heldout=streams_of("zzzz", "qqqq")).heldout
     assert (given.bytes, given.before, given.after, given.is_sampled) == (8, 8, 2, False)
+
+
+def test_on_a_large_text_the_twin_skips_single_words_and_the_tokenizer_does_not(bases, monkeypatch):
+    text = streams_of("qqqq\n" * 380 + "zzzz\n" + "qqqq zzzz\n" * 9 + "zzzz\n")
+    exact = extend(bases["json"], text, 10)
+    monkeypatch.setattr(measuring, "MANY_WORDS", 0)
+    quick = extend(bases["json"], text, 10)
+    assert quick.tokenizer.tokens == exact.tokenizer.tokens
+    assert exact.heldout.after < quick.heldout.after < quick.heldout.before
 
 
 def test_the_tokenizer_json_of_a_sentencepiece_model_is_edited_as_the_model_is(folder, bases):

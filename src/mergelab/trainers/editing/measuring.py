@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from mergelab.corpus.blocks import TextStream, blocks_of, whole_documents
+from mergelab.counting.pretokens import padded
 from mergelab.counting.table import CountTable
 from mergelab.counting.word_counts import WordCounts
 from mergelab.errors import InputError
@@ -15,6 +16,9 @@ from mergelab.tokenizer.tokenizer import Tokenizer
 from mergelab.tokenizer.word_encoding import encode_words
 from mergelab.trainers.editing.base import count_for, editable_parts
 from mergelab.trainers.editing.edited import HeldoutTokens
+
+# Beside this many repeated words, those that occur once take most of a twin's time and memory, and barely change it.
+MANY_WORDS = 100_000
 
 Edit = Callable[[WordCounts], Tokenizer]
 
@@ -48,10 +52,19 @@ def _without(counts: WordCounts, sample: WordCounts) -> WordCounts:
     return replace(counts, counts=np.maximum(remaining, 0))
 
 
+def _without_single_words(counts: WordCounts) -> WordCounts:
+    is_kept, lengths = counts.counts > 1, np.diff(counts.offsets)
+    data = counts.data[: counts.offsets[-1]][np.repeat(is_kept, lengths)]
+    offsets = np.concatenate([[0], np.cumsum(lengths[is_kept])])
+    return replace(counts, data=padded(data.tobytes()), offsets=offsets, counts=counts.counts[is_kept])
+
+
 def _measure_twin(base: Tokenizer, edit: Edit, counts: WordCounts, sample: list[bytes]) -> HeldoutTokens | None:
     text = [lambda: blocks_of(sample)]
-    twin = edit(_without(counts, count_for(base, text, counts.pre_tokenizer, threads=1)))
-    return _compared(base, twin, text, is_sampled=True, threads=1)
+    remaining = _without(counts, count_for(base, text, counts.pre_tokenizer, threads=1))
+    if np.count_nonzero(remaining.counts > 1) > MANY_WORDS:
+        remaining = _without_single_words(remaining)
+    return _compared(base, edit(remaining), text, is_sampled=True, threads=1)
 
 
 def edit_and_measure(
