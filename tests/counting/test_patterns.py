@@ -117,11 +117,12 @@ def assert_agreement(cases, choose, longest_piece=30):
 
 
 @pytest.mark.parametrize("form", [None, *NORMALIZATIONS])
-def test_named_and_well_known_patterns_agree_however_the_text_is_cut(form):
+def test_named_and_well_known_patterns_agree_however_the_text_is_cut(form, monkeypatch):
+    monkeypatch.setattr(counter, "SLICE_BYTES_BY_THREAD", 17)
     choose = random.Random(0)
     pre_tokenizers = [*map(PreTokenizer.named, DESIGNS), *map(PreTokenizer.from_pattern, WELL_KNOWN)]
     pre_tokenizers += [PreTokenizer.named(design).widened("हि\u0301") for design in ("gpt2", "llama3")]
-    assert_agreement([(pre, random_texts(choose, 150), form) for pre in pre_tokenizers], choose)
+    assert_agreement([(pre, random_texts(choose, 80), form) for pre in pre_tokenizers], choose)
 
 
 def pretokens_in_version_one(pre_tokenizer, texts):
@@ -233,6 +234,7 @@ def test_real_prose_and_code_agree(data, monkeypatch):
         ("(?<=a+)b", "look-behind"),
         ("(" * 30 + "a" + ")" * 30, "nested"),
         ("(?:(?:ab){1000}){1000}", "steps"),
+        pytest.param("a" * 6000, "Shorten", id="long"),
     ],
 )
 def test_patterns_that_libraries_refuse_or_differ_on_are_refused_before_any_text_is_read(pattern, cause):

@@ -24,6 +24,7 @@ from mergelab.kernels.memory import zeroed
 from mergelab.kernels.threads import SharedIterators, run_on_threads, thread_count
 
 MOST_THREADS = 32  # more would add memory and wait for Python's global lock
+SLICE_BYTES_BY_THREAD = 400_000  # small slices of text stay in the cache, and large ones spare many threads that wait
 # A thread's chunks are cut into pre-tokens and forgotten at these sizes, so that memory follows the types alone.
 MOST_CHUNKS = 350_000
 MOST_CHUNK_BYTES = 24 << 20
@@ -94,7 +95,7 @@ def count_words(
     """
     check_normalization(normalization)
     threads = min(thread_count(threads), MOST_THREADS)
-    seams = Seams(pre_tokenizer.safe_cuts(normalizes=bool(normalization)))
+    seams = Seams(pre_tokenizer.safe_cuts(normalizes=bool(normalization)), SLICE_BYTES_BY_THREAD * threads)
     passages = SharedIterators(seams.mended(number, stream) for number, stream in enumerate(streams))
     types = SharedCountTable(threads)
 

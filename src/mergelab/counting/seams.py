@@ -48,9 +48,31 @@ class StreamEnds(NamedTuple):
     tail: OpenText | None  # what follows the last safe cut. None if the stream is all head
 
 
+def _in_slices(blocks: Iterator[TextBlock], most_bytes: int) -> Iterator[TextBlock]:
+    """The same text in blocks of `most_bytes` at most, each with a document in it."""
+    for data, offsets, continues in blocks:
+        start = 0
+        while len(data) - start > most_bytes:
+            end = start + most_bytes
+            while data[end] & 0xC0 == 0x80:
+                end -= 1
+            inside = offsets[np.searchsorted(offsets, start) : np.searchsorted(offsets, end)]
+            yield _slice(data, inside, start, end, continues)
+            start, continues = end, True
+        if len(offsets) > 1:
+            yield _slice(data, offsets[np.searchsorted(offsets, start) : -1], start, len(data), continues)
+
+
+def _slice(data: np.ndarray, document_starts: np.ndarray, start: int, end: int, continues: bool) -> TextBlock:
+    """After a cut, the first document is the rest of the one before, which may be nothing."""
+    first = np.array([start] if start else [], np.int64)
+    return TextBlock(data[start:end], np.concatenate([first, document_starts, [end]]) - start, continues)
+
+
 class Seams:
-    def __init__(self, safe: SafeCuts) -> None:
+    def __init__(self, safe: SafeCuts, slice_bytes: int) -> None:
         self.safe = safe
+        self.slice_bytes = slice_bytes  # a larger block is passed on in parts
         self.lock = Lock()
         self.waiting: dict[int, StreamEnds] = {}  # by the stream's number
         self.joined_streams = 0
@@ -59,9 +81,7 @@ class Seams:
     def mended(self, number: int, stream: TextStream) -> Iterator[Passages]:
         """The passages in a stream, and then those at the seams that it completes."""
         head, tail = OpenText(), None
-        for block in stream():
-            if len(block.offsets) < 2:
-                continue
+        for block in _in_slices(stream(), self.slice_bytes):
             if tail is None:
                 cut = self._first_cut(block)
                 head.extend(block.data[: len(block.data) if cut == NO_CUT else cut].copy())

@@ -4,6 +4,7 @@ Python's own tables differ from one version of Python to the next, so the proper
 """
 
 import json
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -42,7 +43,12 @@ class CharacterSet(NamedTuple):
         return union([self.complement(), other.complement()]).complement()
 
     def overlaps(self, other: "CharacterSet") -> bool:
-        return bool(self.intersection(other).edges)
+        """Quickest where this set has the fewer ranges."""
+        for start, end in self.ranges():
+            edges_passed = bisect_right(other.edges, start)
+            if edges_passed % 2 or bisect_left(other.edges, end) > edges_passed:
+                return True
+        return False
 
     def spelled(self) -> str:
         """What stands for the set between a pattern's square brackets."""

@@ -2,14 +2,15 @@
 
 import re
 from functools import cache
+from string import ascii_lowercase
 from typing import NoReturn
 
 from mergelab.counting.matching.character_sets import CODE_POINTS, CharacterSet, unicode_property, union
 from mergelab.errors import InputError
 
 CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "f": "\f", "v": "\v", "a": "\a", "e": "\x1b"}
-ASCII_LETTERS = "abcdefghijklmnopqrstuvwxyz"
 OTHER_CASES = {"k": "\N{KELVIN SIGN}", "s": "\N{LATIN SMALL LETTER LONG S}"}
+CASES = {letter: CharacterSet.of(letter + letter.upper() + OTHER_CASES.get(letter, "")) for letter in ascii_lowercase}
 BEYOND_ASCII = CharacterSet((0x80, CODE_POINTS))
 
 
@@ -80,9 +81,7 @@ def _literal(reader: PatternReader) -> int:
 def _in_any_case(reader: PatternReader, members: CharacterSet) -> CharacterSet:
     if members.intersection(BEYOND_ASCII).overlaps(unicode_property("Changes_When_Casemapped")):
         reader.refuse("libraries differ on the cases of letters beyond ASCII. List both cases, outside `(?i)`.")
-    cases = (CharacterSet.of(letter + letter.upper() + OTHER_CASES.get(letter, "")) for letter in ASCII_LETTERS)
-    ascii_members = members.intersection(BEYOND_ASCII.complement())
-    return union([members, *filter(ascii_members.overlaps, cases)])
+    return union([members, *filter(members.overlaps, CASES.values())])
 
 
 def _bracket_item(reader: PatternReader, ignores_case: bool) -> CharacterSet:

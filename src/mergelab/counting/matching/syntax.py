@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from mergelab.counting.matching.character_sets import CharacterSet
-from mergelab.counting.matching.set_syntax import PatternReader, read_set
+from mergelab.counting.matching.set_syntax import CASES, PatternReader, read_set
 from mergelab.counting.matching.tree import (
     UNBOUNDED,
     Atomic,
@@ -51,6 +51,8 @@ def parse(pattern: str) -> Node:
     tree = _choice(reader, ignores_case=bool(reader.take(r"\(\?i\)")), depth=0)
     if reader.take(r"\)"):
         reader.refuse("this `)` closes no group. For the sign itself, write `\\)`.")
+    if len(sets_in(tree)) > MAX_PATTERN_STEPS:
+        raise InputError(f"the pattern has over {MAX_PATTERN_STEPS:,} characters and classes to match. Shorten it.")
     return tree
 
 
@@ -81,7 +83,7 @@ def _refuse_ligatures(reader: PatternReader, series: Series) -> None:
 
 def _is_letter(sets: list[CharacterSet], letter: str) -> bool:
     """Whether the one set in `sets` is the letter in each of its cases, and nothing more."""
-    return sets == [read_set(PatternReader(letter), ignores_case=True)]
+    return sets == [CASES[letter]]
 
 
 def _atom(reader: PatternReader, ignores_case: bool, depth: int) -> Node:
