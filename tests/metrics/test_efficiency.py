@@ -5,7 +5,7 @@ from mergelab.errors import InputError
 from mergelab.metrics import efficiency
 from mergelab.metrics.efficiency import efficiency_table, script_of
 from mergelab.metrics.words import choose_words
-from mergelab.tokenizer.encoders import BYTE, SPECIAL, Token, byte_level_token
+from mergelab.tokenizer.encoders import BYTE, SPECIAL, Token
 
 
 @pytest.mark.parametrize(
@@ -17,9 +17,9 @@ from mergelab.tokenizer.encoders import BYTE, SPECIAL, Token, byte_level_token
         (Token("日 1".encode()), "other"),
         (Token(b"<s>", SPECIAL), "other"),
         (Token(b"A", BYTE), "other"),
-        (byte_level_token(b"A"), "latin"),
-        (byte_level_token("कि".encode()[:-1]), "indic"),
-        (byte_level_token("क".encode()[:-1]), "other"),
+        (Token(b"A"), "latin"),
+        (Token("कि".encode()[:-1], BYTE), "indic"),
+        (Token("क".encode()[:-1], BYTE), "other"),
     ],
 )
 def test_script(token, script):

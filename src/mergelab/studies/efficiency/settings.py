@@ -7,7 +7,6 @@ from pydantic import Field
 from mergelab.settings import InputPath, Languages, Positive, Seed, Settings
 from mergelab.studies.sentencepiece.settings import by_lines
 from mergelab.studies.study import Context, CorpusStudy, SplitCorpus
-from mergelab.tokenizer.specs import OWN_MODEL
 
 
 def training_split(study: CorpusStudy, specs: list[str], context: Context) -> SplitCorpus:
@@ -35,7 +34,7 @@ class WordSettings(Settings):
 class EfficiencySettings(WordSettings, CorpusStudy):
     """Vocabulary by script and tokens a word, for any tokenizers."""
 
-    tokenizers: Annotated[list[InputPath], Field(min_length=1)] = [OWN_MODEL]
+    tokenizers: Annotated[list[InputPath], Field(min_length=1)] = ["sentencepiece"]
     """Any tokenizers: recipes, those of other sections (`sentencepiece`, `m050`), public ones and paths."""
     part: Literal["train", "validation", "test", "all"] | None = None
     """The text to measure. By default the test split if a listed tokenizer is trained on this corpus or the section
