@@ -31,11 +31,6 @@ class TokenTable(NamedTuple):
     kinds: np.ndarray
 
 
-def byte_level_token(surface: bytes) -> Token:
-    whole = surface.isascii() or surface.decode("utf-8", "ignore").encode() == surface
-    return Token(surface, TEXT if whole else BYTE)
-
-
 def table_of(surfaces: Sequence[bytes], kinds: Sequence[int]) -> TokenTable:
     flat = np.frombuffer(b"".join([*surfaces, bytes(16)]), np.uint8)
     return TokenTable(flat, np.cumsum([0, *map(len, surfaces)]), np.array(kinds, np.uint8))
