@@ -57,6 +57,12 @@ def part_sizes(topics: int, train: float, validation: float, name: str) -> list[
     return sizes
 
 
+def _distinct(numbers: np.ndarray) -> np.ndarray:
+    """In sorted order. `np.unique` builds a hash table, which takes ten times the memory."""
+    numbers = np.sort(numbers)
+    return numbers[np.concatenate([[True], numbers[1:] != numbers[:-1]])[: len(numbers)]]
+
+
 def _labels(corpus: Corpus) -> Iterator[tuple[pa.DictionaryArray, pa.DictionaryArray]]:
     for table in corpus.tables(["lang", "topic"]):
         yield single(table["lang"]), single(table["topic"]).dictionary_encode()
@@ -68,7 +74,7 @@ def _read_topics(name: str, corpus: Corpus) -> Topics:
     total = 0
     for langs, topics in _labels(corpus):
         count = len(topics.dictionary)
-        pairs = np.unique(to_numpy(langs.indices).astype(np.int64) * count + to_numpy(topics.indices))
+        pairs = _distinct(to_numpy(langs.indices).astype(np.int64) * count + to_numpy(topics.indices))
         bounds = np.searchsorted(pairs, np.arange(1, len(langs.dictionary)) * count)
         for lang, own in zip(langs.dictionary.to_pylist(), np.split(pairs, bounds), strict=True):
             places[lang.lower()].append((total + own % count).astype(np.int32))
@@ -78,12 +84,13 @@ def _read_topics(name: str, corpus: Corpus) -> Topics:
                 f"the corpus '{name}' has over {MAX_SHUFFLED_TOPICS:,} topics, which is too many to shuffle. Write "
                 "'by: hash' under 'split', or name a column of topics under 'columns.topic'."
             )
-    ranks = pc.rank(pa.chunked_array(names), tiebreaker="dense")  # UTF-8 sorts by code point, as Python does
-    numbers = to_numpy(ranks).astype(np.int32) - 1
-    by_language = [np.unique(numbers[np.concatenate(places[lang])]) for lang in sorted(places)]
-    return Topics(
-        int(numbers.max()) + 1, by_language, np.split(numbers, np.cumsum([len(n) for n in names[:-1]], dtype=int))
-    )
+    ends = np.cumsum([len(own) for own in names])
+    numbers = to_numpy(pc.rank(pa.chunked_array(names), tiebreaker="dense")).astype(np.int32)  # by code point
+    numbers -= 1
+    names.clear()
+    pa.default_memory_pool().release_unused()
+    by_language = [_distinct(numbers[np.concatenate(places.pop(lang))]) for lang in sorted(places)]
+    return Topics(int(numbers.max()) + 1, by_language, np.split(numbers, ends[:-1]))
 
 
 def _families(topics: Topics) -> list[np.ndarray]:
@@ -91,11 +98,11 @@ def _families(topics: Topics) -> list[np.ndarray]:
     family_of_language = np.arange(len(topics.by_language), dtype=np.int32)
     last_language = np.full(topics.total, -1, np.int32)
     for language, own in enumerate(topics.by_language):
-        sharing = np.unique(last_language[own])
+        sharing = _distinct(last_language[own])
         family_of_language[np.isin(family_of_language, family_of_language[sharing[sharing >= 0]])] = language
         last_language[own] = language
     family = family_of_language[last_language]
-    return np.split(np.argsort(family, kind="stable"), np.cumsum(np.unique(family, return_counts=True)[1])[:-1])
+    return [np.flatnonzero(family == number).astype(np.int32) for number in _distinct(family_of_language)]
 
 
 def _shuffled(count: int, seed: int) -> np.ndarray:
