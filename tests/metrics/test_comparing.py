@@ -29,15 +29,12 @@ def test_pairing_shows_a_difference_that_the_separate_intervals_hide():
     assert (comparison.winner, comparison.loser) == ("b", "c")
     assert [(each.tokenizer, each.against) for each in comparison.differences] == [("b", "a"), ("c", "a"), ("c", "b")]
     assert comparison.differences[0].by_language["hi"].mean == pytest.approx(-0.02, abs=0.005)
-    assert verdict(comparison, "tokens").startswith("b is shown to need the fewest tokens: ")
+    assert verdict(comparison, "tokens").startswith("b is shown to be best by tokens: ")
 
 
 def test_a_winner_must_beat_every_other():
     comparison = compared({"a": 1, "b": 1, "bad": 1.2})
-    assert (
-        verdict(comparison, "bits")
-        == "No tokenizer is shown to need the fewest bits, but bad is shown to need the most."
-    )
+    assert verdict(comparison, "bits") == "No tokenizer is shown to be best by bits, but bad is shown to be worst."
 
 
 def test_a_difference_within_the_noise_of_seeds_is_not_shown():

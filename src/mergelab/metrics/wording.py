@@ -17,11 +17,11 @@ def verdict(comparison: Comparison, cost: str) -> str:
         return f"No difference in {cost} can be shown: {comparison.no_intervals_because}."
     if comparison.winner:
         margin = _closest(comparison, comparison.winner)
-        return f"{comparison.winner} is shown to need the fewest {cost}: {margin}."
+        return f"{comparison.winner} is shown to be best by {cost}: {margin}."
     if len(compared) == 2:
         return f"No difference in {cost} is shown between {compared[0]} and {compared[1]}."
-    most = f", but {comparison.loser} is shown to need the most" if comparison.loser else ""
-    return f"No tokenizer is shown to need the fewest {cost}{most}."
+    most = f", but {comparison.loser} is shown to be worst" if comparison.loser else ""
+    return f"No tokenizer is shown to be best by {cost}{most}."
 
 
 def _closest(comparison: Comparison, winner: str) -> str:
@@ -32,7 +32,7 @@ def _closest(comparison: Comparison, winner: str) -> str:
     size = f"{abs(closest.overall.mean):.2%}"
     interval = f"(95% interval {low:.2%} to {high:.2%})"
     if closest.tokenizer == winner:
-        return f"{size} fewer than the next, {closest.against} {interval}"
+        return f"it needs {size} fewer than the next, {closest.against} {interval}"
     return f"the next, {closest.tokenizer}, needs {size} more {interval}"
 
 

@@ -33,11 +33,11 @@ class Config(Settings):
 
     # A study's name is that of its folder in studies/ and of its rule file. They settle, and are reported, in order.
     fairness: FairnessSettings | None = None
-    compare: CompareSettings | None = None
     tokenizers: Recipes | None = None
     window: WindowSettings | None = None
     bias: BiasSettings | None = None
     sentencepiece: SentencePieceSettings | None = None
+    compare: CompareSettings | None = None  # after those that make tokenizers, whose splits it checks
     efficiency: EfficiencySettings | None = None
     ime: ImeSettings | None = None
 

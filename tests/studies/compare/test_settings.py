@@ -50,3 +50,10 @@ def test_each_tokenizer_and_seed_has_a_model(load):
         ("o200k_base", 6),
     ]
     assert len({plan.folder for plan in plans}) == 4
+
+
+def test_it_holds_out_the_lines_that_sentencepiece_does(tmp_path):
+    (tmp_path / "lines.txt").write_text("a line")
+    sections = {"sentencepiece": {"corpus": "text"}, "compare": {"corpus": "text", "tokenizers": ["sentencepiece"]}}
+    config = load_config(overrides={"corpora": {"text": [{"path": str(tmp_path / "lines.txt")}]}, **sections})
+    assert (config.compare.corpus, config.compare.split) == ("text.lines", config.sentencepiece.split)

@@ -65,7 +65,7 @@ def test_the_report_names_no_winner_and_lists_every_metric(finished):
     folder, _ = finished
     study, page = Findings.read(folder / "results/compare/findings.json"), (folder / "results/report.html").read_text()
     shown = section(study)
-    assert shown.answer.startswith("No tokenizer is shown to need the fewest bigram bits per byte, but wrong is")
+    assert shown.answer.startswith("No tokenizer is shown to be best by bigram bits per byte, but wrong is")
     assert shown.recommendation is None
     assert "wrong was not trained on Hindi (hi)." in page
     assert "Each point is a tokenizer trained at that size" in page
@@ -103,4 +103,4 @@ def test_transformers_learn_the_same_text_and_the_bad_tokenizer_loses(tmp_path):
     assert good.bits_per_byte_by_seed == pytest.approx(by_seed)
     estimate = study.tokenizers["base-400"].bits_per_byte
     assert estimate.lower < min(by_seed) < estimate.mean < max(by_seed) < estimate.upper
-    assert "base-400 is shown to need the fewest transformer bits" in (tmp_path / "results/report.html").read_text()
+    assert "base-400 is shown to be best by transformer bits" in (tmp_path / "results/report.html").read_text()

@@ -30,8 +30,8 @@ def _answer(findings: Findings) -> str:
 def _what_it_shows(findings: Findings) -> str:
     if not (model := next(iter(findings.tokenizers.values())).transformer):
         return (
-            "A bigram model is better at finding a bad tokenizer than at ordering good ones, and longer tokens give "
-            "it more context. Add 'lm' to the section to train transformers."
+            "A bigram model is better at finding a bad tokenizer than at ordering good ones. "
+            "Add 'lm' to the section to train transformers."
         )
     return (
         f"Each tokenizer has {len(model.bits_per_byte_by_seed)} transformers of {model.non_embedding_parameters:,} "

@@ -19,7 +19,7 @@ class Origin(Record):
 
     def described(self, vocab: int) -> str:
         """For the report's list of terms."""
-        source = credit(self.source or "") or "A tokenizer that this study makes."
+        source = credit(self.source or "") or f"The tokenizer that the config makes under the name {self.source}."
         if self.untrained_languages is None:
             training = "Its training languages are not known."
         elif self.untrained_languages:
