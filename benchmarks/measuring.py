@@ -8,7 +8,7 @@ from typing import Any
 import texts
 from harness import SCRATCH, Timing, compare, in_process, run_chosen
 
-from mergelab.api import train
+import mergelab
 from mergelab.corpus.options import Reading
 from mergelab.corpus.reading import text_streams
 from mergelab.corpus.texts import read_texts
@@ -30,7 +30,7 @@ def _tokenizers() -> dict[str, str]:
     specs = {design: str(FOLDER / design) for design in ("gpt2", "metaspace")}
     for design, folder in specs.items():
         if not Path(folder).is_dir():
-            train(_files(), design, 32_000).save(folder)
+            mergelab.train(_files(), design, 32_000).save(folder)
     return specs | {"o200k_base": "o200k_base"}
 
 

@@ -9,7 +9,7 @@ import tokenizers
 from sentencepiece import SentencePieceProcessor
 from support import LETTERS, made_up_text
 
-from mergelab.api import train
+import mergelab
 from mergelab.corpus.store import LineBatch
 from mergelab.tokenizer.loading import load_tokenizer
 from mergelab.tokenizer.sentencepiece_export import save_model
@@ -57,7 +57,7 @@ def samples(tmp_path_factory):
     (folder / "text.txt").write_text(text)
     definitions = {"word piece": word_piece()}
     for design in ("gpt2", "metaspace"):
-        definitions[design] = json.loads(train([folder / "text.txt"], design=design, vocab_size=450).to_json())
+        definitions[design] = json.loads(mergelab.train([folder / "text.txt"], design=design, vocab_size=450).to_json())
     definitions["nfc"] = {**definitions["metaspace"], "normalizer": {"type": "NFC"}}
     found = {}
     for name, definition in definitions.items():

@@ -94,7 +94,7 @@ def _probabilities(
     for document in range(len(documents.offsets) - 1):
         first = len(tables.totals) - 1
         for position in range(documents.offsets[document], documents.offsets[document + 1]):
-            second = np.int64(documents.ids[position])
+            second = documents.ids[position]
             probability = tables.backoff[first] * tables.continuation[second]
             pair = tables.pair_starts[first]
             left = tables.pair_starts[first + 1] - pair

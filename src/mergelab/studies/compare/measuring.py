@@ -62,7 +62,7 @@ def fit_from_pieces(tokenizer: Path, pieces: list[Path], bigram: Path) -> None:
 def measure_share(tokenizer: Path, text: Path, bigram: Path, share: int, shares: int, counts: Path) -> None:
     """Count and score one share of each language's windows."""
     loaded, model = load_tokenizer(tokenizer), BigramModel.load(bigram)
-    arrays = {}
+    arrays: dict[str, np.ndarray] = {}
     for number, joined in enumerate(read_test_text(text).values()):
         own = (share + number) % shares  # or the first job would get every short language
         found = count_encoding(loaded, joined, own, shares).arrays()
