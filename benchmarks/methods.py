@@ -82,9 +82,8 @@ def against_sentencepiece_indic() -> None:
 
 def superword_memory() -> None:
     file = unrepeated_english(1000)
-    for sample in (500_000_000, 1_000_000_000):
-        timing = _ours("superword", file, VOCAB_SIZE, "--sample-bytes", sample)
-        print(f"superword on {file.name}, sample of {sample:,} bytes: {timing.seconds:.1f} s, {timing.peak_mb:.0f} MB")
+    timing = _ours("superword", file, VOCAB_SIZE, "--sample-bytes", file.stat().st_size)
+    print(f"superword on all of {file.name}: {timing.seconds:.1f} s, {timing.peak_mb:.0f} MB")
 
 
 if __name__ == "__main__":

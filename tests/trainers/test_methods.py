@@ -74,7 +74,7 @@ def test_normalisation_applies_in_training_and_in_encoding(method):
 
 
 @every_method
-@pytest.mark.parametrize("letters", ["a" * 200 + "b", "acgt"], ids=["runs", "random"])
+@pytest.mark.parametrize("letters", ["a", "acgt"])
 def test_a_word_of_a_million_characters_is_learned(method, letters):
     word = "".join(random.Random(0).choices(letters, k=10**6))
     assert len(trained(method, [[word]], 320).encode(word[:3000])) < 1500
