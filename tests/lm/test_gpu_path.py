@@ -1,4 +1,7 @@
-"""The GPU's kernels and loss, against the plain float32 network. Without a GPU they are interpreted."""
+"""The GPU's kernels and loss, against the plain float32 network.
+
+The kernels are interpreted, except in bfloat16 where there is a GPU.
+"""
 
 import jax
 import jax.numpy as jnp
@@ -17,10 +20,10 @@ VOCAB_SIZE = 70
 
 
 @pytest.fixture(autouse=True)
-def interpret():
+def device():
     device = Device()
     with jax.default_matmul_precision("highest"):
-        yield not device.has_bfloat16
+        yield device
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +39,7 @@ def distance(found, expected):
     return np.linalg.norm(np.float32(found) - expected) / np.linalg.norm(expected)
 
 
-def test_fused_attention_and_its_gradients_equal_masked_softmax(batch, interpret):
+def test_fused_attention_and_its_gradients_equal_masked_softmax(batch):
     rows, _ = batch
     *inputs, weights = np.random.default_rng(1).standard_normal((4, 3, 160, 2, 12), np.float32) * 2
     behind = np.arange(160)[:, None] - np.arange(160)
@@ -51,12 +54,13 @@ def test_fused_attention_and_its_gradients_equal_masked_softmax(batch, interpret
         return attended, *backward(weights)
 
     expected = jax.jit(lambda: with_gradients(plain))()
-    found = jax.jit(lambda: with_gradients(lambda *x: fused_attention(*x, rows.positions, rows.reach, interpret)))()
+    found = jax.jit(lambda: with_gradients(lambda *x: fused_attention(*x, rows.positions, rows.reach, True)))()
     assert max(map(distance, found, expected)) < 1e-5
 
 
 @pytest.mark.parametrize(("dtype", "tolerance"), [(jnp.float32, 1e-4), (jnp.bfloat16, 5e-2)])
-def test_the_loss_and_every_gradient_equal_the_plain_ones(batch, interpret, dtype, tolerance):
+def test_the_loss_and_every_gradient_equal_the_plain_ones(batch, device, dtype, tolerance):
+    interpret = not (device.has_bfloat16 and dtype == jnp.bfloat16)
     weights = {name: 5 * weight for name, weight in network.initial_weights(SETTINGS, VOCAB_SIZE).items()}
     loss, gradients = jax.jit(jax.value_and_grad(lambda w, b: network.summed_loss(w, *b, SETTINGS)))(weights, batch)
     fast = jax.jit(jax.value_and_grad(lambda w, b: gpu_network.summed_loss(w, *b, SETTINGS, dtype, interpret)))

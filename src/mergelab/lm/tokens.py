@@ -4,15 +4,13 @@ A folder has an `index.json`, and three arrays for each shard. Document `i` of a
 `tokens[offsets[i]:offsets[i + 1]]`, and its text had `bytes[i]` bytes. No document spans two shards.
 """
 
-from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from mergelab.errors import InputError
-from mergelab.files import PathLike, atomic, read_json, write_json
+from mergelab.files import PathLike, read_json, write_json
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -68,10 +66,6 @@ class TokenFile:
 
     def __init__(self, folder: PathLike) -> None:
         self.folder = Path(folder)
-        if self.folder.is_file():  # TEMPORARY, with write_tokens
-            self.tokens = np.asarray(np.memmap(folder, "<i4", "r"))
-            self.offsets = np.append(np.flatnonzero(self.tokens == self.tokens[0]), len(self.tokens))
-            return
         index = ShardIndex.load(folder)
         assert index.shards == 1 and index.bos is not None and index.eos is not None
         self.vocab_size, self.bos, self.eos = index.vocab_size, index.bos, index.eos
@@ -102,12 +96,3 @@ class TokenFile:
 def windows(ids: Ids, context: int) -> list[Ids]:
     """Cut a sequence so that each token but the first is predicted once. Neighbouring windows share one token."""
     return [ids[start : start + context + 1] for start in range(0, len(ids) - 1, context)]
-
-
-def write_tokens(path: PathLike, documents: Iterable[Sequence[int]], bos: int, eos: int, text: str) -> None:
-    """TEMPORARY: for the studies that have yet to move to `lm.encoding`."""
-    with atomic(path) as partial, partial.open("wb") as file:
-        for ids in documents:
-            file.write(np.array([bos, *ids, eos], "<i4").tobytes())
-        if not file.tell():
-            raise InputError(f"there is no text in {text}. Add text, or change the split.")

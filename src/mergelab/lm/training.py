@@ -1,10 +1,7 @@
 """Training with checkpoints. A run that is killed and started again reaches the same weights."""
 
-import hashlib
 import logging
-import shutil
 import time
-from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -12,10 +9,10 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from mergelab.files import PathLike, atomic, sha256_of
+from mergelab.files import PathLike
 from mergelab.lm.batches import Batches
 from mergelab.lm.checkpoints import load_checkpoint, save_checkpoint
-from mergelab.lm.optimizing import Optimizer, Schedule
+from mergelab.lm.optimizing import Optimizer
 
 log = logging.getLogger(__name__)
 
@@ -73,25 +70,3 @@ class ResumableRun:
             numbered = {str(number): array for number, array in enumerate(moments)}
             save_checkpoint(path, header, weights=weights, moments=numbered, history={"losses": history})
             log.info("saved step %d; the last losses are %s", len(history), history[-3:].round(3))
-
-
-class Trainer:
-    """TEMPORARY: for the studies that have yet to move to `lm.runs`."""
-
-    def __init__(self, batches: Batches, vocab_size: int, steps: int, threads: int = 1) -> None:
-        schedule = Schedule(max(round(batches.settings.warmup * steps), 1), steps)
-        self.run = ResumableRun(batches, Optimizer(batches.settings, vocab_size, schedule, threads), Path())
-        self.key = repr((batches.settings.identity, vocab_size, steps, sha256_of(batches.text.folder)))
-        self.restore = self.run.restore
-
-    @property
-    def step(self) -> int:
-        return self.run.optimizer.step
-
-    def train(self, stops: Sequence[tuple[int, PathLike]], scratch: PathLike) -> None:
-        self.run.folder, start = Path(scratch, hashlib.sha256(self.key.encode()).hexdigest()[:16]), None
-        for stop, path in stops:
-            with atomic(path) as partial:
-                shutil.copyfile(self.run.reach(stop, start), partial)
-            start = stop
-        shutil.rmtree(scratch)

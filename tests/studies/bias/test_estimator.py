@@ -77,7 +77,7 @@ def simulated_scores(generator, topics, half_width, jump, seeds):
 )
 def test_every_printed_interval_covers_the_truth_nine_times_in_ten(topics, half_width, jump, seeds):
     generator, covered = np.random.default_rng(0), []
-    for _ in range(300):
+    for _ in range(800):
         ids, values, level_on_this_text = simulated_scores(generator, topics, half_width, jump, seeds)
         oov = ids >= CUTOFF
         found = [

@@ -13,6 +13,8 @@ from mergelab.corpus.store import Corpus
 from mergelab.errors import InputError
 from mergelab.lm.scoring import LanguageModel
 from mergelab.lm.tokens import windows
+from mergelab.studies.bias.findings import Findings
+from mergelab.studies.bias.section import section
 from mergelab.studies.bias.supplied import read_supplied
 from mergelab.studies.bias.window_spec import WindowSpec
 
@@ -120,3 +122,15 @@ def test_mistaken_log_probabilities_are_refused(study, scored, tmp_path, column,
     spec = WindowSpec("m000", CUTOFF, WIDTH, CUTOFF)
     with pytest.raises(InputError, match=message):
         read_supplied([tmp_path / "a.parquet"], counterfactual, spec, [CUTOFF, CUTOFF + 1], tmp_path / "scores.npz")
+
+
+def test_the_headline_names_the_model_and_never_passes_off_a_moving_estimate(study):
+    block = Findings.model_validate(findings(study[0])["bias"])
+    assert section(block).answer.startswith("The estimate for m000 is invalid")
+    entry = block.by_tokenizer["m000"]
+    entry.valid, entry.mean.lower, entry.mean.upper = True, 1.0, 7.25
+    wordings = {"falling": "at most 7.25 nats. That is an upper bound", "settled": "levelled off"}
+    for trend in ("falling", "settled", "unsettled", "unknown"):
+        entry.trend = trend
+        assert wordings.get(entry.trend, "unsettled") in section(block).answer
+        assert "1-layer transformer of width 16 after 30 training steps" in section(block).answer
