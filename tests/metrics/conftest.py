@@ -11,8 +11,9 @@ from support import LETTERS, made_up_text
 
 import mergelab
 from mergelab.corpus.store import LineBatch
+from mergelab.tokenizer.folder import write_folder
 from mergelab.tokenizer.loading import load_tokenizer
-from mergelab.tokenizer.sentencepiece_export import save_model
+from mergelab.tokenizer.sentencepiece_export import model_files
 from mergelab.trainers.sentencepiece.settings import TrainingSettings
 from mergelab.trainers.sentencepiece.training import train_on_lines
 
@@ -69,7 +70,9 @@ def samples(tmp_path_factory):
         "nmt": {"normalization_rule_name": "nmt_nfkc", "remove_extra_whitespaces": True},
     }.items():
         lines = [LineBatch("en", text.encode().split(b"\n"))]
-        save_model(train_on_lines(lines, TrainingSettings(vocab_size=450, **settings)).model, folder / name)
+        write_folder(
+            folder / name, model_files(train_on_lines(lines, TrainingSettings(vocab_size=450, **settings)).model)
+        )
         path = folder / name / "tokenizer.model"
         library = SentencePieceProcessor(model_file=str(path))
         found[name] = Sample(path, load_tokenizer(path), library.encode, library.decode)
