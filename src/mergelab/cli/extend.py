@@ -36,6 +36,8 @@ def extend(
     edited = extending.extend(base, streams, add, keep_pattern, threads, measured)
     added = len(edited.tokenizer) - len(base)
     changes = [f"{out}: {edited.tokenizer.vocab_size:,} tokens, of which {added:,} are new, from id {len(base):,} on."]
+    if characters := sum(len(token) == 1 for token in edited.tokenizer.tokens[len(base) :]):
+        changes.append(f"{characters:,} of the new tokens are single characters that the tokenizer lacked.")
     if added < add:
         remedy = "Add text, or leave out --keep-pattern" if keep_pattern else "Add text"
         changes.append(f"That is fewer than {add:,}, because no pair of tokens is left to merge. {remedy}.")

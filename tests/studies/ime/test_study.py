@@ -2,7 +2,7 @@ import json
 import shutil
 
 import pytest
-from support import TINY_MODEL, build, error_of, findings, jobs_run, outputs, snakemake, write_japanese
+from support import TINY_MODEL, build, error_of, findings, jobs_run, snakemake, write_japanese
 
 import mergelab
 from mergelab.corpus.store import Corpus
@@ -27,14 +27,6 @@ def study(tmp_path_factory):
     }
     build(folder, config)
     return folder, config
-
-
-@pytest.fixture
-def copied(study, tmp_path):
-    """For a test that changes the study."""
-    folder, config = study
-    shutil.copytree(folder, tmp_path / "copy")
-    return tmp_path / "copy", config
 
 
 def lines(folder, part):
@@ -78,25 +70,15 @@ def test_the_development_benchmark_is_from_validation_topics(study):
     assert all(0 < len(case.candidates) <= 3 for case in cases)
 
 
-def test_a_benchmark_that_was_frozen_beforehand_is_still_evaluated(copied):
-    folder, config = copied
-    config = {**config, "ime": {**config["ime"], "benchmarks": {"late": {"candidates": "export.json"}}}}
-    snakemake(folder, config, "results/ime/benchmarks/late/manifest.json")
-    assert jobs_run(build(folder, config, "--dry-run"))["evaluate_epoch"] == 2
-
-
-def test_a_frozen_benchmark_is_reused_without_training_and_is_checked(copied):
-    folder, config = copied
-    before = outputs(folder)
-    shutil.copytree(folder / "results/ime/benchmarks/supplied", folder / "kept")
+def test_a_frozen_benchmark_is_reused_without_training_and_is_checked(study, tmp_path):
+    original, config = study
+    shutil.copytree(original, tmp_path, dirs_exist_ok=True)
+    shutil.copytree(tmp_path / "results/ime/benchmarks/supplied", tmp_path / "kept")
     config = {**config, "ime": {**config["ime"], "benchmarks": {"kept": {"frozen": "kept"}}}}
-    assert jobs_run(build(folder, config)) == {
-        "freeze_benchmark": 1,
-        "evaluate_epoch": 2,
-        "score_ime_test": 1,
-        "gather_ime": 1,
-        "findings": 1,
-    }
-    assert outputs(folder)["ime/benchmarks/kept/manifest.json"] == before["ime/benchmarks/supplied/manifest.json"]
-    (folder / "kept/cases.jsonl").write_text((folder / "kept/cases.jsonl").read_text().replace("二", "日"))
-    assert "kept/cases.jsonl has changed" in error_of(build(folder, succeeds=False))
+    snakemake(tmp_path, config, "results/ime/benchmarks/kept/manifest.json")
+    frozen_again, frozen = (tmp_path / folder / "manifest.json" for folder in ("results/ime/benchmarks/kept", "kept"))
+    assert frozen_again.read_bytes() == frozen.read_bytes()
+    remaining = {"evaluate_epoch": 2, "score_ime_test": 1, "gather_ime": 1, "findings": 1}
+    assert jobs_run(build(tmp_path, None, "--dry-run")) == remaining
+    (tmp_path / "kept/cases.jsonl").write_text((tmp_path / "kept/cases.jsonl").read_text().replace("二", "日"))
+    assert "kept/cases.jsonl has changed" in error_of(build(tmp_path, succeeds=False))

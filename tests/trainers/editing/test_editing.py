@@ -98,6 +98,7 @@ def test_only_the_scripts_of_the_new_text_are_cut_differently(bases, kind):
     others = f"{made_up_text('hi', 0)} 👩\u200d👧 می\u200cروم e\u0301 {CODE}".encode()
     assert widened.split(others).tolist() == base.pre_tokenizer.split(others).tolist()
     assert extend(base, streams_of(TELUGU), 1, keep_pattern=True).tokenizer.pre_tokenizer == base.pre_tokenizer
+    assert extend(base, streams_of(made_up_text("ja", 0)), 1).tokenizer.pre_tokenizer == base.pre_tokenizer
 
 
 def test_the_gain_is_measured_on_text_that_was_not_learned(bases):

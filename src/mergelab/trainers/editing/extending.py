@@ -12,6 +12,7 @@ from functools import partial
 import numpy as np
 
 from mergelab.corpus.blocks import TextStream
+from mergelab.counting.pre_tokenizer import PreTokenizer
 from mergelab.counting.pretokens import METASPACE
 from mergelab.counting.word_counts import WordCounts
 from mergelab.limits import MAX_VOCAB_SIZE
@@ -28,7 +29,15 @@ from mergelab.trainers.editing.survey import survey_text
 from mergelab.trainers.options import whole_number
 
 STRAY_SHARE = 1e-4  # a script whose characters are all rarer than this is only quoted, and is not widened
+JOINERS = "\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH JOINER}"
 SPACE, LETTER, OTHER, LONE = range(4)  # the kinds of character that a SentencePiece piece keeps apart
+
+
+def _widened(pre_tokenizer: PreTokenizer, counts: np.ndarray) -> PreTokenizer:
+    """The pre-tokenizer for a text with these `counts` of each code point. Text without marks leaves it as it is."""
+    common = list(map(chr, np.flatnonzero(counts >= STRAY_SHARE * counts.sum()).tolist()))
+    has_marks = any(unicodedata.category(character)[0] == "M" or character in JOINERS for character in common)
+    return pre_tokenizer.widened(common) if has_marks else pre_tokenizer
 
 
 def _with_lacking_characters(model: BPE, counts: WordCounts, most: int) -> BPE:
@@ -51,7 +60,7 @@ def _kind(character: str) -> int:
         return SPACE
     if character.isspace() or character.isnumeric():
         return LONE
-    return LETTER if unicodedata.category(character)[0] in "LM" or character in "\u200c\u200d" else OTHER
+    return LETTER if unicodedata.category(character)[0] in "LM" or character in JOINERS else OTHER
 
 
 def _kept_apart(words: EncodedWords, tokens: Sequence[str]) -> EncodedWords:
@@ -109,8 +118,7 @@ def extend(
     add = whole_number("add", add, 1, MAX_VOCAB_SIZE - len(base))
     characters, sample = survey_text(streams, threads)
     if not keep_pattern:
-        common = np.flatnonzero(characters >= STRAY_SHARE * characters.sum())
-        pre_tokenizer = pre_tokenizer.widened("".join(map(chr, common.tolist())))
+        pre_tokenizer = _widened(pre_tokenizer, characters)
     counts = count_for(base, streams, pre_tokenizer, threads)
     extended, gain = edit_and_measure(base, partial(_extended, base, add), counts, sample, heldout, threads)
     return EditedTokenizer(extended, _old_ids(base, extended), gain)

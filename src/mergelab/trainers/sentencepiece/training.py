@@ -5,7 +5,7 @@ import logging
 import re
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sentencepiece
 
@@ -33,7 +33,7 @@ class TrainedModel(NamedTuple):
     sentences: SentenceCounts
 
 
-def _trainer_options(settings: TrainingSettings) -> dict[str, object]:
+def _trainer_options(settings: TrainingSettings) -> dict[str, Any]:
     options = settings.model_dump(include=TrainingSettings.model_fields.keys() - HANDLED_HERE - GIVEN_IF_CHANGED)
     options |= settings.model_dump(include=GIVEN_IF_CHANGED, exclude_defaults=True)
     if settings.user_defined_symbols:  # they are looked for after spaces have been replaced
