@@ -30,8 +30,8 @@ else:
 STANDARD_INPUT = "-"
 HEAD_BYTES = 4096
 ANY_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}  # what `zstd --long=31` writes
-DAMAGE = (OSError, EOFError, zlib.error, isal_zlib.error, lzma.LZMAError, zstd.ZstdError)
-ARCHIVE_DAMAGE = (tarfile.TarError, zipfile.BadZipFile)
+DAMAGE: tuple[type[Exception], ...] = (OSError, EOFError, zlib.error, isal_zlib.error, lzma.LZMAError, zstd.ZstdError)
+DAMAGE += (tarfile.TarError, zipfile.BadZipFile)
 UNREAD_SUFFIX = re.compile(r"\.(xls[xm]?|docx?|pptx?|od[tsp]|epub|pdf|7z|rar|lz4|br|avro|orc|sqlite3?|pkl|np[yz])$")
 
 
@@ -102,7 +102,7 @@ def refuse_unread_format(name: str) -> None:
 def _naming_damage(place: str) -> Iterator[None]:
     try:
         yield
-    except DAMAGE + ARCHIVE_DAMAGE as error:
+    except DAMAGE as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"{place} cannot be read: {cause}. Check the file.") from None
 
