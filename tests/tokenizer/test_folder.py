@@ -62,6 +62,17 @@ def test_a_save_that_is_cut_short_can_be_repeated(tmp_path, monkeypatch):
     assert load_tokenizer(tmp_path / "tokenizer.tiktoken").tokens[256:] == ["pq"]
 
 
+def test_in_a_pipeline_the_ledger_decides_what_may_be_replaced(tmp_path, monkeypatch):
+    (tmp_path / "vocab.json").write_text("{}")
+    asked = []
+    for home in ("mergelab.files", "mergelab.tokenizer.folder"):
+        monkeypatch.setattr(f"{home}.BEFORE_REPLACING", [lambda _, path: asked.append(path.name)])
+    with pytest.raises(InputError, match="did not write"):
+        trained().save(tmp_path)  # the ledger would not hear of its removal
+    trained().save_all(tmp_path)
+    assert "vocab.json" in asked
+
+
 def test_a_file_is_no_folder(tmp_path):
     (tmp_path / "out").write_text("mine")
     with pytest.raises(InputError, match="is a file"):

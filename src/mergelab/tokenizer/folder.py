@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from mergelab.errors import InputError, listing
-from mergelab.files import PathLike, read_json, sha256_of, write_bytes, write_text
+from mergelab.files import BEFORE_REPLACING, PathLike, read_json, sha256_of, write_bytes, write_text
 from mergelab.tokenizer.specs import FILE_NAMES
 
 RECORD = ".mergelab-tokenizer"
@@ -65,6 +65,8 @@ def _replaceable(folder: Path, new: Mapping[str, str]) -> dict[str, str]:
         raise InputError(f"{folder} is a file. Name a folder to save the tokenizer in.")
     known = _recorded(folder)
     names = {*TOKENIZER_FILES, *new, *(name for name, _ in known)}
+    if BEFORE_REPLACING:  # the pipeline's ledger checks each file that is replaced, and knows those of older runs too
+        names -= new.keys()
     present = {name: sha256_of(folder / name) for name in sorted(names) if (folder / name).is_file()}
     unknown = [
         name for name, checksum in present.items() if (name, checksum) not in known and new.get(name) != checksum
