@@ -30,7 +30,7 @@ else:
 STANDARD_INPUT = "-"
 HEAD_BYTES = 4096
 ANY_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}  # what `zstd --long=31` writes
-DAMAGE: tuple[type[Exception], ...] = (OSError, EOFError, zlib.error, isal_zlib.error, lzma.LZMAError, zstd.ZstdError)
+DAMAGE: tuple[Any, ...] = (OSError, EOFError, zlib.error, isal_zlib.error, lzma.LZMAError, zstd.ZstdError)
 DAMAGE += (tarfile.TarError, zipfile.BadZipFile)
 UNREAD_SUFFIX = re.compile(r"\.(xls[xm]?|docx?|pptx?|od[tsp]|epub|pdf|7z|rar|lz4|br|avro|orc|sqlite3?|pkl|np[yz])$")
 
