@@ -111,11 +111,13 @@ def direct_check(
 
 
 def _last_change(tables: Sequence[TokenOutcomes], cutoff: int, half_width: int) -> findings.Effect | None:
+    """It is about these very models. A margin for seeds would only make a moving estimate pass for a settled one."""
     if len(tables) < 2:
         return None
     (earlier_ids, earlier), (ids, later) = (table.of("mean") for table in tables[-2:])
     shared, earlier_rows, rows = np.intersect1d(earlier_ids, ids, return_indices=True)
-    return jump_effect(shared, later[:, rows] - earlier[:, earlier_rows], cutoff, half_width)
+    changes = later[:, rows] - earlier[:, earlier_rows]
+    return jump_effect(shared, changes.mean(axis=0, keepdims=True), cutoff, half_width)
 
 
 def trend_of(
