@@ -53,7 +53,7 @@ class _Run:
             table = file.read_row_groups(range(max(first - 1, 0), max(end, 1)), use_threads=False)
         keys, counts = map(to_numpy, table.columns)
         wanted = slice(*np.searchsorted(keys, [low, high]))
-        return PairCounts(keys[wanted], counts[wanted])
+        return PairCounts(keys[wanted].copy(), counts[wanted].copy())  # so that the rest of the groups is freed
 
 
 def merged_runs(files: Iterable[Path]) -> Iterator[PairCounts]:
