@@ -84,7 +84,9 @@ def _test_costs(texts: Prepared) -> tuple[str, dict[str, np.ndarray]]:
         "plain BPE": balanced.plain,
         "ParityBpeTrainer": _peer_at_its_best(texts, balanced.tokenizer, dev),
     }
-    costs = {name: np.array([_tokens(each, file) for file in tests]) / denominators for name, each in contenders.items()}
+    costs = {
+        name: np.array([_tokens(each, file) for file in tests]) / denominators for name, each in contenders.items()
+    }
     return f"{balanced.fit.cost}, {options.alphabet}", costs
 
 

@@ -1,12 +1,20 @@
+import random
+import shutil
 import unicodedata
 
 import pytest
 import reference
 import tokenizers
-from support import DATA, ROOT, build, findings, made_up_text, outputs, peer, snakemake, write_articles
+from support import DATA, ROOT, build, findings, made_up_text, peer, snakemake, write_articles
 
+from mergelab.counting.checks import streams_of_texts
+from mergelab.counting.counter import count_words
 from mergelab.files import read_json
-from mergelab.studies.fairness.choosing import most_even
+from mergelab.studies.fairness.findings import Findings
+from mergelab.studies.fairness.names import GENERALISTS
+from mergelab.studies.fairness.section import section
+from mergelab.tokenizer.loading import load_tokenizer
+from mergelab.trainers.bpe.training import train_bpe
 
 
 @pytest.fixture(scope="module")
@@ -16,22 +24,32 @@ def study(tmp_path_factory):
         (folder / f"{lang}.page").write_text(made_up_text(lang, "page", 60))
     fairness = {"corpus": "text", "languages": ["en", "hi"], "vocab_size": 800, "weights": [[1, 1], [1, 2.5]]}
     fairness["target"] = {"corpus": "pages", "languages": ["en", "hi", "mr"]}
-    config = {"corpora": {"text": write_articles(folder), "pages": [{"path": "{lang}.page"}]}, "fairness": fairness}
-    build(folder, config)
+    fairness["baselines"] = ["from_pages"]
+    corpora = {"text": write_articles(folder, topics=30, lines=8), "pages": [{"path": "{lang}.page"}]}
+    recipes = {"from_pages": {"corpus": "pages", "split": "none", "vocab_size": 400}}
+    build(folder, {"corpora": corpora, "tokenizers": recipes, "fairness": fairness})
     return folder
+
+
+def library(folder, name):
+    return tokenizers.Tokenizer.from_file(folder / "results/fairness" / name / "tokenizer.json").compile()
+
+
+def joined(folder, lang, topics):
+    return "\n".join((folder / f"articles/{lang}__{topic}.txt").read_text() for topic in topics)
 
 
 def test_every_fertility_equals_direct_encoding(study):
     block = findings(study)["fairness"]
-    assert len(block["tokenizers"]) == 5
-    for name in block["tokenizers"]:
-        tokenizer = tokenizers.Tokenizer.from_file(study / "results/fairness" / name / "tokenizer.json").compile()
+    assert len(block["tokenizers"]) == 8
+    for name in block["tokenizers"][:-1]:
+        tokenizer = library(study, name)
         for measured, topics in (
             ("heldout_test", block["heldout_topics_test"]),
             ("validation", block["heldout_topics_validation"]),
         ):
             for lang in ("en", "hi"):
-                text = "\n".join((study / f"articles/{lang}__{topic}.txt").read_text() for topic in topics)
+                text = joined(study, lang, topics)
                 fertility = len(tokenizer.encode(text).ids) / len(reference.UNIT.findall(text))
                 assert block[name][measured]["fertility"][lang] == fertility
         curve = block[name]["curve"]
@@ -45,28 +63,63 @@ def test_choices_are_made_on_validation_and_flattered_figures_are_flagged(study)
     assert block["generalist_same_design"]["weights"] == winner["weights"]
     assert (block["submission"]["optimistic"], block["generalist_solved"]["optimistic"]) == (["pages"], [])
     assert block["submission"]["pages"]["spread"] < block["before_equalising"]["pages"]["spread"] / 10
+    assert (block["from_pages"]["kind"], block["from_pages"]["optimistic"]) == ("baseline", ["pages"])
     assert block["untrained_languages"] == ["mr"]
     assert block["generalist_solved"]["pages"]["byte_fallback_share"]["mr"] > 0
 
 
-def test_the_text_of_test_topics_changes_no_tokenizer(study):
-    before, block = outputs(study), findings(study)["fairness"]
-    for topic in block["heldout_topics_test"]:
-        (study / f"articles/hi__{topic}.txt").write_text(made_up_text("te", topic))
-    build(study)
-    after = outputs(study)
-    trained = [name for name in before if name.endswith("tokenizer.json")]
-    assert len(trained) == 7
-    assert all(after[name] == before[name] for name in trained)
-    assert findings(study)["fairness"]["recommended"] == block["recommended"]
-    assert (
-        findings(study)["fairness"]["generalist_solved"]["heldout_test"]["worst"]
-        > 2 * block["generalist_solved"]["heldout_test"]["worst"]
-    )
+def test_the_recommendation_gives_text_back_and_its_overhead_equals_a_direct_count(study):
+    block, balanced = findings(study)["fairness"], load_tokenizer(study / "results/fairness/balanced")
+    unusual = "  two spaces\tand ▁ 🙂 <0x41>\n"
+    assert (block["recommended"], balanced.decode(balanced.encode(unusual))) == ("balanced", unusual)
+    costs, totals = block["balanced"]["token_costs"], {"balanced": 0, "plain_bpe": 0}
+    for lang in ("en", "hi"):
+        training, test = (joined(study, lang, block[f"heldout_topics_{part}"]) for part in ("train", "test"))
+        counts = count_words(streams_of_texts([training]), balanced.pre_tokenizer)
+        alone = train_bpe(counts, 800, alphabet=block["balance"]["alphabet"])
+        assert costs["by_language"][lang]["mean"] == len(balanced.encode(test)) / len(alone.encode(test))
+        totals = {name: total + len(library(study, name).encode(test).ids) for name, total in totals.items()}
+    assert costs["total_against_plain"]["mean"] == pytest.approx(totals["balanced"] / totals["plain_bpe"] - 1)
+    assert costs["worst"]["lower"] < costs["by_language"][costs["worst_language"]]["mean"] < costs["worst"]["upper"]
 
 
-def test_making_the_best_language_worse_does_not_win():
-    assert most_even([[1.0, 2.0], [2.1, 2.1], [1.5, 2.005], [1.5, 2.005]]) == 2
+def test_the_section_names_the_file_and_explains_every_tokenizer(study):
+    block = Findings.model_validate(findings(study)["fairness"])
+    shown, worst = section(block), block.token_costs["balanced"]
+    assert (study / "results" / shown.recommendation.file).is_file()
+    assert f"({worst.worst_language}), at {worst.worst.mean:.2f} times" in shown.answer
+    assert set(block.tokenizers) < set(shown.terms)
+    assert (block.entries["balanced"].curve.refitted, block.entries["balanced"].curve.vocab) == (True, [400, 800])
+    assert not any("same sentence" in part.caption for part in shown.parts)
+
+
+def test_the_text_of_test_topics_changes_no_tokenizer(study, tmp_path):
+    shutil.copytree(study, tmp_path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("results", ".snakemake"))
+    for topic in findings(study)["fairness"]["heldout_topics_test"]:
+        (tmp_path / f"articles/hi__{topic}.txt").write_text(made_up_text("te", topic))
+    files = [f"results/fairness/{name}/tokenizer.json" for name in GENERALISTS]
+    snakemake(tmp_path, None, *files)
+    assert all((tmp_path / file).read_bytes() == (study / file).read_bytes() for file in files)
+
+
+def test_a_hundred_parallel_languages_in_two_shards(tmp_path):
+    languages, choose = [f"l{number}" for number in range(100)], random.Random(0)
+    lengths = [choose.randint(3, 24) for _ in range(100)]
+    for lang in languages:
+        words = ["".join(choose.choices("etaoinshrdlu", k=choose.randint(2, 6))) for _ in range(20)]
+        (tmp_path / f"{lang}.txt").write_text("".join(" ".join(choose.choices(words, k=k)) + ".\n" for k in lengths))
+    fairness = {"corpus": "text", "languages": languages, "vocab_size": 500}
+    fairness["tokenizers"] = ["balanced", "generalist_same_design"]
+    corpora = {"text": [{"path": "{lang}.txt", "documents": "lines"}]}
+    build(tmp_path, {"corpora": corpora, "shards": 2, "fairness": fairness})
+    block = Findings.model_validate(findings(tmp_path)["fairness"])
+    costs, measured = block.token_costs["balanced"], block.measures("heldout_test")["balanced"]
+    assert (block.balance.cost, block.example.is_parallel) == ("tokens_per_line", True)
+    assert {lang: cost.mean for lang, cost in costs.by_language.items()} == measured.tokens_per_line
+    assert block.balance.chosen.worst < block.balance.fits[0].worst
+    assert block.entries["balanced"].curve.fertility["l99"][-1] == round(measured.fertility["l99"], 4)
+    assert (tmp_path / "results/fairness/sweep" / block.sweep[0].folder / "tokenizer.json").is_file()
+    assert "tokens a line" in section(block).answer
 
 
 def test_normalised_text_without_a_split_is_flagged_as_training_text(tmp_path):

@@ -1,9 +1,10 @@
 import json
+from collections import Counter
 from contextlib import suppress
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from reference import SPELLING
 from support import made_up_text
@@ -11,12 +12,16 @@ from support import made_up_text
 from mergelab.counting.spelling import read_dict_txt
 from mergelab.counting.word_counts import WordCounts
 from mergelab.errors import InputError
+from mergelab.studies.window.counterfactual import in_merge_order
 from mergelab.studies.window.morphology.baseline import morfessor_segmentations
 from mergelab.studies.window.morphology.lexicon import read_lexicon
 from mergelab.studies.window.morphology.segmenting import segment_dictionary
-from mergelab.studies.window.tokens import Window, unproducible
-from mergelab.studies.window.verdict import verdict
-from mergelab.tokenizer.importing import read_vocabulary
+from mergelab.studies.window.tokens import Window, unproducible, window_at
+from mergelab.studies.window.verdict import judge_window, verdict
+from mergelab.tokenizer.loading import load_tokenizer
+from mergelab.tokenizer.models import BPE
+from mergelab.tokenizer.tokenizer import Tokenizer
+from mergelab.trainers.bpe.training import train_bpe
 
 
 def write_vocabulary(folder, merges):
@@ -32,7 +37,7 @@ def test_a_lexicon_gives_byte_boundaries_and_its_coverage(tmp_path):
     dictionary = WordCounts.from_counts({b" cats": 6, "naïvely".encode(): 1, b" ran": 3}, "gpt2")
     summary = segment_dictionary(dictionary, tmp_path / "out.npy", str(tmp_path / "lexicon"), None)
     assert "".join(map(str, np.load(tmp_path / "out.npy"))) == "11112" + "11111122" + "0000"
-    assert (summary["share_of_types"], summary["share_of_running_words"], summary["lexicon_rows_skipped"]) == (
+    assert (summary.share_of_types, summary.share_of_running_words, summary.lexicon_rows_skipped) == (
         0.6667,
         0.7,
         2,
@@ -72,7 +77,33 @@ def test_a_users_words_that_share_endings_are_segmented_as_in_the_file(tmp_path)
 
 def test_tokens_that_no_text_produces_are_found(tmp_path):
     write_vocabulary(tmp_path, ["a b", "b c", "a bc", "ab d", "a 1", "c d"])  # abc is ab|c, and a1 is two pre-tokens
-    assert unproducible(read_vocabulary(tmp_path), 259, 3).tolist() == [258, 260]
+    assert unproducible(load_tokenizer(tmp_path), 259, 3).tolist() == [258, 260]
+
+
+@given(st.permutations(range(300)))
+@settings(max_examples=5)
+def test_ids_in_any_order_give_the_same_window(order):
+    counts = WordCounts.from_counts(Counter(made_up_text("en", 0).encode().split()), "gpt2")
+    trained, new_ids = train_bpe(counts, 300), np.array(order, np.int32)
+    shuffled = BPE([trained.tokens[number] for number in np.argsort(new_ids)], "bytes", new_ids[trained.bpe.merges])
+    ordered = Tokenizer(in_merge_order(shuffled), trained.pre_tokenizer)
+    assert ordered.tokens[256:] == trained.tokens[256:]
+    ours, expected = (window_at(tokenizer, counts, 280, 15) for tokenizer in (ordered, trained))
+    assert (ours.occurrences.tolist(), ours.dropped.tolist()) == (expected.occurrences.tolist(), list(expected.dropped))
+
+
+def test_one_pass_over_the_merges_supports_the_cutoffs_that_encoding_at_each_does():
+    training, heldout = (
+        WordCounts.from_counts(Counter(made_up_text("en", seed, 1500).encode().split()), "gpt2") for seed in (0, 1)
+    )
+    counterfactual = train_bpe(training, 1500)
+    window = window_at(counterfactual, heldout, 600, 60)
+    trained, imported = (judge_window(window, counterfactual, heldout, ids) for ids in (None, np.array([], int)))
+    assert trained == imported
+    assert 512 in trained.supported_cutoffs
+    assert 1024 not in trained.supported_cutoffs
+    on_training_text = judge_window(window, counterfactual, None)
+    assert (trained.valid, on_training_text.valid, on_training_text.supported_cutoffs) == (True, False, [])
 
 
 @pytest.mark.parametrize(
@@ -85,8 +116,8 @@ def test_the_verdict_names_what_a_window_lacks(never, level, step, reason):
     occurrences[: 10 * never : 10] = 0
     length = generator.integers(3, 9, 400) + step * (ids >= 1000)
     judged = verdict(Window(1000, ids, np.zeros((400, 2), int), length, np.full(400, "", object), occurrences))
-    assert judged["valid"] == (reason is None)
-    assert [reason in text for text in judged["reasons"]] == [True] * (reason is not None)
+    assert judged.valid == (reason is None)
+    assert [reason in text for text in judged.reasons] == [True] * (reason is not None)
 
 
 @given(st.lists(st.sampled_from([*"ab \t\n1-#", " @@", "ab", "Ġ", "क", "9" * 30, " + "]), max_size=12).map("".join))
@@ -94,6 +125,6 @@ def test_any_text_is_read_or_refused(tmp_path, text):
     write_vocabulary(tmp_path, ["a b"])
     (tmp_path / "merges.txt").write_text(text)
     readers = read_lexicon, read_dict_txt, lambda path: morfessor_segmentations({"abab": 1}, 1, 0, path)
-    for read in (*readers, lambda path: read_vocabulary(path.parent).tokens):
+    for read in (*readers, lambda path: load_tokenizer(path.parent).tokens):
         with suppress(InputError):
             assert read(tmp_path / "merges.txt") is not None

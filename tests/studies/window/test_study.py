@@ -8,9 +8,14 @@ import pyarrow.parquet as pq
 import pytest
 import reference
 import tokenizers
-from support import TINY_WINDOW, build, error_of, findings, jobs_run, outputs, write_articles
+from support import TINY_WINDOW, build, findings, jobs_run, outputs, write_articles
 
+from mergelab import count_texts, train_bpe
 from mergelab.corpus.store import Corpus
+from mergelab.files import write_json
+from mergelab.studies.window.findings import WindowMeasures
+from mergelab.studies.window.gathering import gather_windows
+from mergelab.studies.window.section import section
 
 NAMES = ["m000", "m075", "mi000", "mi075"]
 CUTOFF, WIDTH = TINY_WINDOW["cutoff"], TINY_WINDOW["half_width"]
@@ -31,7 +36,7 @@ def texts(folder, part):
     if part == "articles":
         return " ".join(file.read_text() for file in (folder / "articles").iterdir()).split()
     corpus = folder / "results/corpora/text"
-    return [d.text for d in Corpus(corpus / "corpus.parquet", next(corpus.glob("*/split.parquet")), part).documents()]
+    return [d.text for d in Corpus(corpus / "corpus.json", next(corpus.glob("*/split.parquet")), part).documents()]
 
 
 def library(folder, name, role):
@@ -117,14 +122,60 @@ def test_a_window_without_data_is_invalid(study):
 def test_users_own_dictionary_and_tokenizers_give_the_same_csv(study, tmp_path):
     folder, config = study
     shutil.copytree(folder / "results/window", tmp_path / "my {files}")
+    for file in list((tmp_path / "my {files}").rglob("tokenizer*")):
+        file.unlink()  # which leaves vocab.json and merges.txt
     for file in (tmp_path / "my {files}").rglob("*.txt"):
         file.write_bytes(b"\xef\xbb\xbf" + file.read_bytes().replace(b"\n", b"\r\n"))
     window = {**config["window"], "corpus": None, "gold": None, "dictionary": "my {files}/dict.txt"}
     window["tokenizers"] = {role: f"my {{files}}/{{name}}/{role}" for role in ("model", "counterfactual")}
     build(tmp_path, {"window": window})
     assert csv_rows(tmp_path) == csv_rows(folder)
-    window["tokenizers"]["model"] = "my {files}/m000/model"
-    assert "is not the first 500 ids" in error_of(build(tmp_path, {"window": window}, succeeds=False))
+    block = findings(tmp_path)["window"]
+    assert (block["valid_windows"], block["largest_supported_cutoff"]) == (0, None)
+    assert block["tokenizers"]["m000"]["verdict"]["reasons"][0] == "it is judged on training text"
+
+
+def test_an_imported_model_need_not_be_a_prefix_nor_cut_text_as_gpt2_does(study, tmp_path):
+    folder, config = study
+    shutil.copytree(folder / "articles", tmp_path / "articles")
+    training = texts(folder, "train")
+    trained = {
+        "counterfactual": train_bpe(count_texts(training, "metaspace"), 700),
+        "model": train_bpe(count_texts(training[1:], "metaspace"), CUTOFF),
+    }
+    for role, tokenizer in trained.items():
+        tokenizer.save(tmp_path / role)
+    window = {"corpus": "text", "cutoff": CUTOFF, "half_width": WIDTH, "tokenizers": {role: role for role in trained}}
+    build(tmp_path, {"corpora": config["corpora"], "window": window})
+    counts = {
+        role: Counter(tokenizer.tokens[number] for text in training for number in tokenizer.encode(text))
+        for role, tokenizer in trained.items()
+    }
+    rows = pq.read_table(tmp_path / "results/window/window_tokens.parquet").to_pylist()
+    kept = [row for row in rows if not row["dropped"]]
+    assert len(kept) > WIDTH
+    for row in kept:
+        is_observed = row["side"] == "observed"
+        assert (row["token"] in trained["model"].ids) == is_observed
+        assert row["frequency"] == counts["model" if is_observed else "counterfactual"][row["token"]]
+    entry = findings(tmp_path)["window"]["tokenizers"]["m000"]
+    assert entry["dropped"]["above the cutoff, but in the model"] > 0
+    assert entry["tokens"] == sum(len(trained["model"].encode(text)) for text in texts(folder, "test"))
+
+
+def test_the_supported_cutoff_holds_for_every_tokenizer(study, tmp_path):
+    results = study[0] / "results/window"
+    for name, cutoffs in {"m000": [512, 1024, 2048], "m075": [512, 768, 1024, 1536]}.items():
+        measures = WindowMeasures.read(results / name / "measures.json")
+        measures.verdict.supported_cutoffs = cutoffs
+        write_json(tmp_path / name, measures)
+    grid = {"m000": (0, False), "m075": (75, False)}
+    files = ([results / name / file for name in grid] for file in ("tokens.parquet", "model/tokenizer.json"))
+    absent = dict.fromkeys(["segmentation", "gold", "units", "overlap"])
+    settings = {"cutoff": CUTOFF, "half_width": WIDTH, "count_on": "train", "judged_on": "test", "is_imported": False}
+    written = {"csv": tmp_path / "csv", "table": tmp_path / "table"}
+    block = gather_windows([tmp_path / name for name in grid], *files, **absent, **written, grid=grid, **settings)
+    assert "The largest cutoff that this text supports for all 2 tokenizers is 1,024." in section(block).details
 
 
 def test_counting_on_another_split_retrains_nothing(study):
@@ -132,3 +183,4 @@ def test_counting_on_another_split_retrains_nothing(study):
     jobs = jobs_run(build(folder, {**config, "window": {**config["window"], "count_on": "test"}}))
     assert jobs == {"count_window": 4, "gather_windows": 1, "findings": 1}
     assert csv_rows(folder) == [direct_row(folder, name, "test") for name in NAMES]
+    build(folder, config)  # as the other tests expect it
