@@ -1,6 +1,6 @@
 """The balanced tokenizer against plain BPE and ParityBpeTrainer of tokenizers 0.23.3, and the time that it takes.
 
-CASES, in the environment, chooses some of the corpora in fairness_cases.py. The peer's tokenizers are kept between runs.
+CASES, in the environment, chooses some of the corpora in fairness_cases.py. The peer's fits are kept between runs.
 """
 
 import json

@@ -37,6 +37,11 @@ def _language_styles(languages: Sequence[str]) -> list[dict[str, Any]]:
     return [{"label": language_name(lang), "marker": marker} for lang, marker in zip(languages, cycle(MARKERS))]
 
 
+def _name_rows(axes: Any, rows: Sequence[str]) -> None:
+    axes.set_yticks(range(len(rows)), rows)
+    axes.set_ylim(len(rows) - 0.5, -0.5)
+
+
 def _dots_in_rows(
     axes: Any,
     rows: Sequence[str],
@@ -51,8 +56,7 @@ def _dots_in_rows(
             if interval and None not in interval:
                 axes.plot(interval, [height, height], color=dots.get_color(), lw=0.7)
     _plain_log_scale(axes.xaxis, [value for estimates in series for value, _ in estimates])
-    axes.set_yticks(range(len(rows)), rows)
-    axes.set_ylim(len(rows) - 0.5, -0.5)
+    _name_rows(axes, rows)
 
 
 def _cost_by_language(costs: Mapping[str, TokenCosts], languages: Sequence[str], label: str, axes: Any) -> None:
@@ -74,9 +78,13 @@ def _fertility_by_language(measured: Mapping[str, Measures], axes: Any) -> None:
 
 
 def _target_against_heldout(study: Findings, axes: Any) -> None:
-    series = [[(measures.mean, None) for measures in study.measures(block).values()] for block in study.blocks]
-    styles = [{"label": text_of(block), "marker": marker} for block, marker in zip(study.blocks, MARKERS, strict=False)]
-    _dots_in_rows(axes, study.tokenizers, series, styles)
+    heldout, pages = ([measures.mean for measures in study.measures(block).values()] for block in study.blocks)
+    rows = range(len(study.tokenizers))
+    axes.hlines(rows, pages, heldout, color="#bbbbbb")
+    axes.plot(pages, rows, "s", mfc="none", label="target pages")
+    axes.plot(heldout, rows, "o", mfc="none", label="test topics")
+    _plain_log_scale(axes.xaxis, pages + heldout)
+    _name_rows(axes, study.tokenizers)
     axes.set_xlabel("mean fertility")
 
 
@@ -92,8 +100,11 @@ def _spread_against_mean(measured: Mapping[str, Measures], sweep: Sequence[Ferti
 
 
 def _by_size(curve: Curve, axes: Any) -> None:
-    for values, style, dashes in zip(curve.fertility.values(), _language_styles(list(curve.fertility)), cycle(DASHES)):
-        axes.plot(curve.vocab, values, ls=dashes, lw=1, mfc="none", markevery=1 if curve.refitted else 4, **style)
+    styles = _language_styles(list(curve.fertility))
+    for number, (values, style) in enumerate(zip(curve.fertility.values(), styles, strict=True)):
+        turn = number % len(DASHES)
+        marked = None if curve.refitted else (turn, len(DASHES))  # where lines meet, their markers take turns
+        axes.plot(curve.vocab, values, ls=DASHES[turn], lw=1, mfc="none", markevery=marked, **style)
     _plain_log_scale(axes.yaxis, [value for values in curve.fertility.values() for value in values])
     axes.set(xlabel="vocabulary size", ylabel="fertility")
 

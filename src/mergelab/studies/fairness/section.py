@@ -9,15 +9,10 @@ from mergelab.studies.fairness.figures import fairness_figures
 from mergelab.studies.fairness.findings import Balance, Findings
 from mergelab.studies.fairness.names import BALANCED, COST_MEANINGS, DESCRIPTIONS, PLAIN, TEST_BLOCK, text_of
 from mergelab.studies.fairness.tables import fairness_tables
+from mergelab.trainers.balancing.record import COST_UNITS
 
 FILE = f"fairness/{BALANCED}/tokenizer.json"
 MOST_EXAMPLES = 20  # languages
-
-
-def _cost_in_words(balance: Balance, cost: float) -> str:
-    if balance.cost == "overhead":
-        return f"{cost:.2f} times the tokens that a tokenizer of its own would take"
-    return f"{cost:.1f} tokens a line"
 
 
 def _more_or_fewer(share: float) -> str:
@@ -37,15 +32,17 @@ def _answer(study: Findings) -> str:
             for name in (BALANCED, PLAIN)
         )
         text = text_of(TEST_BLOCK)
-        total = f" In all it takes {_more_or_fewer(study.token_costs[BALANCED].total_against_plain.mean)} tokens."
+        more = _more_or_fewer(study.token_costs[BALANCED].total_against_plain.mean)
+        total = f" Over all languages it takes {more} tokens than plain BPE."
     else:
         ours, plain = balance.chosen.costs, balance.fits[0].costs
         text, total = f"{text_of(balance.chosen_on)} that it was chosen on", ""
     worst, plain_worst = max(ours, key=ours.__getitem__), max(plain, key=plain.__getitem__)
+    change = ours[worst] / plain[plain_worst] - 1
     return (
         f"Use {BALANCED}, in {FILE}. On the {text}, its worst language is {language_name(worst)}, at "
-        f"{_cost_in_words(balance, ours[worst])}. That is {_more_or_fewer(ours[worst] / plain[plain_worst] - 1)} than "
-        f"for the worst language of plain BPE, {language_name(plain_worst)}.{total}"
+        f"{ours[worst]:.2f} {COST_UNITS[balance.cost]}. That is {abs(change):.1%} {'above' if change > 0 else 'below'} "
+        f"plain BPE's worst, which is {language_name(plain_worst)} at {plain[plain_worst]:.2f}.{total}"
     )
 
 

@@ -12,10 +12,11 @@ from typing import Self
 from mergelab.corpus.blocks import block_of
 from mergelab.counting.counter import count_words
 from mergelab.counting.word_counts import WordCounts
-from mergelab.tokenizer.models import BPE
+from mergelab.tokenizer.models import Unigram
 from mergelab.tokenizer.tokenizer import Tokenizer
 from mergelab.trainers.balancing.validation import ValidationText
 from mergelab.trainers.bpe.replay import tokens_by_size
+from mergelab.trainers.lattice.token_counts import count_unigram_tokens
 from mergelab.trainers.methods import train
 from mergelab.trainers.options import TrainingOptions, TrainingText
 
@@ -35,9 +36,12 @@ class LanguageCost:
     denominator: int
 
     def tokens(self, tokenizer: Tokenizer) -> int:
-        if isinstance(tokenizer.model, BPE) and tokenizer.pre_tokenizer == self.counts.pre_tokenizer:
-            return int(tokens_by_size(self.counts, tokenizer)[-1])  # each distinct word is encoded once
-        return len(tokenizer.encode(self.text.decode()))
+        """From the word counts where the tokenizer cuts text as they do, so that each distinct word is encoded once."""
+        if tokenizer.pre_tokenizer != self.counts.pre_tokenizer:
+            return len(tokenizer.encode(self.text.decode()))
+        if isinstance(tokenizer.model, Unigram):
+            return count_unigram_tokens(tokenizer.model, self.counts, threads=1)
+        return int(tokens_by_size(self.counts, tokenizer)[-1])
 
     def under(self, tokenizer: Tokenizer) -> float:
         return self.tokens(tokenizer) / self.denominator

@@ -5,6 +5,7 @@ from typing import Literal
 from mergelab.records import Record
 
 CostKind = Literal["tokens_per_line", "overhead"]
+COST_UNITS = {"tokens_per_line": "tokens a line", "overhead": "times the tokens of a tokenizer of its own"}
 
 
 class ComparedFit(Record):
@@ -42,7 +43,7 @@ class BalancedFit(Record):
     @property
     def summary(self) -> str:
         """A sentence on what balancing gained."""
-        unit = "tokens a line" if self.cost == "tokens_per_line" else "times the tokens of a tokenizer of its own"
+        unit = COST_UNITS[self.cost]
         worst_off = max(self.chosen.costs, key=self.chosen.costs.__getitem__)
         return (
             f"On the {self.chosen_on} text that it was chosen on, its dearest language ({worst_off}) takes "
