@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from mergelab.corpus.joined import JoinedText
 from mergelab.studies.fairness.findings import Example
+from mergelab.studies.fairness.texts import common_names
 from mergelab.trainers.balancing.parallel import are_translations
 
 IDEAL_CHARACTERS = 70
@@ -37,7 +38,8 @@ def _oddness(lines: Sequence[str]) -> tuple[int, int]:
 
 def _aligned_lines(texts: Sequence[JoinedText]) -> list[tuple[str, ...]]:
     """The first lines side by side, from the topics that have as many lines in every language."""
-    numbers = [{topic: number for number, topic in enumerate(text.topics)} for text in texts]
+    names = common_names([text.topics for text in texts])
+    numbers = [{topic: number for number, topic in enumerate(topics)} for topics in names]
     rows: list[tuple[str, ...]] = []
     for topic in texts[0].topics[:LINES_SEARCHED]:
         if len(rows) < LINES_SEARCHED and all(topic in number for number in numbers):

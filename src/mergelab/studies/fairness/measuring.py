@@ -1,5 +1,7 @@
 """One tokenizer's entry in the fairness study's findings."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -7,13 +9,19 @@ import numpy as np
 
 from mergelab.files import atomic
 from mergelab.metrics.catalogue import Measures
-from mergelab.metrics.counts import by_topic
+from mergelab.metrics.counts import EncodingCounts, by_topic
 from mergelab.metrics.measure import count_languages, summarise
 from mergelab.studies.fairness.examples import choose_example
 from mergelab.studies.fairness.findings import Entry, Gap, Training
 from mergelab.studies.fairness.sweep import summary_on, truncated_curve
-from mergelab.studies.fairness.texts import Counted, read_text
+from mergelab.studies.fairness.texts import Counted, common_names, read_text
 from mergelab.tokenizer.loading import load_tokenizer
+
+
+def topic_table(counts: Mapping[str, EncodingCounts], name: str) -> np.ndarray:
+    """A count such as `topic_tokens` with a column for each language, and a row for a topic and its translations."""
+    topics = common_names([counted.topics for counted in counts.values()])
+    return by_topic({lang: replace(counts[lang], topics=names) for lang, names in zip(counts, topics, strict=True)}, name)
 
 
 def _gap(heldout: Measures, target: Measures) -> Gap:
@@ -49,7 +57,8 @@ def measure_entry(
             example = {lang: loaded.pieces(sentence) for lang, sentence in choose_example(text).sentences.items()}
             compared = {lang: counts[lang] for lang in cost_languages}
             with atomic(topic_counts) as partial:
-                np.savez(partial, tokens=by_topic(compared, "topic_tokens"), lines=by_topic(compared, "topic_lines"))
+                tokens, lines = topic_table(compared, "topic_tokens"), topic_table(compared, "topic_lines")
+                np.savez(partial, tokens=tokens, lines=lines)
     return Entry(
         **dict(Training.read(training) if training else Training(vocab=loaded.vocab_size)),
         **labels,

@@ -63,6 +63,17 @@ def read_text(index: Path) -> dict[str, JoinedText]:
     return {lang: read_joined(_text_path(index, lang)) for lang in TextIndex.read(index).languages}
 
 
+def common_names(topics: Sequence[list[str]]) -> Sequence[list[str]]:
+    """Each language's topics, under names that match those of their translations.
+
+    Under `documents: lines`, topics are named after each language's own file. Files of one length are split alike, so
+    there the topics are matched by their order.
+    """
+    names = [name for each in topics for name in each]
+    are_all_distinct = len(set(names)) == len(names)
+    return [topics[0]] * len(topics) if are_all_distinct and len(set(map(len, topics))) == 1 else topics
+
+
 def _next_word(data: bytes | mmap, position: int) -> int:
     """The next space after a letter or digit. Every design cuts there, so the two sides can be counted apart."""
     space = data.find(b" ", position)

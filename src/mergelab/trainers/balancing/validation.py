@@ -41,7 +41,8 @@ def _sample(corpus: Corpus, languages: Sequence[str]) -> tuple[dict[str, list[by
     for lang, topic, line in _lines(corpus):
         lines_by_topic[lang][topic] += 1
         sizes[lang] += len(line)
-    same_shape = all(counts == lines_by_topic[languages[0]] for counts in lines_by_topic.values())
+    # Topics are matched by their sorted order, since those of `documents: lines` are named after each language's file.
+    same_shape = len({tuple(counts[topic] for topic in sorted(counts)) for counts in lines_by_topic.values()}) == 1
     largest = max(sizes.values(), default=0)
     steps = {lang: ceil((largest if same_shape else sizes[lang]) / SAMPLE_BYTES) for lang in languages}
 
