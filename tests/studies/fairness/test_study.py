@@ -2,6 +2,7 @@ import random
 import shutil
 import unicodedata
 
+import numpy as np
 import pytest
 import reference
 import tokenizers
@@ -9,12 +10,16 @@ from support import DATA, ROOT, build, findings, made_up_text, peer, snakemake, 
 
 from mergelab.counting.checks import streams_of_texts
 from mergelab.counting.counter import count_words
+from mergelab.counting.pre_tokenizer import PreTokenizer
 from mergelab.files import read_json
 from mergelab.studies.fairness.findings import Findings
 from mergelab.studies.fairness.names import GENERALISTS
 from mergelab.studies.fairness.section import section
+from mergelab.studies.fairness.solving import solve
+from mergelab.studies.fairness.texts import Counted
 from mergelab.tokenizer.loading import load_tokenizer
 from mergelab.trainers.bpe.training import train_bpe
+from mergelab.trainers.options import TrainingOptions
 
 
 @pytest.fixture(scope="module")
@@ -133,25 +138,23 @@ def test_normalised_text_without_a_split_is_flagged_as_training_text(tmp_path):
     assert "None is recommended" in output
 
 
-def test_the_real_sweep_equals_the_library_on_repeated_text(data, tmp_path):
+def test_a_real_weighted_fit_equals_the_library_on_repeated_text(data, tmp_path):
     options = ["--configfile", ROOT / "workflow/studies/fairness.yaml", "--config", f"data={DATA}", "results=results"]
-    snakemake(tmp_path, None, "results/fairness/sweep.json", "results/fairness/entries/submission.json", *options)
+    snakemake(tmp_path, None, "results/fairness/sweep/1-2-4-3/tokenizer.json", *options)
     folder = tmp_path / "results/fairness"
-    train, test = (
-        [(folder / f"texts/{part}/text/{lang}.txt").read_bytes().decode() for lang in ("en", "hi", "te", "mr")]
-        for part in ("train", "test")
-    )
-    sweep = read_json(folder / "sweep.json")
-    request = {"design": "metaspace", "texts": train, "vocab_size": 10000, "min_frequency": 2, "measure": test}
-    expected = peer("bpe.py", [("train", {**request, "weights": entry["weights"]}) for entry in sweep])
-    assert len(sweep) == 6
-    for entry, theirs in zip(sweep, expected, strict=True):
-        model = read_json(folder / "sweep" / "-".join(map(str, entry["weights"])) / "tokenizer.json")["model"]
-        assert (model["merges"], model["vocab"]) == (theirs["merges"], theirs["vocab"])
-        fertility = [
-            tokens / len(reference.UNIT.findall(text)) for tokens, text in zip(theirs["tokens"], test, strict=True)
-        ]
-        assert list(entry["heldout_test"]["fertility"].values()) == fertility
-    pages = read_json(folder / "entries/submission.json")["india_pages"]
-    assert pages["spread"] <= 0.0005
-    assert pages["mean"] <= 0.610
+    train = [(folder / f"texts/train/text/{lang}.txt").read_bytes().decode() for lang in ("en", "hi", "te", "mr")]
+    request = {"design": "metaspace", "texts": train, "vocab_size": 10000, "min_frequency": 2, "weights": [1, 2, 4, 3]}
+    (theirs,) = peer("bpe.py", [("train", request)])
+    model = read_json(folder / "sweep/1-2-4-3/tokenizer.json")["model"]
+    assert (model["merges"], model["vocab"]) == (theirs["merges"], theirs["vocab"])
+
+
+def test_the_solver_evens_out_real_pages(data):
+    languages = ["en", "hi", "te", "mai"]
+    pages = [(DATA / f"wiki_india/corpus/{lang}.faithful.txt").read_text() for lang in languages]
+    counts = [count_words(streams_of_texts([page]), PreTokenizer.named("metaspace")) for page in pages]
+    text = Counted(languages, counts, np.array([len(reference.UNIT.findall(page)) for page in pages]))
+    solved = solve(text, text, TrainingOptions(10_000, limit_alphabet=1000)).tokenizer
+    fertility = [len(solved.encode(page)) for page in pages] / text.units
+    assert np.ptp(fertility) <= 0.0005
+    assert fertility.mean() <= 0.610

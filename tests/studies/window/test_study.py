@@ -178,9 +178,8 @@ def test_the_supported_cutoff_holds_for_every_tokenizer(study, tmp_path):
     assert "The largest cutoff that this text supports for all 2 tokenizers is 1,024." in section(block).details
 
 
-def test_counting_on_another_split_retrains_nothing(study):
-    folder, config = study
+def test_counting_on_another_split_retrains_nothing(study, tmp_path):
+    folder, config = shutil.copytree(study[0], tmp_path / "copy"), study[1]
     jobs = jobs_run(build(folder, {**config, "window": {**config["window"], "count_on": "test"}}))
     assert jobs == {"count_window": 4, "gather_windows": 1, "findings": 1}
     assert csv_rows(folder) == [direct_row(folder, name, "test") for name in NAMES]
-    build(folder, config)  # as the other tests expect it

@@ -9,7 +9,7 @@ from mergelab.metrics.encoding import count_encoding
 from mergelab.metrics.intervals import TopicBootstrap
 from mergelab.metrics.paired import Estimate, ratio_estimate, ratio_estimates
 from mergelab.studies.fairness.findings import Balance, TokenCosts
-from mergelab.studies.fairness.measuring import topic_table
+from mergelab.studies.fairness.measuring import by_common_topic
 from mergelab.studies.fairness.names import PLAIN
 from mergelab.studies.fairness.texts import Counted, read_text
 from mergelab.trainers.balancing.costs import trained_alone
@@ -40,7 +40,7 @@ def _tokens_alone(test: Path, training: Path, languages: list[str], options: Tra
     texts, counted = read_text(test), Counted.load(training)
     text = TrainingText([counted.counts[counted.languages.index(lang)] for lang in languages])
     alone = zip(languages, trained_alone("bpe", text, options), strict=True)
-    return topic_table({lang: count_encoding(tokenizer, texts[lang]) for lang, tokenizer in alone}, "topic_tokens")
+    return by_common_topic({lang: count_encoding(tokenizer, texts[lang]) for lang, tokenizer in alone}, "topic_tokens")
 
 
 def compare_costs(

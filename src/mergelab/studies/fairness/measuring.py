@@ -1,7 +1,6 @@
 """One tokenizer's entry in the fairness study's findings."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from mergelab.files import atomic
 from mergelab.metrics.catalogue import Measures
-from mergelab.metrics.counts import EncodingCounts, by_topic
+from mergelab.metrics.counts import EncodingCounts, topic_table
 from mergelab.metrics.measure import count_languages, summarise
 from mergelab.studies.fairness.examples import choose_example
 from mergelab.studies.fairness.findings import Entry, Gap, Training
@@ -18,10 +17,16 @@ from mergelab.studies.fairness.texts import Counted, common_names, read_text
 from mergelab.tokenizer.loading import load_tokenizer
 
 
-def topic_table(counts: Mapping[str, EncodingCounts], name: str) -> np.ndarray:
+def by_common_topic(counts: Mapping[str, EncodingCounts], name: str) -> np.ndarray:
     """A count such as `topic_tokens` with a column for each language, and a row for a topic and its translations."""
-    topics = common_names([counted.topics for counted in counts.values()])
-    return by_topic({lang: replace(counts[lang], topics=names) for lang, names in zip(counts, topics, strict=True)}, name)
+    topics = dict(zip(counts, common_names([counted.topics for counted in counts.values()]), strict=True))
+    return topic_table(topics, {lang: getattr(counted, name) for lang, counted in counts.items()})
+
+
+def _save_topic_counts(counts: Mapping[str, EncodingCounts], path: Path) -> None:
+    tables = {name: by_common_topic(counts, f"topic_{name}") for name in ("tokens", "lines")} if counts else {}
+    with atomic(path) as partial:
+        np.savez(partial, allow_pickle=False, **tables)
 
 
 def _gap(heldout: Measures, target: Measures) -> Gap:
@@ -55,10 +60,7 @@ def measure_entry(
         measured[block] = summarise(counts, reference if reference in text else next(iter(text)), seed)
         if block == blocks[0]:
             example = {lang: loaded.pieces(sentence) for lang, sentence in choose_example(text).sentences.items()}
-            compared = {lang: counts[lang] for lang in cost_languages}
-            with atomic(topic_counts) as partial:
-                tokens, lines = topic_table(compared, "topic_tokens"), topic_table(compared, "topic_lines")
-                np.savez(partial, tokens=tokens, lines=lines)
+            _save_topic_counts({lang: counts[lang] for lang in cost_languages}, topic_counts)
     return Entry(
         **dict(Training.read(training) if training else Training(vocab=loaded.vocab_size)),
         **labels,

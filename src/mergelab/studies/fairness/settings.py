@@ -5,11 +5,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from mergelab.counting.patterns import DESIGNS
 from mergelab.fingerprint import digest_of
 from mergelab.report.names import credit
 from mergelab.settings import (
     CorpusName,
-    Design,
     InputPath,
     Language,
     Languages,
@@ -71,7 +71,7 @@ class FairnessSettings(CorpusStudy):
     reference: Language | None = None
     """The language that token counts on parallel text are set against. By default, the first."""
     target: Target | None = None
-    design: Design | None = None
+    design: Literal[tuple(DESIGNS)] | None = None  # type: ignore[valid-type]
     """How text is cut into pre-tokens. By default `metaspace`, and for `balanced` the same cuts without losing text."""
     normalization: Literal["NFC", "NFD", "NFKC", "NFKD"] | None = None
     """A Unicode normalisation that the tokenizers apply. By default text is left as it is."""
