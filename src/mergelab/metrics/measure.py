@@ -87,6 +87,7 @@ def summarise(counts: Mapping[str, EncodingCounts], reference: str | None = None
         if not counts[lang].units:
             raise InputError(f"the text in the language '{lang}' is all whitespace. Add text, or leave it out.")
     metrics = Measures.computed_by_language(counts)
+    metrics.update(fertility_summary(metrics["fertility"]))
     reference = reference_language(languages, reference)
     relative = _relative_tokens(counts, reference)
     intervals = None
@@ -96,7 +97,7 @@ def summarise(counts: Mapping[str, EncodingCounts], reference: str | None = None
         )
         intervals.topics = len({topic for counted in counts.values() for topic in counted.topics})
     return Measures(
-        **metrics | fertility_summary(metrics["fertility"]),
+        **metrics,
         gini=gini(metrics["fertility"].values()),
         reference=reference if relative else None,
         relative_tokens={lang: relative.get(lang) for lang in languages} if relative else None,

@@ -1,14 +1,24 @@
 """Figures that follow from counts."""
 
 from collections.abc import Collection, Mapping
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 
 RENYI_ORDER = 2.5
 
 
-def fertility_summary(fertility: Mapping[str, float]) -> dict[str, Any]:
+class FertilityFields(TypedDict):
+    """Keyword arguments for the findings classes that summarise fertility."""
+
+    fertility: dict[str, float]
+    spread: float
+    score: float | None
+    mean: float
+    worst: float
+
+
+def fertility_summary(fertility: Mapping[str, float]) -> FertilityFields:
     values = list(fertility.values())
     spread = max(values) - min(values)
     return {

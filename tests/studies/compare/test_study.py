@@ -2,6 +2,7 @@
 
 import json
 import math
+import shutil
 
 import pyarrow.parquet as pq
 import pytest
@@ -89,10 +90,14 @@ def test_shards_give_the_same_findings_and_a_new_tokenizer_measures_only_itself(
     assert (planned["fit_bigram"], "write_test_text" in planned) == (1, False)
 
 
-def test_transformers_learn_the_same_text_and_the_bad_tokenizer_loses(tmp_path):
+def test_transformers_learn_the_same_text_and_the_bad_tokenizer_loses(finished, tmp_path):
+    folder, config = finished
+    shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
     lm = {"seeds": 2, "steps": 40, "model": {**TINY_MODEL, "batch_size": 16, "learning_rate": 0.02}}
-    snakemake(tmp_path, config_in(tmp_path, tokenizers=["base-400", "wrong"], lm=lm))
-    study = Findings.model_validate(findings(tmp_path)["compare"])
+    config = config | {"compare": {"corpus": "text", "tokenizers": ["base-400", "wrong"], "lm": lm}}
+    jobs = jobs_run(snakemake(tmp_path, config, "results/compare/findings.json"))
+    assert (jobs["train_model"], "measure_compared" in jobs) == (4, False)
+    study = Findings.read(tmp_path / "results/compare/findings.json")
     good, bad = (entry.transformer for entry in study.tokenizers.values())
     assert (good.steps, good.non_embedding_parameters) == (bad.steps, bad.non_embedding_parameters)
     assert bad.context > good.context
@@ -103,4 +108,7 @@ def test_transformers_learn_the_same_text_and_the_bad_tokenizer_loses(tmp_path):
     assert good.bits_per_byte_by_seed == pytest.approx(by_seed)
     estimate = study.tokenizers["base-400"].bits_per_byte
     assert estimate.lower < min(by_seed) < estimate.mean < max(by_seed) < estimate.upper
-    assert "base-400 is shown to be best by transformer bits" in (tmp_path / "results/report.html").read_text()
+    shown = section(study)
+    assert shown.answer.startswith("base-400 is shown to be best by transformer bits")
+    (models,) = (part for part in shown.parts if part.name == "compare-transformers")
+    assert models.frame()["parameters"].tolist() == [good.parameters, bad.parameters]
