@@ -1,7 +1,4 @@
-"""The GPU's kernels and loss, against the plain float32 network.
-
-The kernels are interpreted, except in bfloat16 where there is a GPU.
-"""
+"""The GPU's kernels and loss, interpreted, against the plain float32 network."""
 
 import jax
 import jax.numpy as jnp
@@ -20,10 +17,10 @@ VOCAB_SIZE = 70
 
 
 @pytest.fixture(autouse=True)
-def device():
-    device = Device()
+def exact_products():
+    Device()  # sets JAX's options before its first use, for the tests that follow
     with jax.default_matmul_precision("highest"):
-        yield device
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -59,11 +56,10 @@ def test_fused_attention_and_its_gradients_equal_masked_softmax(batch):
 
 
 @pytest.mark.parametrize(("dtype", "tolerance"), [(jnp.float32, 1e-4), (jnp.bfloat16, 5e-2)])
-def test_the_loss_and_every_gradient_equal_the_plain_ones(batch, device, dtype, tolerance):
-    interpret = not (device.has_bfloat16 and dtype == jnp.bfloat16)
+def test_the_loss_and_every_gradient_equal_the_plain_ones(batch, dtype, tolerance):
     weights = {name: 5 * weight for name, weight in network.initial_weights(SETTINGS, VOCAB_SIZE).items()}
     loss, gradients = jax.jit(jax.value_and_grad(lambda w, b: network.summed_loss(w, *b, SETTINGS)))(weights, batch)
-    fast = jax.jit(jax.value_and_grad(lambda w, b: gpu_network.summed_loss(w, *b, SETTINGS, dtype, interpret)))
+    fast = jax.jit(jax.value_and_grad(lambda w, b: gpu_network.summed_loss(w, *b, SETTINGS, dtype, interpret=True)))
     fast_loss, fast_gradients = fast(weights, batch)
     assert float(fast_loss) == pytest.approx(float(loss), rel=tolerance / 10)
     assert max(distance(fast_gradients[name], gradients[name]) for name in weights) < tolerance

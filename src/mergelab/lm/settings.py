@@ -72,7 +72,7 @@ class ModelSettings(Settings):
         """What a job needs of its node: JAX, copies of the weights, and on the CPU each thread's activations."""
         weights = self.parameters(vocab_size)
         if self.device == "gpu":
-            return 6000 + 4 * 6 * weights // 2**20
+            return 4000 + 4 * 10 * weights // 2**20
         per_token = 3 * vocab_size + self.layers * (40 * self.width + 4 * self.heads * self.context)
         copies = 10 + 2 * self.threads  # the weights, two moments and a checkpoint of them; gradients that wait
         return 1000 + 4 * (copies * weights + self.batch_size * self.context * per_token) // 2**20
