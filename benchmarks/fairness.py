@@ -22,7 +22,7 @@ from mergelab.studies.fairness.settings import STANDARD_WEIGHTS
 from mergelab.studies.fairness.solving import solve
 from mergelab.tokenizer.loading import load_tokenizer
 from mergelab.tokenizer.tokenizer import Tokenizer
-from mergelab.trainers.balancing.costs import trained_alone
+from mergelab.trainers.balancing.costs import each_alone
 from mergelab.trainers.balancing.search import train_balanced
 from mergelab.trainers.balancing.validation import ValidationText, unseen_validation
 from mergelab.trainers.methods import train
@@ -77,7 +77,7 @@ def _test_costs(texts: Prepared) -> tuple[str, dict[str, np.ndarray]]:
     if validation.is_parallel:
         denominators = [len(file.read_bytes().split(b"\n")) for file in tests]
     else:
-        alone = list(trained_alone("bpe", text, options))
+        alone = [train("bpe", own, options) for own in each_alone(text)]
         denominators, dev = list(map(_tokens, alone, tests)), list(map(_of_equal_cost, dev, alone))
     contenders = {
         "balanced": balanced.tokenizer,

@@ -9,10 +9,9 @@ from mergelab.studies.fairness.findings import Balance, Curve, Training
 from mergelab.studies.fairness.sweep import summary_on
 from mergelab.studies.fairness.texts import BEFORE_SPACES, Counted
 from mergelab.tokenizer.loading import load_tokenizer
-from mergelab.trainers.balancing.costs import LanguageCost
+from mergelab.trainers.balancing.costs import Judge, train_judged
 from mergelab.trainers.balancing.search import equal_shares, train_balanced, whole_weights
 from mergelab.trainers.balancing.validation import ValidationText, unseen_validation
-from mergelab.trainers.methods import train
 from mergelab.trainers.options import TrainingOptions, TrainingText
 
 BYTE_TOKENS = 256
@@ -33,9 +32,10 @@ def with_alphabet(text: TrainingText, validation: ValidationText, options: Train
         return over_bytes
     over_characters = replace(options, alphabet="characters", limit_alphabet=min(options.limit_alphabet or room, room))
     even = replace(text, weights=whole_weights(equal_shares(text)))
-    byte_level, character_level = train("bpe", even, over_bytes), train("bpe", even, over_characters)
-    costs = (LanguageCost.a_line(lines, text) for lines in validation.lines.values())
-    losses = [cost.tokens(character_level) / cost.tokens(byte_level) - 1 for cost in costs]
+    judges = [Judge.of_lines(lines, text) for lines in validation.lines.values()]
+    _, byte_tokens = train_judged("bpe", even, judges, over_bytes)
+    _, character_tokens = train_judged("bpe", even, judges, over_characters)
+    losses = [characters / bytes_ - 1 for characters, bytes_ in zip(character_tokens, byte_tokens, strict=True)]
     return over_characters if sum(losses) < 0 and max(losses) <= MOST_LOSS_FROM_CHARACTERS else over_bytes
 
 

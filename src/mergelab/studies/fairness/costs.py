@@ -12,7 +12,7 @@ from mergelab.studies.fairness.findings import Balance, TokenCosts
 from mergelab.studies.fairness.measuring import by_common_topic
 from mergelab.studies.fairness.names import PLAIN
 from mergelab.studies.fairness.texts import Counted, read_text
-from mergelab.trainers.balancing.costs import trained_alone
+from mergelab.trainers.methods import train
 from mergelab.trainers.options import TrainingOptions, TrainingText
 
 
@@ -38,9 +38,11 @@ def costs_of(
 def _tokens_alone(test: Path, training: Path, languages: list[str], options: TrainingOptions) -> np.ndarray:
     """By topic and language: the test text's tokens under a tokenizer of the language's own."""
     texts, counted = read_text(test), Counted.load(training)
-    text = TrainingText([counted.counts[counted.languages.index(lang)] for lang in languages])
-    alone = zip(languages, trained_alone("bpe", text, options), strict=True)
-    return by_common_topic({lang: count_encoding(tokenizer, texts[lang]) for lang, tokenizer in alone}, "topic_tokens")
+    counts = {}
+    for lang in languages:
+        alone = train("bpe", TrainingText([counted.counts[counted.languages.index(lang)]]), options)
+        counts[lang] = count_encoding(alone, texts[lang])
+    return by_common_topic(counts, "topic_tokens")
 
 
 def compare_costs(

@@ -67,12 +67,13 @@ def _cost_by_language(costs: Mapping[str, TokenCosts], languages: Sequence[str],
     axes.set_xlabel(f"cost ({label})")
 
 
+def _interval(measures: Measures, lang: str) -> tuple[float, float] | None:
+    return measures.intervals.fertility[lang] if measures.intervals else None
+
+
 def _fertility_by_language(measured: Mapping[str, Measures], axes: Any) -> None:
     languages = list(next(iter(measured.values())).fertility)
-    series = [
-        [(each.fertility[lang], each.intervals and each.intervals.fertility[lang]) for each in measured.values()]
-        for lang in languages
-    ]
+    series = [[(each.fertility[lang], _interval(each, lang)) for each in measured.values()] for lang in languages]
     _dots_in_rows(axes, list(measured), series, _language_styles(languages))
     axes.set_xlabel("fertility (tokens a unit)")
 

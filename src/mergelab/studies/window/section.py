@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from mergelab.report.parts import Column, Figure, Section, Table, overlap_note
+from mergelab.report.parts import Column, Figure, Part, Section, Table, overlap_note
 from mergelab.studies.window.findings import NOT_HELD_OUT, Findings, WindowEntry
 
 # The two halves of the grid meet at alignment 0, so their markers are hollow and differ in shape.
@@ -142,5 +142,6 @@ def _answer(study: Findings) -> str:
 def section(findings: Findings) -> Section:
     rows = [_row(findings, name, entry) for name, entry in findings.tokenizers.items()]
     table = Table("windows", f"Each window, with frequencies on the {findings.count_on} split", COLUMNS, rows)
-    title, parts = "How rare are the tokens at the cutoff?", [*_figures(findings), table]
+    title = "How rare are the tokens at the cutoff?"
+    parts: list[Part] = [*_figures(findings), table]
     return Section(title, _answer(findings), list(_details(findings)), parts, _terms(findings))

@@ -5,61 +5,66 @@ tokens of an average line, which says the same in every language. Otherwise it i
 over its tokens under a tokenizer of the same size and kind that is trained on that language alone.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple, Self
 
 from mergelab.corpus.blocks import block_of
 from mergelab.counting.counter import count_words
 from mergelab.counting.word_counts import WordCounts
 from mergelab.tokenizer.models import Unigram
 from mergelab.tokenizer.tokenizer import Tokenizer
+from mergelab.trainers.balancing.finishing import train_finished
 from mergelab.trainers.balancing.validation import ValidationText
-from mergelab.trainers.bpe.replay import tokens_by_size
 from mergelab.trainers.lattice.token_counts import count_unigram_tokens
 from mergelab.trainers.methods import train
 from mergelab.trainers.options import TrainingOptions, TrainingText
 
 
-def trained_alone(method: str, text: TrainingText, options: TrainingOptions) -> Iterator[Tokenizer]:
-    """For each language in turn, the tokenizer that it would have to itself."""
-    for number, counts in enumerate(text.counts):
-        yield train(method, TrainingText([counts], streams=text.streams[number : number + 1]), options)
-
-
-@dataclass(frozen=True)
-class LanguageCost:
+class Judge(NamedTuple):
     """One language's validation text. Its cost under a tokenizer is its tokens over `denominator`."""
 
     text: bytes
     counts: WordCounts
-    denominator: int
-
-    def tokens(self, tokenizer: Tokenizer) -> int:
-        """From the word counts where the tokenizer cuts text as they do, so that each distinct word is encoded once."""
-        if tokenizer.pre_tokenizer != self.counts.pre_tokenizer:
-            return len(tokenizer.encode(self.text.decode()))
-        if isinstance(tokenizer.model, Unigram):
-            return count_unigram_tokens(tokenizer.model, self.counts, threads=1)
-        return int(tokens_by_size(self.counts, tokenizer)[-1])
-
-    def under(self, tokenizer: Tokenizer) -> float:
-        return self.tokens(tokenizer) / self.denominator
+    denominator: int = 1
 
     @classmethod
-    def a_line(cls, lines: list[bytes], training: TrainingText) -> Self:
+    def of_lines(cls, lines: list[bytes], training: TrainingText) -> Self:
         text = b"\n".join(lines)
         counts = count_words([lambda: iter([block_of([text])])], training.pre_tokenizer, training.normalization, 1)
-        return cls(text, counts, len(lines))
+        return cls(text, counts)
+
+    def cost_under(self, tokenizer: Tokenizer) -> float:
+        if isinstance(tokenizer.model, Unigram):  # from the counts, so that each distinct word is encoded once
+            return count_unigram_tokens(tokenizer.model, self.counts, threads=1) / self.denominator
+        return len(tokenizer.encode(self.text.decode())) / self.denominator
 
 
-def language_costs(
-    method: str, text: TrainingText, validation: ValidationText, options: TrainingOptions
-) -> list[LanguageCost]:
-    costs = [LanguageCost.a_line(lines, text) for lines in validation.lines.values()]
-    if validation.is_parallel:
-        return costs
-    return [
-        LanguageCost(cost.text, cost.counts, denominator=cost.tokens(alone))
-        for cost, alone in zip(costs, trained_alone(method, text, options), strict=True)
-    ]
+def train_judged(
+    method: str, text: TrainingText, judges: Sequence[Judge], options: TrainingOptions, finishing: int = 0
+) -> tuple[Tokenizer, list[float]]:
+    """A fit, and its cost for each judge. Only BPE can have `finishing` merges."""
+    if method == "bpe":  # its trainer counts the judges' tokens as it merges
+        counts, denominators = [judge.counts for judge in judges], [judge.denominator for judge in judges]
+        return train_finished(text, counts, denominators, finishing, options)
+    # `min_frequency` counts occurrences in the lightest language, as it does without weights.
+    least = options.min_frequency * min(text.weights or [1])
+    tokenizer = train(method, text, replace(options, min_frequency=least))
+    return tokenizer, [judge.cost_under(tokenizer) for judge in judges]
+
+
+def each_alone(text: TrainingText) -> Iterator[TrainingText]:
+    for number, counts in enumerate(text.counts):
+        yield TrainingText([counts], streams=text.streams[number : number + 1])
+
+
+def judges_of(method: str, text: TrainingText, validation: ValidationText, options: TrainingOptions) -> list[Judge]:
+    """A judge for each language, whose denominator makes its cost the tokens of a line, or else the overhead."""
+    judges = []
+    for lines, alone in zip(validation.lines.values(), each_alone(text), strict=True):
+        judge, denominator = Judge.of_lines(lines, text), len(lines)
+        if not validation.is_parallel:
+            _, (own_tokens,) = train_judged(method, alone, [judge], options)
+            denominator = round(own_tokens)
+        judges.append(judge._replace(denominator=denominator))
+    return judges

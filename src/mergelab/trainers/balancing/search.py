@@ -13,11 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mergelab.tokenizer.tokenizer import Tokenizer
-from mergelab.trainers.balancing.costs import language_costs
-from mergelab.trainers.balancing.finishing import train_finished
+from mergelab.trainers.balancing.costs import judges_of, train_judged
 from mergelab.trainers.balancing.record import BalancedFit, ComparedFit
 from mergelab.trainers.balancing.validation import ValidationText
-from mergelab.trainers.methods import train
 from mergelab.trainers.options import TrainingOptions, TrainingText
 
 WORST_TOLERANCE = 0.005  # worst costs within this share of the least are as good as it
@@ -69,23 +67,15 @@ class _Search:
     def __init__(self, method: str, text: TrainingText, validation: ValidationText, options: TrainingOptions) -> None:
         self.method, self.text, self.options = method, text, options
         self.languages = list(validation.lines)
-        self.costs = language_costs(method, text, validation, options)
+        self.judges = judges_of(method, text, validation, options)
         self.fits: list[ComparedFit] = []
         self.tokenizers: dict[str, Tokenizer] = {}
 
     def add(self, name: str, log_weights: np.ndarray, finishing_share: float = 0.0) -> ComparedFit:
         weights = whole_weights(log_weights)
         text = replace(self.text, weights=weights)
-        if finishing_share:
-            judges = [cost.counts for cost in self.costs]
-            denominators = [cost.denominator for cost in self.costs]
-            finishing = round(finishing_share * self.options.vocab_size)
-            tokenizer, costs = train_finished(text, judges, denominators, finishing, self.options)
-        else:
-            # `min_frequency` counts occurrences in the lightest language, as it does in the plain fit.
-            least = self.options.min_frequency * min(weights)
-            tokenizer = train(self.method, text, replace(self.options, min_frequency=least))
-            costs = [cost.under(tokenizer) for cost in self.costs]
+        finishing = round(finishing_share * self.options.vocab_size)
+        tokenizer, costs = train_judged(self.method, text, self.judges, self.options, finishing)
         fit = ComparedFit(
             name=name,
             weights={lang: weight / min(weights) for lang, weight in zip(self.languages, weights, strict=True)},
