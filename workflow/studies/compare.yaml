@@ -1,6 +1,6 @@
 # Four training methods at one size, judged by small transformers on 24 MB of English. docs/compare.md has the results.
 #   snakemake --cores 2 --configfile workflow/studies/compare.yaml --config data=FOLDER
-# Its twelve models take minutes on a GPU and many hours on two cores. Without `lm`, the study takes under a minute.
+# Its twelve models take minutes on a GPU and many hours on two cores. Remove `lm` for the quick measures alone.
 results: results/studies/compare
 corpora:
   english:
