@@ -1,6 +1,7 @@
 PYTHON ?= python3
 CORES ?= all
 KERNEL_TESTS = tests/trainers tests/counting tests/metrics/test_measuring.py
+export MERGELAB_WHEELS ?= .venv-peers/wheels
 LOCK = uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
 .PHONY: study test test-exhaustive lint benchmarks generated
@@ -8,11 +9,11 @@ LOCK = uv pip compile --quiet --universal --python-version 3.11 --no-header --no
 study: .venv/installed
 	.venv/bin/snakemake --cores $(CORES)
 
-test: .venv/development .venv-peers/installed
+test: .venv/development .venv-peers/installed $(MERGELAB_WHEELS)/fetched
 	.venv/bin/pytest -n auto --dist loadfile
 	NUMBA_BOUNDSCHECK=1 .venv/bin/pytest -n auto --dist loadfile $(KERNEL_TESTS)
 
-test-exhaustive: .venv/development
+test-exhaustive: .venv/development .venv-peers/installed $(MERGELAB_WHEELS)/fetched
 	.venv/bin/pytest -n auto -m exhaustive
 
 lint: .venv/development
@@ -24,7 +25,8 @@ lint: .venv/development
 
 benchmarks: .venv/installed .venv-peers/installed
 	.venv-peers/bin/pip install --quiet -r envs/benchmarks.txt
-	for suite in training studies fairness evaluation rules; do .venv/bin/python benchmarks/$$suite.py || exit; done
+	for suite in training methods editing reading encoding measuring studies fairness evaluation rules; \
+	 do .venv/bin/python benchmarks/$$suite.py || exit; done
 
 # The files that follow from pyproject.toml, envs/*.in and the settings classes. It needs uv.
 generated: .venv/installed
@@ -48,3 +50,9 @@ generated: .venv/installed
 	$(PYTHON) -m venv .venv-peers
 	.venv-peers/bin/pip install --quiet -r envs/peers.txt
 	touch $@
+
+# Public tokenizers to test with, in their makers' wheels. These are read, and never installed.
+$(MERGELAB_WHEELS)/fetched: .venv-peers/installed
+	.venv-peers/bin/pip download --quiet --no-deps --only-binary :all: --dest "$(MERGELAB_WHEELS)" \
+		llama-models==0.3.0 dashscope==2.0.2 mistral-common==1.13.1
+	touch "$@"

@@ -33,7 +33,7 @@ corpora:
 # Topics are split the same way in every language. What is left over is the test split.
 split: {seed: 0, train: 0.6, validation: 0.2}
 
-# Which tokenizer costs these languages most evenly, and does that hold on topics it has not seen?
+# Which tokenizer is cheapest for the worst-off language, and does that hold on topics it has not seen?
 fairness:
   corpus: messages
   languages: [en, hi, te, mr]
@@ -41,6 +41,16 @@ fairness:
   vocab_size: 2000
   weights: [[1, 1, 1, 1], [1, 2, 4, 3], [1, 2, 6, 4], [1, 3, 8, 5], [1, 3, 10, 6], [1, 4, 12, 8]]
   baselines: [cl100k_base, o200k_base]
+
+# Tokenizers to make. Each is written to results/tokenizers/NAME/, and any section can take it by its name.
+tokenizers:
+  bpe: {corpus: messages, vocab_size: 4000, special_tokens: {eos: "<|endoftext|>"}}
+  fewest: {corpus: messages, method: fewest, vocab_size: 4000, special_tokens: {eos: "<|endoftext|>"}}
+
+# Which of them takes fewer tokens, and which makes text easier to predict?
+compare:
+  corpus: messages
+  tokenizers: [bpe, fewest, sentencepiece]
 
 # Does following morphology change how rare the tokens around the cutoff are? 22 tokenizers.
 window:
@@ -57,7 +67,7 @@ window:
 bias:
   tokenizers: [m000]
   model: {layers: 2, width: 64, heads: 2, context: 64, batch_size: 32}
-  steps: 400
+  max_steps: 500  # a demonstration's budget. Without it, training goes on until validation loss levels off
   evaluations: 2
 
 sentencepiece: {corpus: messages, model_type: bpe, vocab_size: 4000}
@@ -66,4 +76,4 @@ sentencepiece: {corpus: messages, model_type: bpe, vocab_size: 4000}
 efficiency:
   corpus: messages
   languages: [en, hi, te, mr, bn, gu, pa]
-  tokenizers: [sentencepiece, generalist_solved, cl100k_base, o200k_base]
+  tokenizers: [sentencepiece, balanced, cl100k_base, o200k_base]

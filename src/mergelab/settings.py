@@ -64,7 +64,6 @@ Positive = Annotated[int, Field(gt=0)]
 Seed = Annotated[int, Field(ge=0)]
 VocabSize = Annotated[int, Field(gt=0, le=MAX_VOCAB_SIZE)]
 Part = Literal["train", "validation", "test"]
-Design = Literal["metaspace", "gpt2", "marks"]
 
 
 class Settings(BaseModel):

@@ -142,7 +142,7 @@ def test_a_job_that_cannot_be_planned_is_not_passed_over(built):
     (built / "Snakefile").write_text(
         f"include: {str(ROOT / 'Snakefile')!r}\nworkflow.get_rule('train_recipe').set_input('missing file')\n"
     )
-    output = run([sys.executable, "-m", "snakemake", "--cores", "1"], built, succeeds=False)
+    output = run([sys.executable, "-m", "snakemake", "--cores", "1", "all"], built, succeeds=False)
     assert "no job could be planned for results/tokenizers/base" in error_of(output)
 
 

@@ -1,6 +1,7 @@
 """Extending, pruning and encoding with a tokenizer that exists."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,7 @@ from mergelab.files import PathLike
 from mergelab.tokenizer.loading import open_tokenizer
 from mergelab.tokenizer.tokenizer import Tokenizer
 from mergelab.trainers.editing import extending, pruning
+from mergelab.trainers.editing.base import open_base
 from mergelab.trainers.editing.edited import EditedTokenizer
 from mergelab.trainers.options import whole_number
 
@@ -20,11 +22,11 @@ if TYPE_CHECKING:
     from mergelab.lm.encoding import ShardIndex
 
 
-def _opened(tokenizer: Tokenizer | PathLike) -> Tokenizer:
+def _opened(tokenizer: Tokenizer | PathLike, open_named: Callable[[str], Tokenizer]) -> Tokenizer:
     if isinstance(tokenizer, Tokenizer):
         return tokenizer
     if isinstance(tokenizer, str | os.PathLike):
-        return open_tokenizer(os.fspath(tokenizer))
+        return open_named(os.fspath(tokenizer))
     raise InputError(f"{tokenizer!r} is not a tokenizer. Give a mergelab.Tokenizer, a path or a name.")
 
 
@@ -40,7 +42,7 @@ def learned_and_heldout(
             f"{min(both).name} is among the files to learn from, and also in {reading.option('heldout')}. "
             "Measure on other text."
         )
-    return text_streams(files, reading, rereadable=True), text_streams(heldout, reading)
+    return text_streams(files, reading, rereadable=True), text_streams(heldout, reading, rereadable=True)
 
 
 def extend(
@@ -55,7 +57,7 @@ def extend(
 ) -> EditedTokenizer:
     """Add `add` tokens, learned from `files`, to a BPE tokenizer. Every old token keeps its id."""
     streams, measured = learned_and_heldout(files, heldout, Reading.from_keywords(reading))
-    return extending.extend(_opened(tokenizer), streams, add, keep_pattern, threads, measured)
+    return extending.extend(_opened(tokenizer, open_base), streams, add, keep_pattern, threads, measured)
 
 
 def prune(
@@ -69,7 +71,7 @@ def prune(
 ) -> EditedTokenizer:
     """Keep the `vocab_size` tokens of a BPE tokenizer that `files` need most."""
     streams, measured = learned_and_heldout(files, heldout, Reading.from_keywords(reading))
-    return pruning.prune(_opened(tokenizer), streams, vocab_size, threads, measured)
+    return pruning.prune(_opened(tokenizer, open_base), streams, vocab_size, threads, measured)
 
 
 def encode(
@@ -81,4 +83,6 @@ def encode(
     if not isinstance(out, str | os.PathLike):
         raise InputError(f"out is {out!r}. Give the path of a folder.")
     streams = text_streams(files, Reading.from_keywords(reading))
-    return encode_streams(_opened(tokenizer), streams, Path(out), whole_number("shard_tokens", shard_tokens, 1))
+    return encode_streams(
+        _opened(tokenizer, open_tokenizer), streams, Path(out), whole_number("shard_tokens", shard_tokens, 1)
+    )

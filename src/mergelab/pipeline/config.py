@@ -29,7 +29,7 @@ class Config(Settings):
     split: SplitChoice = SplitSettings()
     """The split of every study that has none of its own, or `none` to train on everything."""
     shards: Annotated[int, Field(gt=0, le=10_000)] | None = None
-    """How many jobs count a corpus. By default, one for each GiB of its files. The counts do not depend on it."""
+    """The fewest jobs for a pass over a corpus. By default one for each shard or GiB. No result depends on it."""
 
     # A study's name is that of its folder in studies/ and of its rule file. They settle, and are reported, in order.
     fairness: FairnessSettings | None = None

@@ -1,9 +1,8 @@
 """findings.json: each study's block, and their provenance."""
 
 from collections.abc import Mapping
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from mergelab.files import read_json, sha256_of
@@ -17,10 +16,12 @@ class InputChecksum(Record):
     sha256: str
 
 
-class CorpusSummary(Record, extra="allow"):
+class CorpusSummary(Record):
     documents: int
     skipped_empty: int
     """Null and blank documents."""
+    skipped_invalid: int = 0
+    """Documents that are not UTF-8, under `skip_invalid`."""
     bytes: dict[str, int]
     """The size of the text in each language."""
     inputs: list[InputChecksum]
@@ -40,8 +41,7 @@ class Provenance(Record):
 
 def findings_class(study: str) -> Any:
     """The class of a study's block."""
-    module = f"mergelab.studies.{study}.findings"
-    return import_module(module).Findings if find_spec(module) else None
+    return resolve_name(f"mergelab.studies.{study}.findings:Findings")
 
 
 def gather_findings(

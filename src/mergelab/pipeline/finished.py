@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from mergelab.errors import InputError
 from mergelab.files import PathLike, read_json
 from mergelab.pipeline.findings import FORMAT, Provenance, findings_class
+from mergelab.pipeline.ledger import OUTDATED_FILE
 from mergelab.report.parts import Section, Table
 
 if TYPE_CHECKING:
@@ -48,10 +49,7 @@ def read_findings(path: PathLike) -> FinishedStudy:
         if saved.pop("format") != FORMAT:
             raise InputError(f"{path} comes from a later release. Upgrade mergelab to read it.")
         provenance = Provenance.model_validate(saved.pop("provenance"))
-        blocks = {}
-        for name, block in saved.items():
-            kind = findings_class(name)
-            blocks[name] = kind.model_validate(block) if kind else block
+        blocks = {name: findings_class(name).model_validate(block) for name, block in saved.items()}
     except (OSError, KeyError, TypeError, ValidationError, ImportError, JSONDecodeError) as error:
         raise InputError(f"{path} cannot be read as mergelab's findings: {error}") from None
     return FinishedStudy(blocks, provenance)
@@ -61,7 +59,7 @@ def load_study(results: PathLike = "results") -> FinishedStudy:
     """The study in a results folder, or in a findings.json."""
     if not Path(results).is_dir():
         return read_findings(results)
-    if Path(results, "OUTDATED.txt").is_file():
+    if Path(results, OUTDATED_FILE).is_file():
         raise InputError(
             f"the last run in {results} did not finish, so its findings are out of date. Run the study again, "
             f"or open {Path(results, 'findings.json')} to see the earlier ones."

@@ -15,6 +15,7 @@ from mergelab.files import BEFORE_REPLACING, PathLike, cache_folder, file_stamp,
 from mergelab.fingerprint import digest_of
 
 FOLDER = ".ledger"
+OUTDATED_FILE = "OUTDATED.txt"  # stands beside findings that a run has begun to replace
 REMOVED = "removed"  # in place of a file's version
 FIRST_RELEASE_STAMP = ".mergelab"  # marks the results of release 0.1, which kept no ledger
 

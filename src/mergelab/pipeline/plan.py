@@ -2,13 +2,13 @@
 
 import math
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from mergelab.errors import InputError
-from mergelab.fingerprint import code_fingerprint, digest_of, logic_fingerprint
+from mergelab.fingerprint import digest_of, logic_fingerprint
 from mergelab.pipeline.calls import RuleCall
 from mergelab.pipeline.config import Config
 from mergelab.pipeline.corpus_paths import CorpusPaths
@@ -116,29 +116,3 @@ class Plan(CorpusPaths):
         if digest_of(spec) in self.outside_tokenizers:
             return self.path(f"downloads/tokenizers/{digest_of(spec)}/tokenizer")
         return self.path(self.context.tokenizers[spec].file)
-
-    # For rules that have a script of their own. These go with the last such rule.
-
-    def code(self, script: str) -> str:
-        return code_fingerprint(self.root / "scripts" / script)
-
-    def stamps(self, files: Iterable[str]) -> dict[str, tuple[int, int]]:
-        return {file: ((status := Path(file).stat()).st_size, status.st_ctime_ns) for file in files}
-
-    def listable(self, files: Iterable[str]) -> list[str]:
-        return [str(Path(file)) for file in files if "{" not in file]
-
-    def sentencepiece_files(self, folder: str) -> dict[str, str]:
-        files = {name: f"tokenizer.{name}" for name in ("model", "vocab", "json")}
-        files |= {"config": "tokenizer_config.json", "summary": "training.json"}
-        return {name: self.path(f"{folder}/{file}") for name, file in files.items()}
-
-    def grid_files(self, role: str) -> dict[str, str]:
-        files = ("tokenizer.json", "vocab.json", "merges.txt")
-        return {Path(file).stem: self.path(f"window/{{grid_name}}/{role}/{file}") for file in files}
-
-    def window_dictionary(self, part: str) -> str:
-        window: Any = self.config.window
-        if window.dictionary:
-            return self.path("window/imported-dictionary.npz")
-        return self.dictionary(window.corpus, window.split, part, "gpt2")

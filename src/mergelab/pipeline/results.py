@@ -11,7 +11,7 @@ from mergelab.pipeline import ledger
 from mergelab.pipeline.config import STUDIES
 
 # The subfolders that a study writes into. The user may keep files anywhere, and other studies outside these.
-OWN_FOLDERS = ("benchmarks", "corpora", "downloads", "logs", "models", "report", "tokens", *STUDIES)
+OWN_FOLDERS = ("benchmarks", "corpora", "downloads", "logs", "report", *STUDIES)
 OUTDATED_NOTICE = """The findings and the report here are from an earlier config, earlier inputs or earlier code.
 A run began to replace them, and has not finished. This file goes when one does.
 """
@@ -25,9 +25,8 @@ class ResultsFolder:
     def __init__(self, path: str) -> None:
         self.path = Path(path).expanduser()
         self.ledger = ledger.Ledger(self.path)
-        self.notice = self.path / "OUTDATED.txt"
+        self.notice = self.path / ledger.OUTDATED_FILE
         self.lock = self.path / ledger.FOLDER / "lock"
-        self.stamp: list[str] = []
         self._kept = self.path / ledger.FOLDER / "kept"
 
     def check_apart(self) -> None:

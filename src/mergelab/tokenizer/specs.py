@@ -8,7 +8,6 @@ from pathlib import Path
 from mergelab.errors import InputError, suggestion
 from mergelab.tokenizer.published import TIKTOKEN_ENCODINGS
 
-OWN_MODEL = "sentencepiece"
 HUB_PREFIX = "hf:"
 HUB_NAME = r"\w[\w.-]*"
 HUB_MODEL = rf"{HUB_NAME}(?:/{HUB_NAME})?(?:@{HUB_NAME}(?:/{HUB_NAME})*)?"

@@ -9,5 +9,5 @@ retries: 2
 keep-going: true
 latency-wait: 60
 # Short jobs of one rule are submitted four at a time.
-groups: {count_window: windows, measure_tokenizer: measures}
+groups: {count_window: windows, measure_fairness: measures}
 group-components: {windows: 4, measures: 4}

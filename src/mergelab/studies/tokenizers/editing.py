@@ -8,7 +8,7 @@ from mergelab.corpus.joined import no_text_in
 from mergelab.corpus.store import Corpus
 from mergelab.errors import InputError
 from mergelab.studies.tokenizers.findings import HeldoutChange, MadeByRecipe
-from mergelab.tokenizer.loading import load_tokenizer
+from mergelab.trainers.editing.base import open_base
 from mergelab.trainers.editing.extending import extend
 from mergelab.trainers.editing.pruning import prune
 
@@ -31,7 +31,8 @@ def edit_recipe(
     present = sorted(language_streams(text))
     for lang in set(languages or ()) - set(present):
         raise no_text_in(text, corpus_name, lang)
-    original, heldout = load_tokenizer(base), text.select("test").streams() if split else None
+    original = open_base(base.parent if base.name == "tokenizer.json" else base)  # a tokenizer.model may lie beside it
+    heldout = text.select("test").streams() if split else None
     if add:
         edited = extend(original, text.streams(), add, keep_pattern, threads, heldout)
     else:
