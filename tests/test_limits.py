@@ -35,7 +35,7 @@ def test_a_longer_one_is_refused(tmp_path, mebibytes, message):
 
 def test_the_largest_vocabulary_takes_no_more_than_the_text_needs(tmp_path):
     (tmp_path / "a.txt").write_text("hug hug")
-    assert "259 tokens (all that this text supports)" in train(tmp_path, "--vocab-size", "16000000")
+    assert "stopped at 259 of 16,000,000 tokens" in train(tmp_path, "--vocab-size", "16000000")
     assert "16,000,000" in train(tmp_path, "--vocab-size", "16000001", succeeds=False)
 
 

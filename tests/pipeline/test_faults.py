@@ -8,11 +8,13 @@ from contextlib import suppress
 
 import psutil
 import pytest
-from support import ROOT, TINY_FAIRNESS, TINY_WINDOW, build, error_of, jobs_run, outputs, write_articles
+from support import ROOT, TINY_WINDOW, build, error_of, jobs_run, outputs, write_articles
+
+import mergelab
 
 CONFIG = {
     "corpora": {"text": [{"path": "articles/{lang}__{topic}.txt"}]},
-    "fairness": TINY_FAIRNESS,
+    "tokenizers": {"base": {"corpus": "text", "vocab_size": 400}},
     "window": TINY_WINDOW,
 }
 COMMAND = [sys.executable, "-m", "snakemake", "results/findings.json", "-s", ROOT / "Snakefile", "--cores", "2"]
@@ -91,25 +93,22 @@ def test_a_second_run_in_the_same_folder_is_refused(folder):
         first.wait()
 
 
-def test_a_jobs_error_ends_the_output_and_earlier_results_stay(folder, clean):
+def test_a_failed_run_keeps_earlier_results_and_says_that_they_are_out_of_date(folder, clean):
     build(folder)
+    mistaken = {**CONFIG, "tokenizers": {"base": {"corpus": "text", "vocab_size": 9}}}
+    output = build(folder, mistaken, succeeds=False)
+    assert "vocab_size is 9" in error_of(output)
+    assert "are those of an earlier run" in output
+    assert outputs(folder) == clean
+    with pytest.raises(mergelab.InputError, match="out of date"):
+        mergelab.load_study(folder / "results")
+    assert jobs_run(build(folder, mistaken, "--dry-run"))["train_recipe"] == 1
+    build(folder, CONFIG)
+    assert mergelab.load_study(folder / "results").findings["tokenizers"].root["base"].vocab == 400
+
     (folder / "articles/hi__t1.txt").write_bytes(b"ok\n\xff")
-    lines = error_of(build(folder, succeeds=False)).strip().split("\n")
-    assert lines[1:] == ["articles/hi__t1.txt, line 2 (byte 3): this is not UTF-8. Save the file as UTF-8."]
-    kept = outputs(folder)
-    assert {name for name in clean if kept.get(name) != clean[name]} == {
-        "corpora/text/corpus.parquet",
-        "corpora/text/summary.json",
-    }
-
-
-def test_a_failed_job_keeps_its_earlier_outputs_and_they_are_not_taken_as_current(folder, clean):
-    build(folder)
-    mistaken = {**CONFIG, "fairness": {**TINY_FAIRNESS, "vocab_size": 9}}
-    for _ in range(2):
-        assert "vocab_size is 9" in error_of(build(folder, mistaken, succeeds=False))
-        assert outputs(folder) == clean
-    assert jobs_run(build(folder, CONFIG, "--dry-run"))["train_tokenizer"] == 1
+    assert "articles/hi__t1.txt, line 2: this is not UTF-8" in error_of(build(folder, succeeds=False))
+    assert outputs(folder) == clean
 
 
 def test_a_mistake_in_the_config_starts_no_job(tmp_path):

@@ -3,7 +3,10 @@
 executor: cluster-generic
 # Prints the job's id. Snakemake adds the job's script. `runtime` is in minutes.
 cluster-generic-submit-cmd: >-
-  qsub -V -j oe -o .snakemake/log -l select=1:ncpus={threads}:mem={resources.mem_mb}mb -l walltime={resources.runtime}:00
+  qsub -V -j oe -o .snakemake/log -l walltime={resources.runtime}:00
+  -l select=1:ncpus={threads}:mem={resources.mem_mb}mb:ngpus={resources.gpu}
+# A language model with `device: gpu` asks for one. Where the scheduler knows no GPUs, drop `ngpus` above.
+default-resources: {gpu: 0}
 cluster-generic-status-cmd: status.sh
 cluster-generic-cancel-cmd: qdel
 jobs: 100

@@ -6,3 +6,4 @@ __definitions__:
 cores: all
 resources:
   mem_mb: ?virtual_memory().total * 3 // 4 // 2**20
+  gpu: 1  # models with `device: gpu` take turns
