@@ -1,6 +1,6 @@
 # The causal estimate of tokenisation bias on 24 MB of English, with the direct check.
 #   snakemake --cores 2 --configfile workflow/studies/bias.yaml --config data=FOLDER
-# Its six models take minutes on a GPU, and hours on two cores. For a first look, set `seeds: 1` and `max_steps: 2000`.
+# Its six models take minutes on a GPU, and many hours on two cores. For a first look, set `seeds: 1` and `max_steps: 2000`.
 results: results/studies/bias
 corpora:
   english:

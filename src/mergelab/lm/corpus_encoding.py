@@ -28,7 +28,7 @@ def model_layout(tokenizer: Tokenizer) -> IdLayout:
 def _write_id_bytes(tokenizer: Tokenizer, layout: IdLayout, path: Path) -> None:
     sizes = np.zeros(layout.vocab_size, np.int32)
     sizes[: len(tokenizer.table.kinds)] = np.diff(tokenizer.table.offsets)
-    sizes[[layout.bos, layout.eos]] = 0
+    sizes[np.array([layout.bos, layout.eos])] = 0
     with atomic(path) as partial:
         np.save(partial, sizes)
 

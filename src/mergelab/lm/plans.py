@@ -3,6 +3,7 @@
 All paths start from the results folder.
 """
 
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from mergelab.lm.settings import ModelSettings
@@ -11,7 +12,8 @@ from mergelab.settings import Settings, SplitSettings
 LEAST_GAIN = 0.01  # the loss has levelled off when doubling the steps lowers it by less than this share
 
 
-class TextPlan(NamedTuple):
+@dataclass(frozen=True)
+class TextPlan:
     """A corpus, encoded with one tokenizer."""
 
     folder: str

@@ -82,6 +82,7 @@ def _by_step(entry: TokenizerBias, axes: Any) -> None:
         lower, upper = [effect.lower for effect in bounded.values()], [effect.upper for effect in bounded.values()]
         axes.fill_between(list(bounded), lower, upper, color=line.get_color(), alpha=0.15, lw=0)
     axes.set(xlabel="training step", ylabel="jump at the cutoff (nats)")
+    axes.locator_params(axis="x", nbins=5, integer=True)
     _mark_invalid(entry, axes)
 
 
