@@ -39,7 +39,7 @@ def scored(study):
     """The counterfactual, and each test document's pre-tokens and log probabilities, found the slow way."""
     results = study[0] / "results"
     model = json.loads((results / "window/m000/counterfactual/tokenizer.json").read_text())["model"]
-    corpus = Corpus(results / "corpora/text/corpus.parquet", next(results.glob("corpora/text/*/split.parquet")), "test")
+    corpus = Corpus(results / "corpora/text/corpus.json", next(results.glob("corpora/text/*/split.parquet")), "test")
     score = LanguageModel.load(results / "bias/m000/model/seed-0/step-30.npz")
     documents = []
     for document in corpus.documents():
