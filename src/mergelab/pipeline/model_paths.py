@@ -75,7 +75,7 @@ class ModelPaths:
                 tokens = steps * model.batch_size * model.context if steps else (plan.length.epochs or 1) * size.tokens
             return START_MINUTES + model.minutes(size.vocab_size, tokens)
 
-        def gpu(wildcards: Any) -> int | None:
-            return 1 if plan_of(wildcards).model.device == "gpu" else None
+        def gpu(wildcards: Any) -> int:
+            return int(plan_of(wildcards).model.device == "gpu")
 
         return {**self.study.resources(memory_mb, 0, minutes, 0), "gpu": gpu}
