@@ -32,7 +32,8 @@ def sentencepiece_training() -> None:
         settings = TrainingSettings(
             model_type=model_type, vocab_size=min(8000 * len(files), 32_000), num_threads=THREADS
         )
-        options = settings.model_dump(include=PASSED_ON - {"control_symbols"}) | {"minloglevel": 2}
+        options = settings.model_dump(include=PASSED_ON - {"control_symbols", "user_defined_symbols"})
+        options["minloglevel"] = 2
 
         def direct(files: Any = files, options: Any = options) -> None:
             sentencepiece.SentencePieceTrainer.Train(

@@ -24,8 +24,8 @@ from harness import (
 import mergelab
 from mergelab.studies.fairness.settings import STANDARD_WEIGHTS
 from mergelab.studies.window.morphology.segmenting import segment_dictionary
+from mergelab.studies.window.settings import MorfessorSettings
 from mergelab.studies.window.tokens import window_at, window_frequencies
-from mergelab.trainers.bpe.replay import Replay
 from mergelab.trainers.bpe.training import train_aligned
 
 LANGUAGES = ["bn", "hi", "te", "mr"]
@@ -54,9 +54,8 @@ def sweep() -> None:
 
 
 def aligned() -> None:
-    dictionary = mergelab.count_files(texts.grown_english(71)).sorted()
-    settings = {"types": 30_000, "seed": 0, "model": None}
-    share = segment_dictionary(dictionary, SCRATCH / "morphemes.npy", None, settings)["share_of_types"]
+    dictionary = mergelab.count_files(texts.grown_english(71), "gpt2").sorted()
+    share = segment_dictionary(dictionary, SCRATCH / "morphemes.npy", None, MorfessorSettings()).share_of_types
     morphemes = np.load(SCRATCH / "morphemes.npy")
     contenders = {"plain": partial(in_process, partial(mergelab.train_bpe, dictionary, 55_456))}
     for name, settings in {"m050": (50, False), "m100": (100, False), "mi100": (100, True)}.items():
@@ -65,14 +64,13 @@ def aligned() -> None:
 
 
 def window() -> None:
-    dictionary = mergelab.count_files(texts.grown_english(71)).sorted()
+    dictionary = mergelab.count_files(texts.grown_english(71), "gpt2").sorted()
     counterfactual = mergelab.train_bpe(dictionary, 131_072)
     words = [raw.decode() for raw in dictionary.types()]
     files = [vocabulary.to_json() for vocabulary in (counterfactual.truncated(50_256), counterfactual)]
 
     def ours() -> Any:
-        replay = Replay(dictionary, counterfactual)
-        return window_frequencies(replay, window_at(replay, 50_256, 5000))
+        return window_frequencies(counterfactual, dictionary, window_at(counterfactual, dictionary, 50_256, 5000))
 
     def encoding_twice() -> Timing:
         """Loading is not timed. Each round loads afresh, as the library remembers the words it has seen."""

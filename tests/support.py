@@ -126,3 +126,38 @@ TINY_WINDOW = {"corpus": "text", "cutoff": 500, "half_width": 80, "counterfactua
 TINY_WINDOW |= {"alignments": [0], "inverted": [False]}
 TINY_FAIRNESS = {"corpus": "text", "languages": ["en", "hi"], "vocab_size": 500, "weights": [[1, 2]]}
 TINY_FAIRNESS |= {"tokenizers": ["generalist_same_design"]}
+MARKUP = "<script>window.ran=1</script><img/src=x/onerror=window.ran=1>"
+
+
+def write_every_section(folder):
+    """Write a tiny study that has every section, on text that would be markup or formulas if it were not escaped."""
+    folder = folder.resolve()
+    (folder / "data").mkdir()
+    rows = [
+        {"lang": lang, "topic": f"=1+{topic}", "text": "\n".join([MARKUP] * 50 + [made_up_text(lang, topic)])}
+        for lang in ("en", "hi")
+        for topic in range(10)
+    ]
+    (folder / "data/text.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    for lang in ("en", "hi"):
+        (folder / f"data/{lang}.page").write_text(made_up_text(lang, "page"))
+    (folder / "gold.tsv").write_text("scripts\tscript s\n")
+    config = {
+        "data": str(folder / "data"),
+        "corpora": {
+            "text": [{"path": "{data}/text.jsonl", "credit": MARKUP}],
+            "pages": [{"path": f"{folder}/data/{{lang}}.page"}],
+            "ja": write_japanese(folder),
+        },
+        "fairness": {**TINY_FAIRNESS, "target": {"corpus": "pages"}, "baselines": ["sentencepiece"]},
+        "window": {**TINY_WINDOW, "alignments": [0, 50], "gold": str(folder / "gold.tsv")},
+        "sentencepiece": {"corpus": "text", "vocab_size": 400, "model_type": "unigram"},
+        "efficiency": {"corpus": "text", "tokenizers": ["sentencepiece", "submission"]},
+        "bias": {"model": TINY_MODEL, "steps": 4, "evaluations": 1},
+        "tokenizers": {"base": {"corpus": "text", "vocab_size": [400, 450], "special_tokens": {"eos": MARKUP[:8]}}},
+        "compare": {"corpus": "text", "tokenizers": ["base", "m050"]},
+        "ime": {"corpus": "ja", "sentencepiece": {"vocab_size": 350}, "model": TINY_MODEL, "epochs": 1},
+    }
+    config["fairness"]["tokenizers"] = ["balanced", "generalist_solved", "submission"]
+    config["ime"]["benchmarks"] = {"supplied": {"candidates": "export.json"}}
+    (folder / "config.yaml").write_text(yaml.safe_dump(config, allow_unicode=True, sort_keys=False))

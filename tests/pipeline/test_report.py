@@ -8,15 +8,12 @@ import jsonschema
 import pytest
 from playwright.sync_api import sync_playwright
 from support import (
+    MARKUP,
     ROOT,
-    TINY_FAIRNESS,
-    TINY_MODEL,
-    TINY_WINDOW,
     findings,
-    made_up_text,
     outputs,
     snakemake,
-    write_japanese,
+    write_every_section,
 )
 
 import mergelab
@@ -26,39 +23,11 @@ from mergelab.report.exporting import as_csv, as_latex
 from mergelab.report.parts import Column, Table
 
 PHONE_WIDTH, A4_TEXT_WIDTH = 390, 688  # in CSS pixels
-MARKUP = "<script>window.ran=1</script><img/src=x/onerror=window.ran=1>"
 
 
 def run_everything(folder, cores):
-    (folder / "data").mkdir()
-    rows = [
-        {"lang": lang, "topic": f"=1+{topic}", "text": "\n".join([MARKUP] * 50 + [made_up_text(lang, topic)])}
-        for lang in ("en", "hi")
-        for topic in range(10)
-    ]
-    (folder / "data/text.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    for lang in ("en", "hi"):
-        (folder / f"data/{lang}.page").write_text(made_up_text(lang, "page"))
-    (folder / "gold.tsv").write_text("scripts\tscript s\n")
-    config = {
-        "data": str(folder / "data"),
-        "corpora": {
-            "text": [{"path": "{data}/text.jsonl", "credit": MARKUP}],
-            "pages": [{"path": f"{folder}/data/{{lang}}.page"}],
-            "ja": write_japanese(folder),
-        },
-        "fairness": {**TINY_FAIRNESS, "target": {"corpus": "pages"}, "baselines": ["sentencepiece"]},
-        "window": {**TINY_WINDOW, "alignments": [0, 50], "gold": str(folder / "gold.tsv")},
-        "sentencepiece": {"corpus": "text", "vocab_size": 400, "model_type": "unigram"},
-        "efficiency": {"corpus": "text", "tokenizers": ["sentencepiece", "submission"]},
-        "bias": {"model": TINY_MODEL, "steps": 4, "evaluations": 1},
-        "tokenizers": {"base": {"corpus": "text", "vocab_size": [400, 450], "special_tokens": {"eos": MARKUP[:8]}}},
-        "compare": {"corpus": "text", "tokenizers": ["base", "m050"]},
-        "ime": {"corpus": "ja", "sentencepiece": {"vocab_size": 350}, "model": TINY_MODEL, "epochs": 1},
-    }
-    config["fairness"]["tokenizers"] = ["balanced", "generalist_solved", "submission"]
-    config["ime"]["benchmarks"] = {"supplied": {"candidates": "export.json"}}
-    return snakemake(folder, config, cores=cores)
+    write_every_section(folder)
+    return snakemake(folder, cores=cores)
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Start a one-node SLURM on loopback, run a study through the slurm profile, and compare it with a local run.
+# Start a one-node SLURM on loopback, run a study through the slurm profile with one kill and restart, and compare it
+# with a local run. The study is a tiny one with every section, or with the argument `default`, the default study.
 # It needs root, Debian's slurm-wlm and munge, `make test` beforehand, and the extra `slurm`.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
@@ -34,7 +35,7 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU_Memory
 SchedulerParameters=batch_sched_delay=0
 SlurmdParameters=config_overrides
-MinJobAge=600
+MinJobAge=7200
 NodeName=node NodeHostname=$(hostname -s) NodeAddr=127.0.0.1 CPUs=4 RealMemory=16000
 PartitionName=main Nodes=node Default=YES State=UP
 CONF
@@ -52,19 +53,22 @@ timeout 60 sh -c 'until sinfo --noheader 2> /dev/null | grep -qw idle; do sleep 
 
 for study in local cluster; do
     mergelab init "$study" > /dev/null
-    PYTHONPATH="$root/tests" python - "$study" <<'PYTHON'
-import json, pathlib, sys
-from support import TINY_FAIRNESS, TINY_WINDOW, write_articles
-
-folder = pathlib.Path(sys.argv[1])
-window = {**TINY_WINDOW, "alignments": [0, 50]}
-config = {"corpora": {"text": write_articles(folder)}, "fairness": TINY_FAIRNESS, "window": window}
-(folder / "config.yaml").write_text(json.dumps(config))
-PYTHON
+    [ "${1:-}" = default ] || PYTHONPATH="$root/tests:${PYTHONPATH:-}" python -c \
+        "import pathlib, support; support.write_every_section(pathlib.Path('$study'))"
 done
 (cd local && snakemake --cores 2 --quiet all)
+cd cluster
 # This SLURM has no accounting database for sacct to ask.
-(cd cluster && timeout 600 snakemake --profile profiles/slurm --slurm-status-command squeue \
+on_slurm=(snakemake --profile profiles/slurm --slurm-status-command squeue
     --slurm-init-seconds-before-status-checks 2 --seconds-between-status-checks 2)
-cmp {local,cluster}/results/findings.json
+# Kill the first run while it has jobs on the cluster, and start again.
+"${on_slurm[@]}" &
+timeout 600 sh -c 'until grep -rqs "external_jobid.: .[0-9]" .snakemake/incomplete; do sleep 0.2; done'
+sleep 2
+kill -9 $!
+timeout 3600 "${on_slurm[@]}"
+cmp {../local,.}/results/findings.json
+# A job's comment names its rule and wildcards. Groups of short jobs have no names of their own.
+repeated=$(squeue --noheader --states all --format %k | grep '^rule_' | grep -v 'windows\|measures' | sort | uniq -d)
+[ -z "$repeated" ] || { echo "These jobs ran twice: $repeated"; exit 1; }
 echo "SLURM ran $(squeue --noheader --states COMPLETED | wc -l) jobs, and the findings equal those of a local run."
