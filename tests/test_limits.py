@@ -1,6 +1,7 @@
 """Each limit is tried in a process with a cap on its memory and time."""
 
 import sys
+from itertools import product
 
 import pytest
 from support import made_up_text, run
@@ -22,10 +23,10 @@ def train(folder, *options, succeeds=True):
 @pytest.mark.parametrize("design", ["gpt2", "metaspace"])
 def test_one_very_long_pretoken_is_trained_on(tmp_path, text, design):
     (tmp_path / "a.txt").write_text(text)
-    assert train(tmp_path, "--design", design, "--vocab-size", "275") == "out/tokenizer.json: 275 tokens\n"
+    assert train(tmp_path, "--design", design, "--vocab-size", "270") == "out/tokenizer.json: 270 tokens\n"
 
 
-@pytest.mark.parametrize(("mebibytes", "message"), [(33, "limit of 32 MiB"), (260, "256 MiB pass without a break")])
+@pytest.mark.parametrize(("mebibytes", "message"), [(33, "limit of 32 MiB"), (260, "over 256 MiB of one document")])
 def test_a_longer_one_is_refused(tmp_path, mebibytes, message):
     (tmp_path / "a.txt").write_bytes(b"a" * (mebibytes << 20))
     assert message in train(tmp_path, succeeds=False)
@@ -42,12 +43,12 @@ def test_the_largest_vocabulary_takes_no_more_than_the_text_needs(tmp_path):
 @pytest.mark.parametrize(
     ("module", "limit", "message"),
     [
-        ("counting.table", "MAX_TYPES", "over 5,000 distinct"),
+        ("counting.checks", "MAX_TYPES", "over 5,000 distinct"),
         ("trainers.bpe.layout", "MAX_SYMBOLS", "over the limit of 5,000"),
     ],
 )
 def test_too_many_types_are_refused(tmp_path, module, limit, message):
     """The real limits take tens of gigabytes to reach, so they are lowered."""
-    (tmp_path / "a.txt").write_text(" ".join(map(str, range(20_000))))
+    (tmp_path / "a.txt").write_text(" ".join(map("".join, product("abcdefghijkl", repeat=4))))
     lowered = f"import mergelab.{module} as module; module.{limit} = 5000; {MERGELAB[-1]}"
     assert message in capped(tmp_path, [sys.executable, "-c", lowered, "train", "a.txt", "--out", "out"], False)

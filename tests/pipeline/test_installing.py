@@ -1,6 +1,7 @@
 """The wheel in a clean environment, the workflow as a module, and a run through a cluster profile."""
 
 import os
+import re
 import stat
 import subprocess
 import sys
@@ -115,4 +116,4 @@ def test_the_laptop_profile_limits_memory(tmp_path):
     cli(tmp_path, "init", ".")
     fill(tmp_path)
     output = run([*SNAKEMAKE, "--profile", "profiles/laptop", "--until", "list_shards"], tmp_path)
-    assert "Provided resources: mem_mb=" in output
+    assert re.search("Provided resources: .*mem_mb=", output)

@@ -67,7 +67,7 @@ def test_the_time_request_follows_the_steps(config):
     def requests(steps):
         study = Plan(config | {"bias": OWN_WINDOW | {"steps": steps}}, SimpleNamespace(overwrite_config=None), ROOT)
         asked = ModelPaths(study).resources(lambda _: study.config.bias.model_plans()[0], "train")
-        assert asked["gpu"](None) is None
+        assert asked["gpu"](None) == 0
         return asked["runtime"](None, SimpleNamespace(size_mb=0), 1)
 
     assert requests(2_000_000) == pytest.approx(2 * requests(1_000_000), rel=0.01)
