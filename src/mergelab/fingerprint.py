@@ -31,6 +31,8 @@ FULL_NAME = re.compile(r"mergelab(\.\w+)+:\w+")
 EVERYTHING = "*"
 ON_IMPORT = ""  # the name for a module's statements that define nothing, and so matter to whoever imports it
 
+Place = tuple[str, str]  # a file, and a top-level name in it
+
 
 class Definition(NamedTuple):
     digest: str
@@ -49,6 +51,7 @@ def library_version(name: str) -> str | None:
         return None
 
 
+@cache
 def source_of(module: str) -> Path | None:
     """The file of one of the package's modules."""
     package, *folders = module.split(".")
@@ -97,7 +100,7 @@ def _definition(statements: list[ast.stmt]) -> Definition:
 
 
 def _parse(text: bytes) -> dict[str, Definition]:
-    imported = {}
+    imported: dict[str, Definition] = {}
     statements: dict[str, list[ast.stmt]] = {}
     for statement in ast.parse(text).body:
         if isinstance(statement, ast.Import | ast.ImportFrom):
@@ -114,9 +117,9 @@ def _parser_version() -> bytes:
 
 
 @cache
-def _definitions(source: Path) -> dict[str, Definition]:
+def _definitions(source: str) -> dict[str, Definition]:
     """A file's top-level names. Parsing the package takes a second, so the outcome is kept in the user's cache."""
-    text = source.read_bytes()
+    text = Path(source).read_bytes()
     cached = cache_folder() / "definitions" / hashlib.sha256(_parser_version() + text).hexdigest()
     with suppress(OSError, ValueError):
         return {name: Definition(*fields) for name, fields in read_json(cached).items()}
@@ -127,38 +130,48 @@ def _definitions(source: Path) -> dict[str, Definition]:
 
 
 @cache
-def _resolve(use: str) -> tuple[Path, str] | None:
-    """The file and the name in it that `module:name` stands for, if it is one of ours."""
+def _resolve(use: str) -> Place | None:
+    """Where `module:name` is defined, if it is one of ours."""
     module, name = use.split(":")
     if submodule := source_of(f"{module}.{name}"):
-        return submodule, EVERYTHING
+        return str(submodule), EVERYTHING
     source = source_of(module)
-    return (source, name) if source else None
+    return (str(source), name) if source else None
+
+
+@cache
+def _reached_from(place: Place) -> tuple[list[str], list[Place]]:
+    """What one definition adds to a fingerprint (its digest and its libraries' versions), and where it leads."""
+    file, name = place
+    definitions = _definitions(file)
+    places = [(file, other) for other in (definitions if name == EVERYTHING else [ON_IMPORT])]
+    if name not in definitions:
+        return [], places
+    parts = [definitions[name].digest]
+    for use in definitions[name].uses:
+        if use.startswith(":"):
+            if use[1:] in definitions:  # and not a local variable, or one of Python's own names
+                places.append((file, use[1:]))
+        elif ours := _resolve(use):
+            places.append(ours)
+        else:
+            libraries = LIBRARIES.get(re.split("[.:]", use)[0], [])
+            parts += [f"{library} {library_version(library)}" for library in libraries]
+    return parts, places
 
 
 @cache
 def code_fingerprint(source: Path, name: str = EVERYTHING) -> str:
     """A digest of one definition in a file, or of them all, and of everything that they reach."""
-    digests, libraries = [], set()
-    seen, pending = set(), [(source, name)]
+    parts: list[str] = []
+    seen, pending = set(), [(str(source), name)]
     while pending:
-        if (place := pending.pop()) in seen:
-            continue
-        seen.add(place)
-        file, name = place
-        definitions = _definitions(file)
-        pending += [(file, other) for other in (definitions if name == EVERYTHING else [ON_IMPORT])]
-        if name not in definitions:  # a local variable, or one of Python's own names
-            continue
-        digests.append(definitions[name].digest)
-        for use in definitions[name].uses:
-            if use.startswith(":"):
-                pending.append((file, use[1:]))
-            elif ours := _resolve(use):
-                pending.append(ours)
-            else:
-                libraries.update(LIBRARIES.get(re.split("[.:]", use)[0], []))
-    return digest_of((sorted(digests), [(library, library_version(library)) for library in sorted(libraries)]))
+        if (place := pending.pop()) not in seen:
+            seen.add(place)
+            own_parts, places = _reached_from(place)
+            parts += own_parts
+            pending += places
+    return digest_of(sorted(parts))
 
 
 def logic_fingerprint(function: Callable[..., Any] | str) -> str:
@@ -167,4 +180,4 @@ def logic_fingerprint(function: Callable[..., Any] | str) -> str:
     place = _resolve(name)
     if not place or place[1] not in _definitions(place[0]):
         raise LookupError(f"the package has no {name}")
-    return code_fingerprint(*place)
+    return code_fingerprint(Path(place[0]), place[1])

@@ -18,13 +18,7 @@ wildcard_constraints:
     compared="[^/]+",
 
 
-def compared_tokenizer(wildcards):
-    return study.tokenizer(compare.named[wildcards.compared])
-
-
-def bigram_mb(wildcards):
-    """A bigram model is mapped into memory. Its distinct pairs grow more slowly than the text."""
-    return 1200 + 2 * compare_mb**0.75
+include: "functions/compare.smk"
 
 
 rule write_test_text:

@@ -9,11 +9,7 @@ wildcard_constraints:
     grid_name=r"mi?\d{3}",
 
 
-def window_counts(part):
-    """The user's dict.txt, or the word counts of one part of the corpus."""
-    if window.dictionary:
-        return study.path("window/imported-dictionary.npz")
-    return study.dictionary(window.corpus, window.split, part, "gpt2")
+include: "functions/counterfactuals.smk"
 
 
 if window.dictionary:

@@ -44,6 +44,11 @@ rule write_report:
     conda:
         study.environment
     params:
-        job=study.job("pipeline.page:write_report", template=template, files=[template], **study.section_code()),
+        job=study.job(
+            "pipeline.page:write_report",
+            template=template,
+            files=[template],
+            sections=lambda wildcards: study.section_code(),
+        ),
     script:
         "../../scripts/run_job.py"

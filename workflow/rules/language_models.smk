@@ -5,12 +5,7 @@ from mergelab.pipeline.model_paths import ModelPaths, one_of
 planned = ModelPaths(study)
 
 
-def text_plan(wildcards):
-    return planned.texts[wildcards.text_folder]
-
-
-def model_plan(wildcards):
-    return planned.models[wildcards.model_folder]
+include: "functions/language_models.smk"
 
 
 wildcard_constraints:

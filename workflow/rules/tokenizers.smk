@@ -5,12 +5,7 @@ from mergelab.pipeline.model_paths import one_of
 wanted = study.config.tokenizers.wanted
 
 
-def recipe_of(wildcards):
-    return wanted[wildcards.recipe].recipe
-
-
-def recipe_text_mb(wildcards):
-    return study.text_mb(recipe_of(wildcards).corpus)
+include: "functions/tokenizers.smk"
 
 
 rule train_recipe:

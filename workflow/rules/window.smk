@@ -8,9 +8,7 @@ window_parts = window.count_on, window.heldout
 recounts = bool(window.tokenizers and window.corpus)  # an imported tokenizer may cut text in its own way
 
 
-def users_model(wildcards):
-    spec = window.imported(wildcards.grid_name, "model")
-    return study.tokenizer(spec) if spec else []
+include: "functions/window.smk"
 
 
 rule prepare_gold:

@@ -52,8 +52,9 @@ def _as_paths(value: str | Sequence[str], annotation: Any) -> Path | list[Path] 
     paths = [Path(value)] if isinstance(value, str) else list(map(Path, value))
     if get_origin(annotation) in (list, Sequence):
         return paths
-    (path,) = paths or [None]
-    return path
+    if len(paths) > 1:
+        raise TypeError(f"a parameter for one path is given {len(paths)}")
+    return paths[0] if paths else None
 
 
 def _arguments(snakemake: Any, signature: inspect.Signature) -> Iterator[tuple[str, Any]]:

@@ -38,6 +38,7 @@ class Plan(CorpusPaths):
         try:
             self.config = _config_of(given, command_line)
             self.context = self.config.context
+            self._made_tokenizers = self.context.tokenizers
             self.results = ResultsFolder(self.config.results)
             self.results.check_apart()
             for file in self.files_read:
@@ -65,12 +66,9 @@ class Plan(CorpusPaths):
         """
         return RuleCall(f"mergelab.{function}", arguments, self.results.path)
 
-    def section_code(self) -> dict[str, Callable[[Any], str]]:
+    def section_code(self) -> list[str]:
         """For the report's job, which finds each study's section by its name, and so does not reach it in code."""
-        return {
-            name: lambda wildcards, name=name: logic_fingerprint(f"mergelab.studies.{name}.section:section")  # type: ignore[misc]
-            for name in self.config.studies
-        }
+        return [logic_fingerprint(f"mergelab.studies.{name}.section:section") for name in self.config.studies]
 
     def resources(
         self,
@@ -102,8 +100,7 @@ class Plan(CorpusPaths):
     def outside_tokenizers(self) -> dict[str, str]:
         """The tokenizers that the config uses and does not make, by the folder that each is copied to."""
         used = (spec for study in self.config.studies.values() for spec in study.tokenizers_used())
-        made = self.context.tokenizers
-        return {digest_of(spec): spec for spec in used if spec not in made}
+        return {digest_of(spec): spec for spec in used if spec not in self._made_tokenizers}
 
     @cached_property
     def files_read(self) -> list[str]:
@@ -115,4 +112,4 @@ class Plan(CorpusPaths):
         """For `input`: any tokenizer's file, which `load_tokenizer` opens."""
         if digest_of(spec) in self.outside_tokenizers:
             return self.path(f"downloads/tokenizers/{digest_of(spec)}/tokenizer")
-        return self.path(self.context.tokenizers[spec].file)
+        return self.path(self._made_tokenizers[spec].file)

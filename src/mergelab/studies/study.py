@@ -116,7 +116,8 @@ class Context:
 
     def lineage(self, spec: str) -> list[MadeTokenizer]:
         """A tokenizer, the one that it is made from, and so on, as far as the config makes them."""
-        made, names = self.tokenizers, []
+        made = self.tokenizers
+        names: list[str] = []
         name: str | None = spec
         while name in made:
             if name in names:

@@ -31,7 +31,8 @@ def _answer(tables: Tables) -> str:
     start = f"A word takes {_mean(table):.2f} tokens on average with {fewest} (a vocabulary of {table.vocab:,})"
     if others:
         most = tables[others[-1]]
-        return f"{start}, and up to {_mean(most):.2f} with {others[-1]} ({most.vocab:,})."
+        untrained = f", which was not trained on {_names(most.untrained_languages)}" if most.untrained_languages else ""
+        return f"{start}, and up to {_mean(most):.2f} with {others[-1]} ({most.vocab:,}){untrained}."
     if len(table.ranking) == 1:
         return f"{start}."
     ends = [

@@ -1,0 +1,6 @@
+"""The input functions of ../window.smk."""
+
+
+def users_model(wildcards):
+    spec = window.imported(wildcards.grid_name, "model")
+    return study.tokenizer(spec) if spec else []
