@@ -1,5 +1,6 @@
 """A results folder as release 0.1 left it."""
 
+import json
 import tarfile
 from pathlib import Path
 
@@ -46,4 +47,6 @@ def test_a_run_takes_it_over_and_gives_the_same_tokenizers_and_frequencies(folde
         "ime/model/epoch-1.npz",  # of a section that the config no longer has
     ]
     assert [name for name in unchanged if after[name] != before[name]] == []
+    old, new = (json.loads(files["sentencepiece/tokenizer.json"])["model"] for files in (before, after))
+    assert (new["vocab"], new["merges"]) == (old["vocab"], old["merges"])
     assert after["findings.json"] != before["findings.json"]

@@ -62,7 +62,9 @@ class BPE:
         merges = []
         for token, made in ids.items():
             cuts = [cut for cut in range(1, len(token)) if token[:cut] in ids and token[cut:] in ids]
-            merges += sorted([(ids[token[:cut]], ids[token[cut:]], made) for cut in cuts])
+            ways = [(ids[token[:cut]], ids[token[cut:]], made) for cut in cuts]
+            # SentencePiece joins the leftmost pair, which is the one with the longest left part.
+            merges += ways[::-1] if self.alphabet == "characters" else sorted(ways)
         return merge_array(merges)
 
     @cached_property

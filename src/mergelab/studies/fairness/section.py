@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from mergelab.errors import listing
+from mergelab.metrics.paired import Estimate
 from mergelab.report.names import credit, language_name
 from mergelab.report.parts import Part, Recommendation, Section, Splits, overlap_note
 from mergelab.studies.fairness.figures import fairness_figures
@@ -17,6 +18,12 @@ MOST_EXAMPLES = 20  # languages
 
 def _more_or_fewer(share: float) -> str:
     return f"{abs(share):.1%} {'more' if share >= 0 else 'fewer'}"
+
+
+def _noise_note(worst: Estimate, plain_worst: float) -> str:
+    if worst.lower is not None and worst.upper is not None and worst.lower <= plain_worst <= worst.upper:
+        return f" The latter lies within the 95% interval of {BALANCED}, {worst.lower:.2f} to {worst.upper:.2f}."
+    return ""
 
 
 def _answer(study: Findings) -> str:
@@ -34,6 +41,7 @@ def _answer(study: Findings) -> str:
         text = text_of(TEST_BLOCK)
         more = _more_or_fewer(study.token_costs[BALANCED].total_against_plain.mean)
         total = f" Over all languages it takes {more} tokens than plain BPE."
+        total = _noise_note(study.token_costs[BALANCED].worst, max(plain.values())) + total
     else:
         ours, plain = balance.chosen.costs, balance.fits[0].costs
         text, total = f"{text_of(balance.chosen_on)} that it was chosen on", ""
