@@ -1,6 +1,7 @@
 PYTHON ?= python3
 CORES ?= all
-KERNEL_TESTS = tests/trainers tests/counting tests/metrics/test_measuring.py
+KERNEL_TESTS = tests/counting tests/corpus/test_cleaning.py tests/corpus/test_streams.py tests/trainers/bpe \
+	tests/trainers/test_lattice.py tests/trainers/test_superword.py tests/metrics/test_measuring.py tests/metrics/test_bigram.py
 export MERGELAB_WHEELS ?= .venv-peers/wheels
 LOCK = uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 

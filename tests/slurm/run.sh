@@ -69,6 +69,7 @@ kill -9 $!
 timeout 3600 "${on_slurm[@]}"
 cmp {../local,.}/results/findings.json
 # A job's comment names its rule and wildcards. Groups of short jobs have no names of their own.
-repeated=$(squeue --noheader --states all --format %k | grep '^rule_' | grep -v 'windows\|measures' | sort | uniq -d)
+comments=$(squeue --noheader --states all --format %k | grep '^rule_' | grep -v 'windows\|measures')
+repeated=$(sort <<< "$comments" | uniq -d)
 [ -z "$repeated" ] || { echo "These jobs ran twice: $repeated"; exit 1; }
 echo "SLURM ran $(squeue --noheader --states COMPLETED | wc -l) jobs, and the findings equal those of a local run."
