@@ -15,6 +15,7 @@ from mergelab.locations import PACKAGE
 from mergelab.pipeline.freshness import Freshness
 from mergelab.pipeline.plan import Plan
 from mergelab.pipeline.restarting import allow_reattaching
+from mergelab.pipeline.scheduling import drop_default_job_rate
 from mergelab.pipeline.terminal import show_progress_only
 
 MOST_FAILURES = 5
@@ -59,6 +60,7 @@ class Hooks:
         if self.freshness.has_outdated_jobs():
             self.folder.mark_outdated()
         allow_reattaching(self.workflow)
+        drop_default_job_rate(self.workflow)
         show_progress_only(self.workflow)
         # The file system's clock, which on a cluster may differ from this host's.
         self.folder.lock.touch()
