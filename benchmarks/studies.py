@@ -82,7 +82,7 @@ def window() -> None:
 
 
 def nothing_to_do() -> None:
-    folder = SCRATCH / "default"
+    folder = SCRATCH / "default-study"  # Snakemake would take a folder named `default` for a profile
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "Snakefile").write_text("")
     default = [*SNAKEMAKE, "-s", ROOT / "Snakefile", "--configfile", ROOT / "config.yaml"]
