@@ -59,7 +59,7 @@ done
 (cd local && snakemake --cores 2 --quiet all)
 cd cluster
 # This SLURM has no accounting database for sacct to ask.
-on_slurm=(snakemake --profile profiles/slurm --slurm-status-command squeue
+on_slurm=(snakemake --profile profiles/slurm --slurm-status-command squeue --max-threads 4
     --slurm-init-seconds-before-status-checks 2 --seconds-between-status-checks 2)
 # Kill the first run while it has jobs on the cluster, and start again.
 "${on_slurm[@]}" &
