@@ -9,11 +9,16 @@ from scipy import stats
 from mergelab.metrics import intervals
 from mergelab.metrics.intervals import FEWEST_TOPICS, too_few_topics
 from mergelab.metrics.measure import fertility_intervals
-from mergelab.metrics.paired import mcnemar, ratio_estimate, seeded_estimate
+from mergelab.metrics.paired import mcnemar, ratio_estimate, seeded_estimates
 
 TRIALS, RESAMPLES = 300, 120
 TOPICS = [FEWEST_TOPICS, 10, 20, 100]
 LANGUAGES = ["en", "hi", "te", "ja"]
+
+
+def seeded_estimate(numerators, denominators, *arguments, **options):
+    """Of one column. The numerators have a row for each training seed and a column for each topic."""
+    return seeded_estimates(numerators[:, :, None], denominators[:, None], *arguments, **options)[0]
 
 
 def topic_sizes(generator, topics):

@@ -75,13 +75,6 @@ def seeded_estimates(
     return estimates
 
 
-def seeded_estimate(
-    numerators: np.ndarray, denominators: np.ndarray, seed: int = 0, resamples: int = RESAMPLES
-) -> Estimate:
-    """One ratio, whose numerators have a row for each training seed and a column for each topic."""
-    return seeded_estimates(numerators[:, :, None], denominators[:, None], seed, resamples)[0]
-
-
 class McNemar(Record):
     """McNemar's exact test of whether two systems are right equally often on the same cases."""
 

@@ -93,14 +93,6 @@ class Replay:
         """For each token not yet made, how often its two parts are adjacent now."""
         return np.where(self.pairs == NONE, 0, self.state.weights[self.pairs])
 
-    def token_starts(self) -> np.ndarray:
-        """For each byte of the words, whether a token other than its word's last ends just before it."""
-        cells = self.state.cells
-        firsts = np.flatnonzero(cells["pair"] != NONE)
-        is_start = np.zeros(len(cells), bool)
-        is_start[firsts + self.state.tokens.span[cells["token"][firsts]]] = True
-        return np.delete(is_start, self.dictionary.offsets + np.arange(len(self.dictionary) + 1))
-
 
 def tokens_by_size(dictionary: WordCounts, vocabulary: Tokenizer) -> np.ndarray:
     """From one encoding: element `m` is how many tokens the text takes under the first `m` merges."""
