@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Start a one-node SLURM on loopback, run a study through the slurm profile with one kill and restart, and compare it
+# Start a one-node SLURM on loopback, run a study through the slurm profile with kills and restarts, and compare it
 # with a local run. The study is a tiny one with every section, or with the argument `default`, the default study.
 # It needs root, Debian's slurm-wlm and munge, `make test` beforehand, and the extra `slurm`.
 set -euo pipefail
@@ -59,17 +59,20 @@ done
 (cd local && snakemake --cores 2 --quiet all)
 cd cluster
 # This SLURM has no accounting database for sacct to ask.
-on_slurm=(snakemake --profile profiles/slurm --slurm-status-command squeue --max-threads 4
+on_slurm=(snakemake --profile profiles/slurm --slurm-status-command squeue --max-threads 4 --slurm-keep-successful-logs
     --slurm-init-seconds-before-status-checks 2 --seconds-between-status-checks 2)
-# Kill the first run while it has jobs on the cluster, and start again.
-"${on_slurm[@]}" &
-timeout 600 sh -c 'until grep -rqs "external_jobid.: .[0-9]" .snakemake/incomplete; do sleep 0.2; done'
-sleep 2
-kill -9 $!
+kill_when() {
+    "${on_slurm[@]}" &
+    timeout 1800 sh -c "until $1; do sleep 0.1; done"
+    kill -9 $!
+}
+kill_when 'grep -rqs "started read_shard" results/logs'  # while the first jobs run
+kill_when 'squeue --noheader --states PENDING --format %k | grep -q rule_train'  # while jobs are submitted, and queue
+kill_when 'grep -rqs "started count_window" results/logs'  # while a group of jobs runs
 timeout 3600 "${on_slurm[@]}"
 cmp {../local,.}/results/findings.json
-# A job's comment names its rule and wildcards. Groups of short jobs have no names of their own.
-comments=$(squeue --noheader --states all --format %k | grep '^rule_' | grep -v 'windows\|measures')
-repeated=$(sort <<< "$comments" | uniq -d)
+# A SLURM job's output names the log of each Snakemake job in it.
+jobs_run=$(grep -r --only-matching "log: results/logs/[^ ]*" .snakemake/slurm_logs | sort -u | sed "s/.*log: //" | sort)
+repeated=$(uniq -d <<< "$jobs_run")
 [ -z "$repeated" ] || { echo "These jobs ran twice: $repeated"; exit 1; }
-echo "SLURM ran $(squeue --noheader --states COMPLETED | wc -l) jobs, and the findings equal those of a local run."
+echo "SLURM ran $(wc -l <<< "$jobs_run") jobs, none twice, and the findings equal those of a local run."

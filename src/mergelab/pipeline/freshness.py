@@ -6,7 +6,7 @@ job without a word and uses the old file.
 """
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -16,12 +16,15 @@ from snakemake.settings.enums import RerunTrigger
 from mergelab.errors import InputError
 from mergelab.pipeline.calls import RuleCall
 from mergelab.pipeline.ledger import JobPlan, Ledger
-from mergelab.pipeline.restarting import mark_finished, wait_for_slurm_job
 
 
 class Freshness:
-    def __init__(self, workflow: Any, ledger: Ledger, final_outputs: list[str]) -> None:
+    def __init__(
+        self, workflow: Any, ledger: Ledger, final_outputs: list[str], before_planning: Callable[[], None]
+    ) -> None:
         self.workflow, self.ledger, self.final_outputs = workflow, ledger, final_outputs
+        self._before_planning = before_planning
+        self._has_begun = False
         self._is_planning = False
         self._calls: dict[str, RuleCall] = {}  # by rule
         for rule in workflow.rules:
@@ -35,16 +38,15 @@ class Freshness:
         """An input function that adds no input. Snakemake calls it for each job, before it chooses which to run."""
 
         def force_if_outdated(wildcards: Any) -> list[str]:
-            if not self._is_planning:
+            if not self._has_begun:
+                self._has_begun = True
+                self._before_planning()
                 self._leave_the_rest_to_the_ledger()
-                job = self._job_ahead(rule, wildcards)
-                wait_for_slurm_job(self.workflow, job.output)
-                plan = self._calls[rule.name](wildcards).plan(job)
+            if not self._is_planning:
+                plan = self._calls[rule.name](wildcards).plan(self._job_ahead(rule, wildcards))
                 if self.ledger.why_outdated(plan):
                     self._check_replaceable(plan)
                     self.workflow.dag.forcefiles.update(plan.outputs)
-                elif not self.workflow.dryrun:
-                    mark_finished(self.workflow, job.output)
             return []
 
         return force_if_outdated

@@ -14,7 +14,7 @@ from mergelab.errors import InputError
 from mergelab.locations import PACKAGE
 from mergelab.pipeline.freshness import Freshness
 from mergelab.pipeline.plan import Plan
-from mergelab.pipeline.restarting import allow_reattaching
+from mergelab.pipeline.restarting import cluster_of, wait_for_earlier_jobs
 from mergelab.pipeline.scheduling import drop_default_job_rate
 from mergelab.pipeline.terminal import show_progress_only
 
@@ -38,7 +38,7 @@ class Hooks:
     def __init__(self, study: Plan, workflow: Any) -> None:
         self.workflow, self.folder, self.results = workflow, study.results, study.results.path
         self.findings, self.report = study.path("findings.json"), study.path("report.html")
-        self.freshness = Freshness(workflow, self.folder.ledger, [self.findings, self.report])
+        self.freshness = Freshness(workflow, self.folder.ledger, [self.findings, self.report], self._join_cluster)
         self.lock = FileLock(self.folder.lock)
         self.started: int | None = None
         self.has_failed = False
@@ -46,20 +46,30 @@ class Hooks:
         # Snakemake calls no handler when it finds nothing to do, nor any handler of a module.
         atexit.register(self._end, Path.cwd())
 
-    def start(self) -> None:
-        """Take a lock that the system releases when this process ends, however it ends."""
+    def _take_lock(self) -> None:
+        """The system releases it when this process ends, however it ends."""
         try:
             self.lock.acquire(blocking=False)
-            self.freshness.check_graph()
         except Timeout:
             sys.exit(f"mergelab: another run is writing to {self.results}. Wait for it, or set another 'results'.")
+
+    def _join_cluster(self) -> None:
+        if cluster := cluster_of(self.workflow, self.results):
+            self._take_lock()  # the jobs of a run that still lives are not ours to wait for
+            wait_for_earlier_jobs(cluster)
+            self.workflow.iocache.clear()  # Snakemake may have noted which files existed before
+            cluster.track_new_jobs()
+
+    def start(self) -> None:
+        self._take_lock()
+        try:
+            self.freshness.check_graph()
         except InputError as error:
             sys.exit(f"mergelab: {error}")
         self.folder.ledger.take_over()
         self.folder.keep(self.freshness.files_to_replace())
         if self.freshness.has_outdated_jobs():
             self.folder.mark_outdated()
-        allow_reattaching(self.workflow)
         drop_default_job_rate(self.workflow)
         show_progress_only(self.workflow)
         # The file system's clock, which on a cluster may differ from this host's.

@@ -1,38 +1,102 @@
-"""Jobs that a killed Snakemake left on a cluster. They go on without it, and none of them should run twice."""
+"""Jobs that a killed Snakemake left on a cluster. They go on without it, and none of them should run twice.
 
+A new run lets them end before it plans anything, and the ledger then tells what they have made. Snakemake's own note
+of a job's id cannot be used to find them, as the job erases it when it starts.
+"""
+
+import getpass
+import shlex
 import subprocess
 import sys
 import time
-from types import SimpleNamespace
-from typing import Any
+from pathlib import Path
+from typing import Any, Protocol
+
+from mergelab.files import write_text
+from mergelab.fingerprint import digest_of
+from mergelab.pipeline import ledger
 
 SECONDS_BETWEEN_CHECKS = 5
+LONGEST_SLURM_PREFIX = 50  # characters, which the executor plugin allows at the start of a job's name
 
 
-def _is_on_slurm(job_id: str) -> bool:
-    squeue = subprocess.run(["squeue", "--noheader", "--jobs", job_id], capture_output=True, text=True)
-    return bool(squeue.stdout.strip())  # a job that SLURM has forgotten is an error, and prints nothing here
+class Cluster(Protocol):
+    """The jobs that write to one results folder."""
+
+    def unfinished_jobs(self) -> list[str]:
+        """The ids of those that are queued or running."""
+
+    def track_new_jobs(self) -> None:
+        """Let a later run find the jobs that this one submits."""
 
 
-def wait_for_slurm_job(workflow: Any, outputs: Any) -> None:
-    """Let a job that is still queued or running end. The generic executor takes such a job back, and SLURM's cannot."""
-    if workflow.executor_plugin is None or workflow.executor_plugin.name != "slurm":
-        return
-    for job_id in filter(None, workflow.persistence.external_jobids(SimpleNamespace(output=outputs))):
-        if _is_on_slurm(job_id):
-            print(f"Waiting for SLURM job {job_id}, which an earlier run submitted for {outputs[0]}.", file=sys.stderr)
-            while _is_on_slurm(job_id):
-                time.sleep(SECONDS_BETWEEN_CHECKS)
-        workflow.iocache.clear()  # Snakemake has noted which files existed before
+class Slurm:
+    """Jobs are found by a mark in their names, so even one that was being submitted at the moment of the kill."""
+
+    def __init__(self, workflow: Any, results: Path) -> None:
+        self.settings, self.mark = workflow.executor_settings, digest_of(str(results.resolve()))
+
+    def unfinished_jobs(self) -> list[str]:
+        command = ["squeue", "--all", "--noheader", "--user", getpass.getuser(), "--format", "%i %j"]
+        squeue = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        if squeue.returncode:
+            sys.exit(f"mergelab: squeue cannot tell whether an earlier run left jobs: {squeue.stderr.strip()}")
+        return [line.split()[0] for line in squeue.stdout.splitlines() if self.mark in line]
+
+    def track_new_jobs(self) -> None:
+        start = (self.settings.jobname_prefix or "mergelab")[: LONGEST_SLURM_PREFIX - len(self.mark) - 1]
+        self.settings.jobname_prefix = f"{start}-{self.mark}"
 
 
-def mark_finished(workflow: Any, outputs: Any) -> None:
-    """Tell Snakemake that a job which it last saw starting has ended well."""
-    if workflow.persistence.external_jobids(SimpleNamespace(output=outputs)):
-        for output in outputs:
-            workflow.persistence.cleanup_metadata(output)
+class GenericCluster:
+    """Each unfinished job has a file with its id, for the profile's status command to ask about."""
+
+    def __init__(self, workflow: Any, results: Path) -> None:
+        self.workflow, self.notes = workflow, results / ledger.FOLDER / "submitted"
+
+    def _is_unfinished(self, job_id: str) -> bool:
+        command = f"{self.workflow.executor_settings.status_cmd} {shlex.quote(job_id)}"
+        return subprocess.run(command, shell=True, stdout=subprocess.PIPE, text=True).stdout.strip() == "running"
+
+    def unfinished_jobs(self) -> list[str]:
+        ids = {note: note.read_text(encoding="utf-8") for note in self.notes.glob("[!.]*")}
+        unfinished = set(filter(self._is_unfinished, set(ids.values())))
+        for note, job_id in ids.items():
+            if job_id not in unfinished:
+                note.unlink(missing_ok=True)
+        return sorted(unfinished)
+
+    def track_new_jobs(self) -> None:
+        persistence = self.workflow.persistence
+        started, finished = persistence.started, persistence.finished
+
+        def note_of(job: Any) -> Path:
+            return self.notes / digest_of(list(map(str, job.output)))
+
+        def note_start(job: Any, external_jobid: str | None = None) -> None:
+            if external_jobid:
+                write_text(note_of(job), external_jobid)
+            started(job, external_jobid)
+
+        async def note_end(job: Any) -> None:
+            await finished(job)
+            note_of(job).unlink(missing_ok=True)
+
+        persistence.started, persistence.finished = note_start, note_end
 
 
-def allow_reattaching(workflow: Any) -> None:
-    """`rerun-incomplete` has done its work once the jobs are chosen. Left on, it would submit running jobs again."""
-    workflow.dag_settings.force_incomplete = False
+def cluster_of(workflow: Any, results: Path) -> Cluster | None:
+    """The cluster that this run submits to, if it can be asked about its jobs."""
+    executor = workflow.executor_plugin and workflow.executor_plugin.name
+    if executor == "slurm":
+        return Slurm(workflow, results)
+    if executor == "cluster-generic" and workflow.executor_settings.status_cmd:
+        return GenericCluster(workflow, results)
+    return None
+
+
+def wait_for_earlier_jobs(cluster: Cluster) -> None:
+    if job_ids := cluster.unfinished_jobs():
+        print(f"Waiting for the jobs that an earlier run submitted: {' '.join(job_ids)}", file=sys.stderr, flush=True)
+        while cluster.unfinished_jobs():
+            time.sleep(SECONDS_BETWEEN_CHECKS)
