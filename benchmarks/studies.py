@@ -25,7 +25,8 @@ import mergelab
 from mergelab.studies.fairness.settings import STANDARD_WEIGHTS
 from mergelab.studies.window.morphology.segmenting import segment_dictionary
 from mergelab.studies.window.settings import MorfessorSettings
-from mergelab.studies.window.tokens import window_at, window_frequencies
+from mergelab.studies.window.tokens import replayed_frequencies, replayed_window, window_at, window_frequencies
+from mergelab.trainers.bpe.replay import Replay
 from mergelab.trainers.bpe.training import train_aligned
 
 LANGUAGES = ["bn", "hi", "te", "mr"]
@@ -70,6 +71,10 @@ def window() -> None:
     files = [vocabulary.to_json() for vocabulary in (counterfactual.truncated(50_256), counterfactual)]
 
     def ours() -> Any:
+        replay = Replay(dictionary, counterfactual)
+        return replayed_frequencies(replay, replayed_window(replay, 50_256, 5000))
+
+    def imported() -> Any:
         return window_frequencies(counterfactual, dictionary, window_at(counterfactual, dictionary, 50_256, 5000))
 
     def encoding_twice() -> Timing:
@@ -77,7 +82,11 @@ def window() -> None:
         loaded = [tokenizers.Tokenizer.from_str(file).compile() for file in files]
         return in_process(lambda: [tokenizer.encode_batch(words) for tokenizer in loaded])
 
-    contenders = {"mergelab": partial(in_process, ours), "tokenizers 1.x, encoding only": encoding_twice}
+    contenders = {
+        "mergelab": partial(in_process, ours),
+        "mergelab, as for an imported pair": partial(in_process, imported),
+        "tokenizers 1.x, encoding only": encoding_twice,
+    }
     compare(f"Both sides of a window over {len(dictionary):,} types", contenders)
 
 

@@ -18,9 +18,18 @@ from mergelab.studies.window.counterfactual import is_prefix, load_imported, pre
 from mergelab.studies.window.encoding import EncodedCounts
 from mergelab.studies.window.findings import Frequencies, WindowMeasures
 from mergelab.studies.window.morphology.scoring import Gold, boundary_scores
-from mergelab.studies.window.tokens import Window, token_bytes, unproducible, window_at, window_frequencies
+from mergelab.studies.window.tokens import (
+    Window,
+    replayed_frequencies,
+    replayed_window,
+    token_bytes,
+    unproducible,
+    window_at,
+    window_frequencies,
+)
 from mergelab.studies.window.verdict import judge_window
 from mergelab.tokenizer.tokenizer import Tokenizer
+from mergelab.trainers.bpe.replay import Replay
 
 
 def frequency_summary(frequencies: np.ndarray) -> Frequencies:
@@ -106,8 +115,13 @@ def measure_window(
         prefix(counterfactual.bpe, cutoff), counterfactual.pre_tokenizer, counterfactual.normalization
     )
     impossible = unproducible(counterfactual, cutoff, half_width) if is_imported else None
-    window = window_at(counterfactual, counted.cut_as(model), cutoff, half_width, impossible, other_model)
-    frequencies = window_frequencies(counterfactual, counted.cut_as(counterfactual), window)
+    if is_imported or other_model:
+        window = window_at(counterfactual, counted.cut_as(model), cutoff, half_width, impossible, other_model)
+        frequencies = window_frequencies(counterfactual, counted.cut_as(counterfactual), window)
+    else:
+        replay = Replay(counted.cut_as(counterfactual), counterfactual)
+        window = replayed_window(replay, cutoff, half_width)
+        frequencies = replayed_frequencies(replay, window)
     save_tokenizer(model, model_file.parent)
     _write_table(table, grid_name, counterfactual, window, frequencies)
 

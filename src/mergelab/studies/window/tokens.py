@@ -13,6 +13,7 @@ from mergelab.studies.window.encoding import EncodedCounts
 from mergelab.tokenizer.models import NO_PART
 from mergelab.tokenizer.tokenizer import Tokenizer
 from mergelab.tokenizer.word_encoding import own_parts
+from mergelab.trainers.bpe.replay import Replay
 from mergelab.trainers.bpe.state import NONE
 
 KEPT, IS_A_PART, UNPRODUCIBLE = "", "part of a merge in the window", "no text produces it"
@@ -134,3 +135,17 @@ def window_frequencies(counterfactual: Tokenizer, counts: WordCounts, window: Wi
     """Observed tokens' counts under the model tokenizer, and oov tokens' under the whole counterfactual."""
     under_counterfactual = EncodedCounts(counterfactual.bpe, counts).occurrences(window.ids)
     return np.where(window.observed, window.occurrences, under_counterfactual)
+
+
+def replayed_window(replay: Replay, cutoff: int, half_width: int) -> Window:
+    """`window_at` for a counterfactual that was trained here. One replay serves all cutoffs, in rising order."""
+    window = window_at(replay.vocabulary, None, cutoff, half_width)
+    replay.advance(cutoff)
+    counts, adjacencies = replay.token_counts()[window.ids], replay.adjacencies()[window.ids]
+    return window._replace(occurrences=np.where(window.observed, counts, adjacencies))
+
+
+def replayed_frequencies(replay: Replay, window: Window) -> np.ndarray:
+    """`window_frequencies`, from the rest of the replay that gave the window."""
+    replay.advance(len(replay.vocabulary))
+    return np.where(window.observed, window.occurrences, replay.token_counts()[window.ids])

@@ -7,7 +7,7 @@ import numpy as np
 from mergelab.counting.word_counts import WordCounts
 from mergelab.studies.window.findings import NOT_HELD_OUT, VerdictWithCutoffs, WindowVerdict
 from mergelab.studies.window.regression import common_slope_jump
-from mergelab.studies.window.tokens import IN_MODEL, NOT_IN_MODEL, Window, first_merged, window_at
+from mergelab.studies.window.tokens import IN_MODEL, NOT_IN_MODEL, Window, first_merged, replayed_window, window_at
 from mergelab.tokenizer.tokenizer import Tokenizer
 from mergelab.trainers.bpe.replay import Replay
 
@@ -81,10 +81,7 @@ def _other_windows(
         if replay is None:
             yield window_at(counterfactual, heldout, cutoff, width, impossible)
         else:
-            replay.advance(cutoff)
-            other = window_at(counterfactual, None, cutoff, width)
-            occurrences = np.where(other.observed, replay.token_counts()[other.ids], replay.adjacencies()[other.ids])
-            yield other._replace(occurrences=occurrences)
+            yield replayed_window(replay, cutoff, width)
 
 
 def judge_window(
