@@ -18,6 +18,7 @@ rule all:
 
 
 include: "workflow/rules/corpus.smk"
+include: "workflow/rules/heldout.smk"
 include: "workflow/rules/counting.smk"
 include: "workflow/rules/outside_tokenizers.smk"
 include: "workflow/rules/language_models.smk"

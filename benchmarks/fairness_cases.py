@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 from harness import DATA, ROOT, SCRATCH
 
 from mergelab.corpus.downloads import fetch
-from mergelab.corpus.preparing import prepare_corpus
+from mergelab.corpus.preparing import prepare_shard
+from mergelab.corpus.shards import source_parts
 from mergelab.corpus.splitting import split_corpus
 from mergelab.corpus.store import PARTS
 from mergelab.files import write_json, write_json_lines
@@ -88,7 +89,8 @@ def _corpus(case: str) -> Any:
     config = _config(case)
     sources = config.context.corpora[config.fairness.corpus]
     downloads = {source.download.sha256: fetch(source.download) for source in sources if source.download}
-    prepare_corpus(case, sources, downloads, FOLDER / case / "corpus.parquet", FOLDER / case / "summary.json")
+    (FOLDER / case).mkdir(parents=True, exist_ok=True)
+    prepare_shard(source_parts(sources), downloads, FOLDER / case / "corpus.parquet")
     return config.fairness
 
 

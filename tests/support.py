@@ -10,6 +10,9 @@ from pathlib import Path
 
 import yaml
 
+from mergelab.corpus.preparing import add_listings, prepare_shard, write_summary
+from mergelab.corpus.shards import source_parts
+
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("MERGELAB_DATA", ROOT.parent / "shared" / "data"))
 PEERS = Path(os.environ.get("MERGELAB_PEERS", ROOT / ".venv-peers")) / "bin" / "python"
@@ -92,6 +95,12 @@ def write_articles(folder, languages=("en", "hi"), topics=10, lines=20):
         for topic in range(topics):
             (folder / "articles" / f"{lang}__t{topic}.txt").write_text(made_up_text(lang, topic, lines))
     return [{"path": "articles/{lang}__{topic}.txt"}]
+
+
+def prepare_corpus(sources, downloads, folder):
+    """Read sources into `folder`, as the one shard `corpus.parquet` and its `summary.json`."""
+    listing = prepare_shard(source_parts(sources), downloads, folder / "corpus.parquet")
+    write_summary(add_listings("text", [listing], "."), folder / "summary.json")
 
 
 def write_japanese(folder):

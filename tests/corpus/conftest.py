@@ -1,6 +1,6 @@
 import pytest
+from support import prepare_corpus
 
-from mergelab.corpus.preparing import prepare_corpus
 from mergelab.corpus.settings import Source
 from mergelab.corpus.store import Corpus
 
@@ -15,7 +15,7 @@ def prepare(tmp_path, monkeypatch):
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_bytes(contents.encode() if isinstance(contents, str) else contents)
         sources = [Source(**{"path": next(iter(files), ""), **source})]
-        prepare_corpus("text", sources, downloads or {}, tmp_path / "corpus.parquet", tmp_path / "summary.json")
+        prepare_corpus(sources, downloads or {}, tmp_path)
         return Corpus(tmp_path / "corpus.parquet")
 
     return prepare

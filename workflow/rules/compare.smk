@@ -23,7 +23,7 @@ include: "functions/compare.smk"
 
 rule write_test_text:
     input:
-        listing=study.corpus(compare.corpus),
+        listing=study.heldout(compare.corpus, compare.split),
         split=compare_split,
     output:
         result=study.path("compare/test/index.json"),

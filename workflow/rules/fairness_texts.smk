@@ -4,14 +4,22 @@ COUNTING_SHARD_MB = 1024
 # The design of each way to cut the text. Unless the config names one, `balanced` has a pattern of its own.
 fairness_cuts = {"design": fairness.design or "metaspace", "spaces": None}
 balanced_cuts = "design" if fairness.design else "spaces"
+fairness_pieces = study.pieces[fairness.corpus]
+# Each piece counts its documents' middles, and only their edges are joined. A text that is measured is needed whole.
+joins_edges = study.is_in_pieces(fairness.corpus) and "train" not in fairness.blocks.values()
 
 
 include: "functions/fairness_texts.smk"
 
 
+if joins_edges:
+
+    include: "fairness_pieces.smk"
+
+
 rule join_fairness_text:
     input:
-        corpus=lambda wildcards: study.corpus(fairness.source_of(wildcards.text).corpus),
+        corpus=corpus_to_join,
         split=lambda wildcards: study.split(*fairness.source_of(wildcards.text)),
     output:
         result=fairness_text("{text,[a-z]+}"),
@@ -58,7 +66,7 @@ rule count_fairness_shard:
 
 rule add_fairness_shards:
     input:
-        shards=lambda wildcards: shard_counts(wildcards.text, wildcards.cuts),
+        shards=lambda wildcards: partial_counts(wildcards.text, wildcards.cuts),
     output:
         result=study.path("fairness/texts/{text}/{cuts}/all/units.json"),
     log:

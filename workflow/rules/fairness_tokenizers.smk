@@ -10,6 +10,8 @@ FITTING = {"mem_mb": 1000, "mem_per_mb": 2, "minutes": 10, "size_mb": lambda wil
 balanced_inputs = {
     "corpus": study.corpus(fairness.corpus),
     "split": study.split(fairness.corpus, fairness.split),
+    "heldout": study.heldout(fairness.corpus, fairness.split),
+    "line_hashes": study.line_hashes(fairness.corpus, fairness.split),
     "training": fairness_counts("train", balanced_cuts),
 }
 

@@ -13,10 +13,37 @@ wildcard_constraints:
     model_folder=one_of(planned.models),
 
 
-rule encode_text:
+rule encode_piece:
     input:
         tokenizer=lambda wildcards: planned.tokenizer(text_plan(wildcards)),
-        corpus=lambda wildcards: study.corpus(text_plan(wildcards).corpus),
+        shard=lambda wildcards: text_piece(wildcards).shard,
+        split=lambda wildcards: study.split_if_any(text_plan(wildcards).corpus, text_plan(wildcards).split),
+    output:
+        index=study.path("{text_folder}/pieces/{piece}/index.json"),
+    log:
+        study.log("encode_piece/{text_folder}/{piece}"),
+    benchmark:
+        study.benchmark("encode_piece/{text_folder}/{piece}")
+    conda:
+        study.environment
+    threads: 2
+    resources:
+        **study.resources(mem_mb=1500, mem_per_mb=0, size_mb=lambda wildcards: text_piece(wildcards).size_mb),
+    params:
+        job=study.job(
+            "lm.corpus_encoding:encode_piece",
+            share=lambda wildcards: text_piece(wildcards).share,
+            languages=lambda wildcards: text_plan(wildcards).languages,
+            documents=lambda wildcards: text_plan(wildcards).documents,
+        ),
+    script:
+        "../../scripts/run_job.py"
+
+
+rule encode_text:
+    input:
+        unpack(text_to_encode),
+        tokenizer=lambda wildcards: planned.tokenizer(text_plan(wildcards)),
         split=lambda wildcards: study.split(text_plan(wildcards).corpus, text_plan(wildcards).split),
     output:
         index=study.path("{text_folder}/{part}/index.json"),
@@ -30,7 +57,9 @@ rule encode_text:
         study.environment
     threads: 4
     resources:
-        **study.resources(mem_mb=1500, mem_per_mb=0),
+        **study.resources(
+            mem_mb=1500, mem_per_mb=0, minutes_per_gb=3, size_mb=lambda wildcards: study.text_mb(text_plan(wildcards).corpus)
+        ),
     params:
         job=study.job(
             "lm.corpus_encoding:encode_corpus",

@@ -1,12 +1,13 @@
 """A SentencePiece model, its exports, and a round-trip check on held-out text."""
 
 spm = study.config.sentencepiece
-spm_text = {"corpus": study.corpus(spm.corpus), "split": study.split(spm.corpus, spm.split)}
+spm_split = study.split(spm.corpus, spm.split)
 
 
 rule train_sentencepiece:
     input:
-        **spm_text,
+        corpus=study.corpus(spm.corpus),
+        split=spm_split,
     output:
         **{name: study.path(f"sentencepiece/{file}") for name, file in spm.files.items()},
         result=study.path("sentencepiece/training.json"),
@@ -27,7 +28,8 @@ rule train_sentencepiece:
 
 rule check_sentencepiece:
     input:
-        **spm_text,
+        corpus=study.heldout(spm.corpus, spm.split),
+        split=spm_split,
         overlap=study.overlap(spm.corpus, spm.split) if spm.split else [],
         model=rules.train_sentencepiece.output.model,
         converted=rules.train_sentencepiece.output.get("json", []),

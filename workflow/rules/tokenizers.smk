@@ -10,6 +10,7 @@ include: "functions/tokenizers.smk"
 
 rule train_recipe:
     input:
+        unpack(balancing_inputs),
         counts=lambda wildcards: study.word_counts(recipe_of(wildcards).counting),
         corpus=lambda wildcards: study.corpus(recipe_of(wildcards).corpus),
         split=lambda wildcards: study.split(recipe_of(wildcards).corpus, recipe_of(wildcards).split),

@@ -5,12 +5,13 @@ a time, so neither step holds more than a few million lines.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
 from mergelab.corpus.arrays import single, to_numpy
-from mergelab.corpus.blocks import TextBlock
+from mergelab.corpus.blocks import TextBlock, block_of
 from mergelab.corpus.cleaning import has_text, split_lines
 from mergelab.corpus.hashing import hash_each
 from mergelab.corpus.rows import joined_rows
@@ -73,6 +74,20 @@ def hash_lines(corpus: Corpus, index: Path) -> LineHashes:
         with atomic(index.with_name(names[-1])) as partial:
             np.save(partial, np.ascontiguousarray(run[:, np.argsort(run[0], kind="stable")]))
     return LineHashes(languages=list(languages), runs=names, lines=lines)
+
+
+def in_training_text(lines: Sequence[bytes], indexes: Sequence[Path], languages: Sequence[str]) -> set[bytes]:
+    """Those of `lines` that the training text has in one of the `languages`, going by its hashes."""
+    hashes, is_found = hash_each(block_of(list(lines))), np.zeros(len(lines), bool)
+    wanted = {lang.lower() for lang in languages}
+    for index in indexes:
+        piece = LineHashes.read(index)
+        is_wanted = np.array([lang.lower() in wanted and part == "train" for lang in piece.languages for part in PARTS])
+        for name in piece.runs:
+            run, described = np.load(index.with_name(name))
+            trained = run[is_wanted[described >> 32]]
+            is_found |= np.searchsorted(trained, hashes, "right") > np.searchsorted(trained, hashes)
+    return set(compress(lines, is_found))
 
 
 def _in_range(path: Path, number: int, ranges: int) -> np.ndarray:

@@ -13,7 +13,7 @@ from mergelab.corpus.documents import Skipped
 from mergelab.corpus.opening import open_file
 from mergelab.corpus.patterns import Match, match_paths, nothing_matches, printable
 from mergelab.corpus.settings import Source
-from mergelab.corpus.shards import ShardPart, source_parts
+from mergelab.corpus.shards import ShardPart
 from mergelab.corpus.sources import read_source
 from mergelab.corpus.writing import write_shard
 from mergelab.errors import InputError
@@ -65,7 +65,7 @@ def prepare_shard(parts: Sequence[ShardPart], downloads: Mapping[str, PathLike],
                     inputs.append({"file": source.download.package or source.path, "sha256": source.download.sha256})
                 else:
                     inputs.extend({"file": printable(file.name), "sha256": sha256_of(file.path)} for file in files)
-                if source.topics and part.ends_source:
+                if source.topics and part.lists_topics:
                     inputs.append({"file": Path(source.topics.path).name, "sha256": sha256_of(source.topics.path)})
                 yield from read_source(dict.fromkeys(files, UNKNOWN_LANGUAGE), source.reading, skipped, part.prefix)
 
@@ -102,11 +102,3 @@ def add_listings(name: str, listings: Sequence[CorpusListing], folder: str) -> C
 def write_summary(listing: CorpusListing, summary: PathLike) -> None:
     """What the findings say of a corpus, which does not depend on its shards."""
     write_json(summary, listing.model_dump(exclude={"shards"}))
-
-
-def prepare_corpus(
-    name: str, sources: Sequence[Source], downloads: Mapping[str, PathLike], corpus: PathLike, summary: PathLike
-) -> None:
-    """A whole corpus as one parquet file, outside the pipeline."""
-    listing = prepare_shard(source_parts(sources), downloads, Path(corpus))
-    write_summary(add_listings(name, [listing], "."), summary)

@@ -1,7 +1,6 @@
 """A table of a shard's rows, as text. A long document takes several rows, all but the first marked `continues`."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -23,10 +22,15 @@ def joined_rows(table: pa.Table) -> TextBlock:
     return TextBlock(data, text.offsets + np.concatenate([[0], np.cumsum(starts_document)]))
 
 
-def runs_of(table: pa.Table, *labels: str) -> Iterator[tuple[Any, ...]]:
-    """The first row, the end and the `labels` of each run of rows in which those are the same."""
-    columns = [single(table[label]).dictionary_encode() for label in labels]
-    changes = np.logical_or.reduce([np.diff(to_numpy(column.indices), prepend=-1) != 0 for column in columns])
-    starts = np.flatnonzero(changes)
-    values = (column.take(to_arrow(starts)).dictionary_decode().to_pylist() for column in columns)
-    return zip(starts.tolist(), [*starts[1:].tolist(), len(table)], *values, strict=True)
+def run_bounds(table: pa.Table, *labels: str) -> np.ndarray:
+    """The first row of each run of rows in which the `labels` are the same, and then the end of the table."""
+    codes = (to_numpy(single(table[label]).dictionary_encode().indices) for label in labels)
+    changes = np.logical_or.reduce([np.diff(column, prepend=-1) != 0 for column in codes])
+    return np.append(np.flatnonzero(changes), len(table))
+
+
+def runs_of(table: pa.Table, label: str) -> Iterator[tuple[int, int, str]]:
+    """The first row, the end and the `label` of each run."""
+    bounds = run_bounds(table, label)
+    values = table[label].take(to_arrow(bounds[:-1])).cast(pa.large_string()).to_pylist()
+    return zip(bounds[:-1].tolist(), bounds[1:].tolist(), values, strict=True)

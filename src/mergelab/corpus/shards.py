@@ -27,7 +27,7 @@ class ShardPart(NamedTuple):
     source: Source
     prefix: str  # of the topics that are named after their files
     files: list[Match]
-    ends_source: bool = True
+    lists_topics: bool  # whether it lists the source's file of topics among its inputs, as only the last part does
 
 
 class Shard(NamedTuple):
@@ -51,7 +51,8 @@ def source_parts(sources: Sequence[Source]) -> list[ShardPart]:
     for number, source in enumerate(sources, 1):
         files = [] if source.download else find_files(source.path, source.languages)
         prefix = f"{number}/" if len(sources) > 1 else ""
-        parts.append(ShardPart(source.model_copy(update={"credit": None}), prefix, files))  # a credit changes no text
+        uncredited = source.model_copy(update={"credit": None})  # a credit changes no text
+        parts.append(ShardPart(uncredited, prefix, files, bool(source.topics)))
     return parts
 
 
@@ -78,10 +79,10 @@ def plan_shards(sources: Sequence[Source]) -> dict[str, Shard]:
                 name = digest.hex()
             parts, total = shards.get(name, Shard([], 0))
             if not parts or parts[-1].source is not whole.source:
-                parts.append(whole._replace(files=[], ends_source=False))
+                parts.append(whole._replace(files=[], lists_topics=False))
             parts[-1].files.append(file)
             if file is whole.files[-1]:
-                parts[-1] = parts[-1]._replace(ends_source=True)
+                parts[-1] = parts[-1]._replace(lists_topics=whole.lists_topics)
             shards[name] = Shard(parts, total + size)
             if size >= LARGE_FILE_BYTES or int.from_bytes(digest) % SHARD_BYTES < size + BYTES_FOR_OPENING:
                 name = None

@@ -34,10 +34,13 @@ class SplitFile:
 
     def of_row_group(self, shard: Path, file: pq.ParquetFile, group: int) -> tuple[np.ndarray, np.ndarray]:
         """The part and the rank of each row in a row group of the open `shard`."""
-        if "first_groups" not in self.note:
+        if "part" in file.schema.names:  # an excerpt
+            table = file.read_row_group(group, SCHEMA.names, use_threads=False)
+        elif "first_groups" in self.note:
+            with pq.ParquetFile(pa.OSFile(self.path), metadata=self.metadata, pre_buffer=False) as split:
+                table = split.read_row_group(self.note["first_groups"][shard.name] + group, use_threads=False)
+        else:
             return self._by_hash(file.read_row_group(group, ["topic"], use_threads=False)["topic"])
-        with pq.ParquetFile(pa.OSFile(self.path), metadata=self.metadata, pre_buffer=False) as split:
-            table = split.read_row_group(self.note["first_groups"][shard.name] + group, use_threads=False)
         return to_numpy(table["part"]), to_numpy(table["rank"])
 
     def _by_hash(self, topics: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:

@@ -18,7 +18,7 @@ import pyarrow.parquet as pq
 
 from mergelab.corpus.arrays import single, strings_of, to_arrow, to_block, to_numpy
 from mergelab.corpus.blocks import TextBlock, TextStream
-from mergelab.corpus.rows import joined_rows, rows_as_block, runs_of
+from mergelab.corpus.rows import joined_rows, rows_as_block, run_bounds, runs_of
 from mergelab.corpus.split_file import PARTS, SplitFile
 from mergelab.corpus.text import lines_by_block
 from mergelab.files import PathLike, read_json
@@ -188,9 +188,8 @@ class Corpus:
 
     def topics(self) -> list[str]:
         """The selected topics, in split order."""
-        names = {
-            topic: rank
-            for table in self.tables(["topic", "rank"])
-            for *_, topic, rank in runs_of(table, "topic", "rank")
-        }
-        return sorted(names, key=names.__getitem__)
+        runs = [table.take(to_arrow(run_bounds(table, "topic")[:-1])) for table in self.tables(["topic", "rank"])]
+        if not runs:
+            return []
+        table = pa.concat_tables(runs)
+        return table["topic"].take(to_arrow(np.argsort(to_numpy(table["rank"]), kind="stable"))).unique().to_pylist()

@@ -15,9 +15,10 @@ from mergelab.progress import with_progress
 
 ROW_GROUP_BYTES = 4 << 20
 ROW_GROUP_TABLES = 1 << 11  # a small table file is a table of its own, which takes a kilobyte or two
+PARQUET_OPTIONS = {"use_dictionary": ["lang", "topic"], "write_statistics": False}
 
 
-def _row_groups(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+def row_groups(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
     group: list[pa.Table] = []
     size = 0
     for table in filter(len, tables):
@@ -35,9 +36,11 @@ def write_shard(tables: Iterable[pa.Table], shard: PathLike, compression: str = 
     documents = 0
     sizes: Counter[str] = Counter()
     spellings: dict[str, str] = {}
-    options = {"compression": compression, "use_dictionary": ["lang", "topic"], "write_statistics": False}
-    with atomic(shard) as partial, pq.ParquetWriter(partial, SCHEMA, **options) as writer:
-        for table in with_progress(_row_groups(tables), "reading", lambda table: table.nbytes):
+    with (
+        atomic(shard) as partial,
+        pq.ParquetWriter(partial, SCHEMA, compression=compression, **PARQUET_OPTIONS) as writer,
+    ):
+        for table in with_progress(row_groups(tables), "reading", lambda table: table.nbytes):
             langs = single(table["lang"]).dictionary_encode()
             names = [spellings.setdefault(code.lower(), code) for code in langs.dictionary.to_pylist()]
             writer.write_table(table.set_column(0, "lang", strings_of(names).take(langs.indices)), len(table))

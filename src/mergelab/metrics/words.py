@@ -23,6 +23,20 @@ def whole_words(texts: Mapping[str, JoinedText]) -> Iterator[tuple[str, str]]:
         yield from ((lang, text.data[start:end].decode()) for start, end in text_windows(text.data))
 
 
+def distinct_words(texts: Iterable[tuple[str, str]], enough: int | None = None) -> dict[str, list[str]]:
+    """Each language's words of two or more characters, in order. `texts` gives languages with whole words of text.
+
+    A language that has `enough` of them is read no further.
+    """
+    found: defaultdict[str, dict[str, None]] = defaultdict(dict)
+    for lang, text in texts:
+        if not enough:
+            found[lang].update(dict.fromkeys(text.split()))
+        elif len(found[lang]) < enough:
+            found[lang].update(dict.fromkeys(word for word in text.split() if len(word) > 1))
+    return {lang: [word for word in words if len(word) > 1][:enough] for lang, words in found.items()}
+
+
 def choose_words(
     texts: Iterable[tuple[str, str]],
     languages: Sequence[str] | None = None,
@@ -30,16 +44,11 @@ def choose_words(
     sample_from: int = SAMPLE_FROM,
     seed: int = 0,
 ) -> dict[str, list[str]]:
-    """Each language's distinct words of two or more characters. `texts` gives languages with whole words of text.
+    """Each language's distinct words, or a sample of the first of them.
 
     Without `languages`, they are the standard ones, or the text's own if it has none of those.
     """
-    found: defaultdict[str, dict[str, None]] = defaultdict(dict)
-    for lang, text in texts:
-        if not sample:
-            found[lang].update(dict.fromkeys(text.split()))
-        elif len(found[lang]) < sample_from:
-            found[lang].update(dict.fromkeys(word for word in text.split() if len(word) > 1))
+    found = distinct_words(texts, sample_from if sample else None)
     is_standard = not found.keys().isdisjoint(STANDARD_LANGUAGES)
     languages = languages or (STANDARD_LANGUAGES if is_standard else list(found))
     languages = [spelled_as(lang, found) for lang in languages]
@@ -47,7 +56,5 @@ def choose_words(
         raise InputError(
             f"the text to measure has none of the languages {listing(languages)}. Check them, and the split."
         )
-    words = {lang: [word for word in found[lang] if len(word) > 1] for lang in languages}
-    if sample:
-        return {lang: drawn(every[:sample_from], sample, seed) for lang, every in words.items()}
-    return words
+    words = {lang: found.get(lang, []) for lang in languages}
+    return {lang: drawn(every, sample, seed) for lang, every in words.items()} if sample else words

@@ -125,6 +125,20 @@ class CorpusPaths:
         """For a job on a piece. Under `split: none` it needs no file, and so does not depend on the other pieces."""
         return [self.split(corpus, split)] if split else []
 
+    def is_in_pieces(self, corpus: str) -> bool:
+        return len(self.pieces[corpus]) > 1
+
+    def heldout(self, corpus: str, split: SplitSettings | None) -> str:
+        """In place of `corpus`, for a job that reads only validation or test text: the quickest file that has it."""
+        if split and self.is_in_pieces(corpus):
+            return f"{self._split_folder(corpus, split)}/heldout.json"
+        return self.corpus(corpus)
+
+    def line_hashes(self, corpus: str, split: SplitSettings | None) -> list[str]:
+        """The files that `overlap.in_training_text` opens. There are none where nothing is held out."""
+        folder = self._split_folder(corpus, split)
+        return [f"{folder}/lines/{piece}.json" for piece in self.pieces[corpus]] if split else []
+
     def overlap(self, corpus: str, split: SplitSettings | None) -> str:
         """JSON: how much held-out text the training text repeats."""
         return f"{self._split_folder(corpus, split)}/overlap.json"

@@ -1,7 +1,8 @@
-"""The jobs that read a corpus into shards, split it, and measure its held-out overlap."""
+"""The jobs that read a corpus into shards, split it, copy its held-out text and hash its lines."""
 
 from pathlib import Path
 
+from mergelab.corpus.excerpts import heldout_rows, write_excerpt
 from mergelab.corpus.overlap import LineHashes, hash_lines
 from mergelab.corpus.preparing import CorpusListing, add_listings, prepare_shard, write_summary
 from mergelab.corpus.shards import ShardPart
@@ -22,6 +23,10 @@ def list_shards(corpus: str, shards: list[Path], summary: Path) -> CorpusListing
 
 def split_topics(corpus: str, listing: Path, settings: SplitSettings | None, split: Path) -> None:
     split_corpus(corpus, listing, split, settings)
+
+
+def copy_heldout(shard: Path, share: tuple[int, int], split: Path, excerpt: Path) -> None:
+    write_excerpt(heldout_rows(Corpus(shard, split, share=share)), excerpt)
 
 
 def hash_piece(shard: Path, share: tuple[int, int], split: Path, result: Path) -> LineHashes:

@@ -7,12 +7,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import made_up_text
 
+from mergelab.corpus.blocks import block_of
 from mergelab.corpus.joined import JoinedText
 from mergelab.counting.checks import streams_of_texts
 from mergelab.counting.counter import count_words
 from mergelab.counting.patterns import DESIGNS
+from mergelab.counting.pre_tokenizer import PreTokenizer
 from mergelab.files import write_json
 from mergelab.studies.fairness import texts
+from mergelab.studies.fairness.edges import edges_of, middles_of
 from mergelab.studies.fairness.examples import choose_example
 from mergelab.studies.fairness.findings import Entry, Findings, SweepEntry
 from mergelab.studies.fairness.names import ENTRY_KEYS, STUDY_KEYS
@@ -49,6 +52,28 @@ def test_shards_add_up_to_the_whole_text(tmp_path, monkeypatch, design, pieces, 
         units += counted.units[0]
     whole = count_words(streams_of_texts([text]), counted.counts[0].pre_tokenizer, normalization)
     assert (total, units) == (whole.to_counts(), len(reference.UNIT.findall(text)))
+
+
+@pytest.mark.parametrize("design", [*DESIGNS, None])
+@given(st.lists(st.lists(st.sampled_from(PIECES), min_size=1, max_size=20), min_size=1, max_size=5), st.booleans())
+@settings(max_examples=25)
+def test_middles_and_joined_edges_add_up_to_the_joined_text(design, pieces, normalizes):
+    documents = ["".join(each) for each in pieces]
+    pre_tokenizer = PreTokenizer.named(design) if design else PreTokenizer.from_pattern(texts.BEFORE_SPACES)
+    block = block_of([document.encode() for document in documents])
+    middles, edges = ([text.decode() for text in part(block).texts()] for part in (middles_of, edges_of))
+    apart, whole = [*filter(None, middles), "\n".join(edges)], ["\n".join(documents)]
+    counts = [
+        count_words(streams_of_texts(each), pre_tokenizer, "NFKC" if normalizes else None) for each in (apart, whole)
+    ]
+    assert counts[0].to_counts() == counts[1].to_counts()
+    assert sum(map(len, map(reference.UNIT.findall, apart))) == len(reference.UNIT.findall(whole[0]))
+
+
+def test_the_middle_lies_between_the_first_and_the_last_space_after_a_word():
+    block = block_of([text.encode() for text in ("The cat sat down.", "- यह भी सही है", "日本語。", "a b", " ")])
+    assert [text.decode() for text in middles_of(block).texts()] == [" cat sat", " भी सही", "", "", ""]
+    assert [text.decode() for text in edges_of(block).texts()] == ["The down.", "- यह है", "日本語。", "a b", " "]
 
 
 def test_a_sweep_folder_spells_its_weights_unless_they_are_too_many():

@@ -1,8 +1,8 @@
 import random
 
 import pytest
+from support import prepare_corpus
 
-from mergelab.corpus.preparing import prepare_corpus
 from mergelab.corpus.settings import Source
 from mergelab.corpus.splitting import split_corpus
 from mergelab.corpus.store import Corpus
@@ -28,9 +28,9 @@ def corpus_of(folder, line_of=line, split=None):
         for number in range(10)
     ]
     write_json_lines(folder / "text.jsonl", rows)
-    prepare_corpus("text", [Source(path=str(folder / "text.jsonl"))], {}, folder / "c.parquet", folder / "summary.json")
-    split_corpus("text", folder / "c.parquet", folder / "split.parquet", split or SplitSettings())
-    return Corpus(folder / "c.parquet", folder / "split.parquet")
+    prepare_corpus([Source(path=str(folder / "text.jsonl"))], {}, folder)
+    split_corpus("text", folder / "corpus.parquet", folder / "split.parquet", split or SplitSettings())
+    return Corpus(folder / "corpus.parquet", folder / "split.parquet")
 
 
 def places(lines):

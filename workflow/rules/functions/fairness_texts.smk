@@ -5,6 +5,17 @@ def fairness_mb(text):
     return study.text_mb(fairness.source_of(text).corpus)
 
 
+def fairness_piece_mb(wildcards):
+    return fairness_pieces[wildcards.piece].size_mb
+
+
+def corpus_to_join(wildcards):
+    source = fairness.source_of(wildcards.text)
+    if wildcards.text != "train":
+        return study.heldout(*source)
+    return rules.list_edges.output.result if joins_edges else study.corpus(source.corpus)
+
+
 def fairness_shards(text):
     return study.config.shards or 1 + int(fairness_mb(text) // COUNTING_SHARD_MB)
 
@@ -13,12 +24,16 @@ def fairness_text(text):
     return study.path(f"fairness/texts/{text}/index.json")
 
 
-def shard_counts(text, cuts):
+def partial_counts(text, cuts):
+    """The word counts that add up to a text's."""
     shards = fairness_shards(text)
-    return [study.path(f"fairness/texts/{text}/{cuts}/shard{i}of{shards}/units.json") for i in range(shards)]
+    folders = [f"shard{shard}of{shards}" for shard in range(shards)]
+    if text == "train" and joins_edges:
+        folders += [f"middles/{piece}" for piece in fairness_pieces]
+    return [study.path(f"fairness/texts/{text}/{cuts}/{folder}/units.json") for folder in folders]
 
 
 def fairness_counts(text, cuts="design"):
     """A single shard needs no adding up."""
-    shards = shard_counts(text, cuts)
-    return shards[0] if len(shards) == 1 else study.path(f"fairness/texts/{text}/{cuts}/all/units.json")
+    parts = partial_counts(text, cuts)
+    return parts[0] if len(parts) == 1 else study.path(f"fairness/texts/{text}/{cuts}/all/units.json")

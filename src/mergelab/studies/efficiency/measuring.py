@@ -1,20 +1,30 @@
-"""The efficiency study's one job."""
+"""The efficiency study's jobs: one lists the words of each piece of the corpus, and one measures them all."""
 
 from pathlib import Path
 
 from mergelab.corpus.store import Corpus
 from mergelab.files import read_json
+from mergelab.languages import spelled_as
 from mergelab.metrics.efficiency import efficiency_table
-from mergelab.metrics.words import choose_words
+from mergelab.metrics.words import choose_words, distinct_words
 from mergelab.studies.efficiency.findings import Findings, MeasuredTable
 from mergelab.studies.efficiency.origins import Training, origins_of
 from mergelab.studies.efficiency.settings import EfficiencySettings
 from mergelab.tokenizer.loading import load_tokenizer
 
 
+def list_words(
+    shard: Path, share: tuple[int, int], split: Path | None, part: str, languages: list[str] | None, enough: int | None
+) -> dict[str, str]:
+    """Each language's distinct words, with spaces between them."""
+    text = Corpus(shard, split, part if split else None, languages, share)
+    lines = ((lang, b"\n".join(batch).decode()) for lang, batch in text.line_batches())
+    return {lang: " ".join(words) for lang, words in distinct_words(lines, enough).items()}
+
+
 def measure_efficiency(
     corpus: Path,
-    split: Path | None,
+    pieces: list[Path],
     overlap: Path | None,
     tokenizers: list[Path],
     training_corpora: list[Path],
@@ -23,9 +33,9 @@ def measure_efficiency(
     on_training_text: list[str],
 ) -> Findings:
     """`trainings` is by the tokenizers' names."""
-    text = Corpus(corpus, split, settings.part if split else None, settings.languages)
-    lines = ((lang, b"\n".join(batch).decode()) for lang, batch in text.line_batches())
-    words = choose_words(lines, settings.languages, settings.sample, settings.sample_from, settings.seed)
+    spellings = settings.languages or Corpus(corpus).spellings
+    listed = ((spelled_as(lang, spellings), words) for piece in pieces for lang, words in read_json(piece).items())
+    words = choose_words(listed, settings.languages, settings.sample, settings.sample_from, settings.seed)
     origins = origins_of(trainings, [lang for lang in words if words[lang]], training_corpora)
     tables = {}
     for (name, training), path in zip(trainings.items(), tokenizers, strict=True):

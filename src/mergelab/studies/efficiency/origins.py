@@ -60,9 +60,7 @@ def origins_of(
     """`corpora` has the files of the `training_corpora`."""
     from mergelab.corpus.store import Corpus
 
-    languages_in = dict(
-        zip(training_corpora(trainings), (Corpus(file).present_languages() for file in corpora), strict=True)
-    )
+    languages_in = dict(zip(training_corpora(trainings), (Corpus(file).spellings for file in corpora), strict=True))
     origins = {}
     for name, training in trainings.items():
         trained = training.languages + [lang for corpus in training.whole_corpora for lang in languages_in[corpus]]

@@ -42,6 +42,8 @@ def with_alphabet(text: TrainingText, validation: ValidationText, options: Train
 def train_both(
     corpus: Path,
     split: Path,
+    heldout: Path,
+    line_hashes: list[Path],
     training: Path,
     tokenizer: Path,
     fit: Path,
@@ -51,7 +53,8 @@ def train_both(
 ) -> Balance:
     """Write `balanced`, and the plain fit that it is set against."""
     counted = Counted.load(training)
-    text, validation = TrainingText(counted.counts), unseen_validation(Corpus(corpus, split), counted.languages)
+    text = TrainingText(counted.counts)
+    validation = unseen_validation(Corpus(corpus, split), counted.languages, heldout, line_hashes)
     options = with_alphabet(text, validation, options)
     balanced = train_balanced("bpe", text, validation, options)
     for trained, compared, file, record in (
@@ -70,11 +73,20 @@ def train_both(
 
 
 def refitted_curve(
-    corpus: Path, split: Path, training: Path, tokenizer: Path, measured: Path, block: str, options: TrainingOptions
+    corpus: Path,
+    split: Path,
+    heldout: Path,
+    line_hashes: list[Path],
+    training: Path,
+    tokenizer: Path,
+    measured: Path,
+    block: str,
+    options: TrainingOptions,
 ) -> Curve:
     """Fertility by size, from a search at each size. Cutting one fit short would leave the languages unbalanced."""
     counted, largest = Counted.load(training), load_tokenizer(tokenizer)
-    text, validation = TrainingText(counted.counts), unseen_validation(Corpus(corpus, split), counted.languages)
+    text = TrainingText(counted.counts)
+    validation = unseen_validation(Corpus(corpus, split), counted.languages, heldout, line_hashes)
     alphabet_size = len(largest) - len(largest.merge_strings())
     tokenizers = []
     for size in (len(largest) // divisor for divisor in SMALLER_BY):

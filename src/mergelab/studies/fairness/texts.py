@@ -1,9 +1,10 @@
 """The fairness study's texts. A language's text is one string: its documents in split order, joined by newlines.
 
 A prepared text is a folder, known by its index file. So are its word counts, known by the file of their units.
+A training text that is only counted, from a corpus in several pieces, holds just its documents' edges: see edges.py.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from mmap import mmap
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from mergelab.corpus.blocks import BLOCK_BYTES, TextBlock, block_of
+from mergelab.corpus.blocks import BLOCK_BYTES, TextBlock, TextStream, block_of
 from mergelab.corpus.joined import JoinedText, read_joined, write_joined
 from mergelab.corpus.store import Corpus
 from mergelab.counting.counter import count_words
@@ -20,6 +21,7 @@ from mergelab.counting.units import count_units
 from mergelab.counting.word_counts import WordCounts, add_saved
 from mergelab.files import read_json
 from mergelab.records import Record
+from mergelab.studies.fairness.word_ends import next_word_end
 
 # Cuts before each space, as metaspace does, but adds and replaces nothing. Indentation stays in one piece.
 BEFORE_SPACES = r" ?[^ ]+| +(?![^ ])"
@@ -74,14 +76,6 @@ def common_names(topics: Sequence[list[str]]) -> Sequence[list[str]]:
     return [topics[0]] * len(topics) if are_all_distinct and len(set(map(len, topics))) == 1 else topics
 
 
-def _next_word(data: bytes | mmap, position: int) -> int:
-    """The next space after a letter or digit. Every design cuts there, so the two sides can be counted apart."""
-    space = data.find(b" ", position)
-    while space >= 0 and not data[max(space - 4, 0) : space].decode(errors="ignore")[-1:].isalnum():
-        space = data.find(b" ", space + 1)
-    return space if space >= 0 else len(data)
-
-
 def _blocks(data: bytes | mmap, start: int, end: int) -> Iterator[TextBlock]:
     """`data[start:end]` as one document."""
     position = start
@@ -93,19 +87,26 @@ def _blocks(data: bytes | mmap, start: int, end: int) -> Iterator[TextBlock]:
         position = cut
 
 
+def save_counts(
+    texts: Mapping[str, Sequence[TextStream]], design: str | None, normalization: str | None, result: Path, threads: int
+) -> None:
+    """Save each language's word counts beside `result`. No design means BEFORE_SPACES."""
+    pre_tokenizer = PreTokenizer.named(design) if design else PreTokenizer.from_pattern(BEFORE_SPACES)
+    for lang, streams in texts.items():
+        count_words(streams, pre_tokenizer, normalization, threads).save(_counts_path(result, lang))
+
+
 def count_shard(
     index: Path, result: Path, shard: int, shards: int, design: str | None, normalization: str | None, threads: int
 ) -> dict[str, int]:
-    """Count one of `shards` stretches of each language's text, and return its units. No design means BEFORE_SPACES."""
-    pre_tokenizer = PreTokenizer.named(design) if design else PreTokenizer.from_pattern(BEFORE_SPACES)
-    units = {}
-    for lang, text in read_text(index).items():
-        data = text.data
-        start = _next_word(data, len(data) * shard // shards) if shard else 0
-        end = _next_word(data, len(data) * (shard + 1) // shards)
-        counts = count_words([partial(_blocks, data, start, end)], pre_tokenizer, normalization, threads)
-        counts.save(_counts_path(result, lang))
+    """Count one of `shards` stretches of each language's text."""
+    stretches, units = {}, {}
+    for lang, (data, *_) in read_text(index).items():
+        start = next_word_end(data, len(data) * shard // shards) if shard else 0
+        end = next_word_end(data, len(data) * (shard + 1) // shards)
+        stretches[lang] = [partial(_blocks, data, start, end)]
         units[lang] = count_units(memoryview(data)[start:end])
+    save_counts(stretches, design, normalization, result, threads)
     return units
 
 

@@ -1,6 +1,6 @@
 """The jobs that train a recipe's tokenizer, and gather the section's findings."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -25,11 +25,14 @@ def train_recipe(
     options: TrainingOptions,
     tokenizer: Path,
     threads: int,
+    heldout: Path | None = None,
+    line_hashes: Sequence[Path] = (),
 ) -> MadeByRecipe:
     by_language, text = load_word_counts(counts), Corpus(corpus, split)
     streams = language_streams(text.select("train", list(by_language))) if METHODS[method].reads_text else {}
     options = replace(options, threads=threads)
-    trained = train_languages(method, by_language, streams, weights, options, partial(unseen_validation, text))
+    validation = partial(unseen_validation, text, heldout=heldout, line_hashes=line_hashes)
+    trained = train_languages(method, by_language, streams, weights, options, validation)
     trained.tokenizer.save(tokenizer.parent)
     return MadeByRecipe(
         method=method,

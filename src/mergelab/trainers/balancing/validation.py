@@ -8,8 +8,10 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, compress, groupby
 from math import ceil
 from operator import itemgetter
+from pathlib import Path
 from typing import Literal, NamedTuple
 
+from mergelab.corpus.overlap import in_training_text
 from mergelab.corpus.store import Corpus
 from mergelab.corpus.text import lines_by_block
 from mergelab.errors import InputError
@@ -61,12 +63,13 @@ def _sample(corpus: Corpus, languages: Sequence[str]) -> tuple[dict[str, list[by
     return sample, same_shape and are_translations(list(sample.values()))
 
 
-def _without_training_lines(text: ValidationText, training: Corpus) -> ValidationText:
+def _without_training_lines(text: ValidationText, training: Corpus, line_hashes: Sequence[Path] = ()) -> ValidationText:
     """On parallel text a line goes in every language if it goes in one, so that all still say the same."""
     wanted = {line for lines in text.lines.values() for line in lines}
-    seen: set[bytes] = set()
-    for batch in training.line_batches():
-        seen |= wanted.intersection(batch.lines)
+    if line_hashes:
+        seen = in_training_text(list(wanted), line_hashes, list(text.lines))
+    else:
+        seen = {line for batch in training.line_batches() for line in wanted.intersection(batch.lines)}
     is_new = {lang: [line not in seen for line in lines] for lang, lines in text.lines.items()}
     if text.is_parallel:
         is_new_in_all = list(map(all, zip(*is_new.values(), strict=True)))
@@ -79,12 +82,18 @@ def unseen_lines(heldout: Corpus, training: Corpus, languages: Sequence[str]) ->
     return _without_training_lines(ValidationText(*_sample(heldout.select(None, languages), languages)), training)
 
 
-def unseen_validation(corpus: Corpus, languages: Sequence[str]) -> ValidationText:
-    """A sample of the new lines in a split corpus's validation topics. Without such topics, of its training text."""
+def unseen_validation(
+    corpus: Corpus, languages: Sequence[str], heldout: Path | None = None, line_hashes: Sequence[Path] = ()
+) -> ValidationText:
+    """A sample of the new lines in a split corpus's validation topics. Without such topics, of its training text.
+
+    The pipeline gives its `heldout` excerpt and its `line_hashes`, so that no training text need be read.
+    """
     training = corpus.select("train", languages)
-    sample, is_parallel = _sample(corpus.select("validation", languages), languages) if corpus.split else ({}, False)
+    validation = Corpus(heldout or corpus.path, corpus.split, "validation", languages)
+    sample, is_parallel = _sample(validation, languages) if corpus.split else ({}, False)
     if any(sample.values()):
-        text = _without_training_lines(ValidationText(sample, is_parallel), training)
+        text = _without_training_lines(ValidationText(sample, is_parallel), training, line_hashes)
     else:
         text = ValidationText(*_sample(training, languages), part="train")
     for lang, lines in text.lines.items():
