@@ -3,6 +3,7 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import pyarrow as pa
@@ -14,7 +15,7 @@ from harness import SCRATCH, THREADS, compare, in_process, run_chosen
 import mergelab
 from mergelab.files import atomic
 
-SHARDS = 8
+SHARDS = 4 * THREADS
 LINES_IN_A_DOCUMENT = 8
 SUFFIXES = ("parquet", "jsonl.gz", "jsonl.zst")
 VOCAB_SIZE = 32_000
@@ -31,13 +32,14 @@ def _write_shard(documents: list[str], path: Path) -> None:
 
 
 def _shards(plain: Path, suffix: str) -> list[Path]:
-    paths = [SCRATCH / f"{plain.stem}-{number}.{suffix}" for number in range(SHARDS)]
+    paths = [SCRATCH / f"{plain.stem}-{number}of{SHARDS}.{suffix}" for number in range(SHARDS)]
     if not paths[-1].is_file():
         lines = plain.read_text().split("\n")
         starts = range(0, len(lines), LINES_IN_A_DOCUMENT)
         documents = ["\n".join(lines[start : start + LINES_IN_A_DOCUMENT]) for start in starts]
-        for number, path in enumerate(paths):
-            _write_shard(documents[len(documents) * number // SHARDS : len(documents) * (number + 1) // SHARDS], path)
+        bounds = (len(documents) * number // SHARDS for number in range(SHARDS + 1))
+        with ThreadPoolExecutor(THREADS) as pool:
+            list(pool.map(_write_shard, (documents[start:end] for start, end in pairwise(bounds)), paths))
     return paths
 
 
@@ -68,7 +70,7 @@ def _compare_formats(plain: Path) -> None:
 
 
 def english() -> None:
-    _compare_formats(texts.grown_english(200))
+    _compare_formats(texts.grown_english(100 * THREADS))
 
 
 def indic() -> None:

@@ -19,7 +19,7 @@ from mergelab.corpus.blocks import TextBlock
 from mergelab.corpus.columns import Column, Rows, cell_text, field_names, find_path, gathered, no_column, not_text
 from mergelab.corpus.opening import OpenFile
 from mergelab.corpus.scanning import count_newlines
-from mergelab.corpus.text import LINE_END, chunks, refuse_wide_encodings
+from mergelab.corpus.text import LINE_END, RANGE_BLOCKS, chunks, refuse_wide_encodings
 from mergelab.errors import InputError
 
 Record = dict[str, Any]
@@ -129,7 +129,7 @@ def _line_place(file: OpenFile, first_line: int, index: int) -> str:
 def jsonl_rows(file: OpenFile, columns: Sequence[Column]) -> Iterator[Rows]:
     reader = _RecordReader(file, columns, file.at_line)
     line = 1
-    for chunk in chunks(file, LINE_END):
+    for chunk in chunks(file, LINE_END, RANGE_BLOCKS):
         count = count_newlines(np.frombuffer(chunk, np.uint8)) + (not chunk.endswith(b"\n"))
         if blocks := _read_by_arrow(chunk, count, columns):
             reader.unseen = []

@@ -13,7 +13,7 @@ from mergelab.files import PathLike
 from mergelab.limits import MAX_LINE_BYTES
 
 BLOCK_BYTES = 1 << 20
-RANGE_BLOCKS = 3  # read at once from a range of bytes: with many threads, each call costs a wait for the GIL
+RANGE_BLOCKS = 3  # read at once from a range of bytes or JSON lines: each call costs a wait for the GIL
 WINDOW_BYTES = 1 << 12
 # A chunk ends where one of these matches ends: never inside a character, nor between `\r` and `\n`.
 LINE_END = re.compile(rb"[\n\r](?:(?<=\n)|(?=[^\n]))")
@@ -71,8 +71,8 @@ def _keep_freed_memory() -> None:
     bytes(12 * BLOCK_BYTES)
 
 
-def chunks(file: OpenFile, cut: re.Pattern[bytes]) -> Iterator[bytes]:
-    """About a block at a time. Reading, and joining a mebibyte or more, both release the GIL."""
+def chunks(file: OpenFile, cut: re.Pattern[bytes], blocks: int = 1) -> Iterator[bytes]:
+    """About so many `blocks` at a time. Reading, and joining a mebibyte or more, both release the GIL."""
     refuse_wide_encodings(file)
     _keep_freed_memory()
     if file.end is not None:
@@ -81,7 +81,7 @@ def chunks(file: OpenFile, cut: re.Pattern[bytes]) -> Iterator[bytes]:
             yield chunk if start else chunk.removeprefix(codecs.BOM_UTF8)
         return
     carried = b""
-    while body := file.stream.read(BLOCK_BYTES):
+    while body := file.stream.read(blocks * BLOCK_BYTES):
         tail, past = _read_to_cut(file.stream, cut, file.place)
         yield b"".join([carried, body, tail])
         carried = past
