@@ -159,7 +159,7 @@ def test_windows_and_shards_add_up_to_the_whole(samples, monkeypatch, name, sepa
     monkeypatch.setattr(windows, "WINDOW_BYTES", 1000)
     monkeypatch.setattr(windows, "LEAD_IN_BYTES", 150)
     assert len(list(windows.signed_passages(text.data))) > 8
-    added, *others = (count_encoding(tokenizer, text, shard, 3) for shard in range(3))
+    added, *others = (count_encoding(tokenizer, text, shard, 3, threads=shard + 1) for shard in range(3))
     for other in others:
         added.add(other)
     assert added.token_counts.tolist() == whole.token_counts.tolist()

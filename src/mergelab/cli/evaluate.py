@@ -4,6 +4,7 @@ import click
 
 from mergelab.cli.reading import reading_options
 from mergelab.corpus.options import Reading
+from mergelab.process import tune_process
 
 
 def _codes(context: click.Context, option: click.Parameter, value: str | None) -> list[str]:
@@ -19,6 +20,7 @@ def _codes(context: click.Context, option: click.Parameter, value: str | None) -
 @click.option("--reference", help="The language to set parallel text against. By default en, or else the first.")
 @click.option("--sample", type=click.IntRange(1), help="Give tokens a word for this many of the first 5,000 words.")
 @click.option("--seed", type=click.IntRange(0), default=0, help="Seed of the intervals, sample and examples.")
+@click.option("--threads", type=click.IntRange(1), help="By default, all cores.")
 @click.option("--json", "as_json", is_flag=True, help="Print unrounded figures, as findings.json has them.")
 @reading_options
 def evaluate(
@@ -30,6 +32,7 @@ def evaluate(
     reference: str | None,
     sample: int | None,
     seed: int,
+    threads: int | None,
     as_json: bool,
     reading: Reading,
 ) -> None:
@@ -39,8 +42,10 @@ def evaluate(
     a file, a folder, a pattern such as 'pages/{lang}__{topic}.txt', or - for standard input. Text whose language
     nothing gives goes by the name of its file or pattern.
     """
+    tune_process(threads)
     from mergelab.cli.printing import as_text
     from mergelab.metrics.evaluating import evaluate_files
 
-    evaluation = evaluate_files([tokenizer, *against], files, reading, train, languages, reference, sample, seed)
+    tokenizers = [tokenizer, *against]
+    evaluation = evaluate_files(tokenizers, files, reading, train, languages, reference, sample, seed, threads)
     click.echo(evaluation.to_json() if as_json else as_text(evaluation))

@@ -1,8 +1,9 @@
 """Running kernels on several cores. They release Python's global lock, so threads will do."""
 
 import os
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from numbers import Integral
 from threading import Lock
@@ -11,6 +12,7 @@ from typing import Generic, TypeVar
 from mergelab.errors import InputError
 
 Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 def thread_count(threads: int | None) -> int:
@@ -29,6 +31,19 @@ def run_on_threads(work: Callable[[int], None], threads: int) -> None:
         work(0)
         for helper in helpers:
             helper.result()
+
+
+def map_in_order(
+    pool: Executor, function: Callable[[Item], Result], items: Iterable[Item], most_waiting: int
+) -> Iterator[Result]:
+    """Unlike `pool.map`, this takes items only as fast as results are taken, so memory stays bounded."""
+    waiting: deque[Future[Result]] = deque()
+    for item in items:
+        waiting.append(pool.submit(function, item))
+        if len(waiting) == most_waiting:
+            yield waiting.popleft().result()
+    while waiting:
+        yield waiting.popleft().result()
 
 
 class SharedIterators(Generic[Item]):

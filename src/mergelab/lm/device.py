@@ -12,7 +12,7 @@ from typing import Any
 import jax
 
 from mergelab.errors import InputError
-from mergelab.lm.ordered import Piece, Result, map_in_order
+from mergelab.kernels.threads import Item, Result, map_in_order
 
 AMPERE = 8.0  # the first compute capability with bfloat16
 
@@ -45,7 +45,7 @@ class Device:
     def compile(self, function: Callable[..., Any], **options: Any) -> Any:
         return jax.jit(function, compiler_options=None if self.is_cpu else self._flags, **options)
 
-    def map(self, function: Callable[[Piece], Result], pieces: Iterable[Piece]) -> Iterator[Result]:
+    def map(self, function: Callable[[Item], Result], pieces: Iterable[Item]) -> Iterator[Result]:
         """The results in order. Only a few wait in memory at a time."""
         if self._threads == 1:
             return map(function, pieces)

@@ -16,7 +16,7 @@ import numpy as np
 
 from mergelab.corpus.blocks import TextBlock, TextStream
 from mergelab.errors import InputError
-from mergelab.lm.ordered import map_in_order
+from mergelab.kernels.threads import map_in_order
 from mergelab.lm.shard_writing import EncodedBatch, write_shards
 from mergelab.lm.tokens import ARRAYS, INDEX, IdLayout, ShardIndex, array_path
 from mergelab.tokenizer.tokenizer import Tokenizer

@@ -85,10 +85,11 @@ def assess(
     training: Sequence[TextStream] | None,
     reference: str | None,
     seed: int,
+    threads: int = 1,
 ) -> Assessed:
     """In one process. `training` is the bigram model's text."""
     bigram = None if training is None else _bigram(tokenizer, training, texts)
-    return assess_counts(tokenizer, texts, count_languages(tokenizer, texts), bigram, reference, seed)
+    return assess_counts(tokenizer, texts, count_languages(tokenizer, texts, threads), bigram, reference, seed)
 
 
 def not_given_back(assessed: Mapping[str, Assessed]) -> list[str]:

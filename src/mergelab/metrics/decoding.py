@@ -1,15 +1,13 @@
-"""Kernels over an encoding. The libraries' own decoders take several times as long as encoding, and give no offsets."""
+"""Kernels over an encoding: its text, its tokens' counts, and where its boundaries fall."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from mergelab.kernels.calling import kernel
-from mergelab.kernels.instructions import load_eight, store_eight
 from mergelab.metrics.graphemes import grapheme_properties, inside_cluster
+from mergelab.tokenizer.decoding import join_surfaces
 from mergelab.tokenizer.encoders import Encodings, TokenTable
-
-SLACK = 16  # kernels write and read this far past the end of a decoded text
 
 
 class Decoded(NamedTuple):
@@ -30,28 +28,10 @@ def _count(ids: np.ndarray, counts: np.ndarray) -> None:
         counts[np.uint64(token)] += 1
 
 
-@kernel
-def _decode(encodings: Encodings, table: TokenTable, text: np.ndarray, offsets: np.ndarray) -> None:
-    position = 0
-    for number in range(len(offsets) - 1):
-        for token in encodings.ids[encodings.offsets[number] : encodings.offsets[number + 1]]:
-            start = table.offsets[np.uint64(token)]
-            length = table.offsets[np.uint64(token + 1)] - start
-            store_eight(text, position, load_eight(table.surfaces, start))
-            store_eight(text, position + 8, load_eight(table.surfaces, start + 8))
-            for i in range(16, length, 8):
-                store_eight(text, position + i, load_eight(table.surfaces, start + i))
-            position += length
-        offsets[number + 1] = position
-
-
 def decode(encodings: Encodings, table: TokenTable) -> Decoded:
     counts = np.zeros(len(table.kinds), np.int64)
     _count(encodings.ids, counts)
-    text = np.zeros(counts @ np.diff(table.offsets) + SLACK, np.uint8)
-    offsets = np.zeros_like(encodings.offsets)
-    _decode(encodings, table, text, offsets)
-    return Decoded(text, offsets, counts)
+    return Decoded(*join_surfaces(encodings, table), counts)
 
 
 @kernel

@@ -1,5 +1,6 @@
 """Encoding a language's text, a window at a time, and counting all that the metrics need."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -7,10 +8,11 @@ import numpy as np
 from mergelab.corpus.joined import JoinedText
 from mergelab.counting.units import units_by_span
 from mergelab.kernels.calling import kernel
+from mergelab.kernels.threads import map_in_order
 from mergelab.metrics.counts import EncodingCounts
 from mergelab.metrics.decoding import Decoded, decode, walk_boundaries
 from mergelab.metrics.fidelity import character_counts
-from mergelab.metrics.windows import signed_passages
+from mergelab.metrics.windows import Passage, signed_passages
 from mergelab.tokenizer.encoders import Encodings
 from mergelab.tokenizer.tokenizer import Tokenizer
 
@@ -101,14 +103,22 @@ def _count_passage(tokenizer: Tokenizer, passage: bytes, topics: list[str], star
     )
 
 
-def count_encoding(tokenizer: Tokenizer, text: JoinedText, shard: int = 0, shards: int = 1) -> EncodingCounts:
+def count_encoding(
+    tokenizer: Tokenizer, text: JoinedText, shard: int = 0, shards: int = 1, threads: int = 1
+) -> EncodingCounts:
     """The counts of the text encoded as one string, or one shard's part of them."""
     total = EncodingCounts.empty(text.topics, tokenizer.table.kinds)
     topic_starts = np.array(text.starts[:-1])
-    for start, end, sign in signed_passages(text.data, shard, shards):
+
+    def count(passage: Passage) -> tuple[EncodingCounts, int, int]:
+        start, end, sign = passage
         first, last = np.searchsorted(topic_starts, [start, end], side="right") - 1
         starts = np.maximum(topic_starts[first : last + 1] - start, 0)
-        total.add(_count_passage(tokenizer, text.data[start:end], text.topics[first : last + 1], starts), sign, first)
+        return _count_passage(tokenizer, text.data[start:end], text.topics[first : last + 1], starts), sign, first
+
+    with ThreadPoolExecutor(threads) as pool:
+        for counted in map_in_order(pool, count, signed_passages(text.data, shard, shards), 4 * threads):
+            total.add(*counted)
     if shard == 0 and text.document_starts is not None:  # the newlines that join documents are ours, and no loss
         total.decoded_characters["\n"] += len(text.document_starts) - 2
     return total

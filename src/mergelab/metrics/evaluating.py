@@ -15,6 +15,7 @@ from mergelab.corpus.reading import text_streams
 from mergelab.corpus.texts import read_texts
 from mergelab.errors import InputError, listing
 from mergelab.files import PathLike
+from mergelab.kernels.threads import thread_count
 from mergelab.languages import spelled_as
 from mergelab.metrics.assessing import Assessment, Comparisons, assess, compare_assessed
 from mergelab.metrics.efficiency import EfficiencyTable, efficiency_table
@@ -97,14 +98,18 @@ def evaluate_files(
     reference: str | None,
     sample: int | None,
     seed: int,
+    threads: int | None,
 ) -> Evaluation:
+    threads = thread_count(threads)
     opened = _opened(tokenizers)
     training = _training_streams(train, files, reading) if train else None
     texts = read_texts(files, reading)
     languages = [spelled_as(lang, texts) for lang in languages or texts]
     texts = _in_languages(texts, languages, reading)
     reference = reference_language(list(texts), reference)
-    assessed = {name: assess(tokenizer, texts, training, reference, seed) for name, tokenizer in opened.items()}
+    assessed = {
+        name: assess(tokenizer, texts, training, reference, seed, threads) for name, tokenizer in opened.items()
+    }
     words = choose_words(whole_words(texts), languages, sample, seed=seed)
     return Evaluation(
         tokenizers={name: each.figures for name, each in assessed.items()},
@@ -123,6 +128,7 @@ def evaluate(
     reference: str | None = None,
     sample: int | None = None,
     seed: int = 0,
+    threads: int | None = None,
     **reading: Any,
 ) -> Evaluation:
     """Measure a tokenizer on files, and set it against others.
@@ -137,5 +143,5 @@ def evaluate(
     others = against if isinstance(against, Iterable) and not isinstance(against, str) else [against]
     codes = [languages] if isinstance(languages, str) else list(map(str, languages or ()))
     return evaluate_files(
-        [tokenizer, *others], files, Reading.from_keywords(reading), train, codes, reference, sample, seed
+        [tokenizer, *others], files, Reading.from_keywords(reading), train, codes, reference, sample, seed, threads
     )

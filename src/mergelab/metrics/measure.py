@@ -108,8 +108,10 @@ def summarise(counts: Mapping[str, EncodingCounts], reference: str | None = None
     )
 
 
-def count_languages(tokenizer: Tokenizer, texts: Mapping[str, JoinedText]) -> dict[str, EncodingCounts]:
-    return {lang: count_encoding(tokenizer, text) for lang, text in texts.items()}
+def count_languages(
+    tokenizer: Tokenizer, texts: Mapping[str, JoinedText], threads: int = 1
+) -> dict[str, EncodingCounts]:
+    return {lang: count_encoding(tokenizer, text, threads=threads) for lang, text in texts.items()}
 
 
 def measure(

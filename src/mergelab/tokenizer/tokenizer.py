@@ -55,25 +55,42 @@ class Tokenizer(TokenizerParts):
 
     def decode(self, ids: Iterable[int]) -> str:
         """The text of some ids, special tokens included. Bytes that are no whole character become U+FFFD."""
-        text = b"".join(self.surfaces[number].surface for number in self._checked(ids))
+        from mergelab.tokenizer.decoding import join_surfaces
+
+        numbers = self._checked(ids)
+        padded, (_, end) = join_surfaces(Encodings(numbers, np.array([0, len(numbers)])), self.table)
+        text = padded[:end].tobytes()
         return (text.removeprefix(b" ") if self.adds_space else text).decode(errors="replace")
 
     def pieces(self, text: str) -> list[str]:
         """The text's tokens for people to read: `▁` is a space, and `\\xe0` a byte that is part of a character."""
-        tokens = (self.surfaces[number] for number in self.encode(text))
+        return list(map(self._readable.__getitem__, self.encode(text).tolist()))
+
+    @cached_property
+    def _readable(self) -> list[str]:
         return [
             "<unk>" if kind == UNKNOWN else surface.decode(errors="backslashreplace").replace(" ", "▁")
-            for surface, kind in tokens
+            for surface, kind in self.surfaces
         ]
 
-    def _checked(self, ids: Iterable[int]) -> list[int]:
+    def _checked(self, ids: Iterable[int]) -> np.ndarray:
         if not isinstance(ids, Iterable) or getattr(ids, "ndim", 1) == 0:
             raise InputError(f"the ids are {ids!r}. Give a list of them.")
-        numbers = ids.tolist() if isinstance(ids, np.ndarray) else list(ids)
-        for number in numbers:
-            if not isinstance(number, int | np.integer) or not 0 <= number < len(self) or not self.tokens[number]:
-                raise InputError(f"{number!r} is not the id of a token. The ids run from 0 to {len(self) - 1:,}.")
+        if not (isinstance(ids, np.ndarray) and ids.ndim == 1 and ids.dtype.kind in "iu"):
+            ids = list(ids)
+            for kind in set(map(type, ids)):
+                if not issubclass(kind, int | np.integer):
+                    raise self._not_an_id(next(number for number in ids if type(number) is kind))
+        numbers, kinds = np.asarray(ids), self.table.kinds
+        if (outside := (numbers < 0) | (numbers >= len(kinds))).any():
+            raise self._not_an_id(int(numbers[outside][0]))
+        numbers = np.ascontiguousarray(numbers, np.int64)
+        if (absent := kinds[numbers] == ABSENT).any():
+            raise self._not_an_id(int(numbers[absent][0]))
         return numbers
+
+    def _not_an_id(self, number: object) -> InputError:
+        return InputError(f"{number!r} is not the id of a token. The ids run from 0 to {len(self) - 1:,}.")
 
     @cached_property
     def table(self) -> TokenTable:
