@@ -16,6 +16,17 @@ def tokenizer():
     return train_bpe(counted("hug hug hug pug"), 260, special_tokens=SpecialTokens(eos="</s>"))
 
 
+@pytest.mark.parametrize("ids", [[1, -1], [260], np.array([2**63], np.uint64), [10**30], [1.0], np.array([[1]]), ["a"]])
+def test_decoding_refuses_what_is_no_id(tokenizer, ids):
+    with pytest.raises(InputError, match=r"is not the id of a token\. The ids run from 0 to 259"):
+        tokenizer.decode(ids)
+
+
+def test_decoding_takes_any_run_of_ids(tokenizer):
+    runs = [[], iter([257, np.uint16(258)]), np.array([257, 0, 258], np.uint16)[::2]]
+    assert list(map(tokenizer.decode, runs)) == ["", "hug hug", "hug hug"]
+
+
 def test_a_worked_example(tokenizer):
     assert tokenizer.merge_strings() == [("u", "g"), ("h", "ug"), ("Ġ", "hug")]
     assert tokenizer.pieces("hug mug é") == ["hug", "▁", "m", "ug", "▁", "\\xc3", "\\xa9"]
