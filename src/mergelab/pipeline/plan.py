@@ -72,13 +72,16 @@ class Plan(CorpusPaths):
 
     def resources(
         self,
-        mem_mb: Amount = 500,
+        mem_mb: Amount = 800,
         mem_per_mb: Amount = 4,
         minutes: Amount = 5,
         minutes_per_gb: Amount = 10,
         size_mb: Amount | None = None,
     ) -> dict[str, Callable[..., int]]:
-        """For `resources`: memory and time that follow `size_mb`, by default the inputs', and double on each retry."""
+        """For `resources`: memory and time that follow `size_mb`, by default the inputs', and double on each retry.
+
+        On a cluster, a job's memory must also hold the Snakemake that starts it: two of them under SLURM.
+        """
 
         def scaled(base: Amount, rate: Amount, unit_mb: int) -> Callable[..., int]:
             def request(wildcards: Any, input: Any, attempt: int) -> int:

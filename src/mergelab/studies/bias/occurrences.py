@@ -31,6 +31,11 @@ class Occurrences(NamedTuple):
         return of_tokens[self.first] + np.where(self.is_pair, of_tokens[self.first + self.is_pair], 0)
 
 
+def _is_among(values: np.ndarray, rising: np.ndarray) -> np.ndarray:
+    """`np.isin` would sort both again for each document."""
+    return np.searchsorted(rising, values, "right") > np.searchsorted(rising, values)
+
+
 class Finder:
     """A window, looked for in text that is encoded with the counterfactual's first `size` tokens."""
 
@@ -38,7 +43,7 @@ class Finder:
         self.window, self.tokenizer = cut_counterfactual(counterfactual, spec)
         self.size = spec.size
         ids, usable = self.window.ids, self.window.usable
-        self._whole = ids[usable & (ids < self.size)]
+        self._is_whole = np.isin(np.arange(self.size + 1), ids[usable & (ids < self.size)])  # by id, then SPECIAL
         split = usable & (ids >= self.size)
         keys = self._pair_keys(*self.window.parts[split].T)
         self._keys, self._made = np.sort(keys), ids[split][np.argsort(keys)]
@@ -65,9 +70,9 @@ class Finder:
             if start < end
         ]
         keys = self._pair_keys(tokens[:-1], tokens[1:])
-        pairs = np.flatnonzero(np.isin(keys, self._keys))
-        pairs = pairs[~np.isin(places[pairs + 1], np.concatenate([[0], *pretokens]))]
-        singles = np.flatnonzero(np.isin(tokens, self._whole))
+        pairs = np.flatnonzero(_is_among(keys, self._keys))
+        pairs = pairs[~_is_among(places[pairs + 1], np.concatenate([[0], *pretokens]))]
+        singles = np.flatnonzero(self._is_whole[tokens])
         ids = np.concatenate([tokens[singles], self._made[np.searchsorted(self._keys, keys[pairs])]])
         first = np.concatenate([singles, pairs])
         return Occurrences(ids, first, ids >= self.size, places[first]), int(places[-1])
