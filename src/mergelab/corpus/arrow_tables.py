@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import groupby
 from typing import Any
 
 import pyarrow as pa
@@ -80,6 +81,12 @@ def _rows_in_a_block(rows: int, size: int) -> int:
     return min(max(2 * BLOCK_BYTES * rows // max(size, 1), 1), MOST_ROWS_AT_ONCE)
 
 
+def _rows_at_once(metadata: pq.FileMetaData, group: int) -> int:
+    """Rounded up to a power of two."""
+    rows = _rows_in_a_block(metadata.row_group(group).num_rows, metadata.row_group(group).total_byte_size)
+    return 1 << (rows - 1).bit_length()
+
+
 def row_group_sizes(file: OpenFile) -> list[int]:
     """The decoded bytes of each row group of a parquet file on disk."""
     with _readable(file, "parquet"):
@@ -97,12 +104,12 @@ def parquet_rows(file: OpenFile, columns: Sequence[Column], groups: range | None
         names = list({".".join(path) for path in paths if path})
         groups = range(table.num_row_groups) if groups is None else groups
         row = 1 + sum(table.metadata.row_group(group).num_rows for group in range(groups.start))
-        for group in groups:
-            metadata = table.metadata.row_group(group)
-            at_once = _rows_in_a_block(metadata.num_rows, metadata.total_byte_size)
-            batches = table.iter_batches(at_once, [group], names, use_threads=False)
+        # Row groups whose rows are of like size are read together, as each small block would cost a wait for the GIL.
+        for at_once, alike in groupby(groups, partial(_rows_at_once, table.metadata)):
+            together = list(alike)
+            batches = table.iter_batches(at_once, together, names, use_threads=False)
             yield from _rows(batches, columns, paths, file.place, row)
-            row += metadata.num_rows
+            row += sum(table.metadata.row_group(group).num_rows for group in together)
 
 
 def _slices(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, cast
 
 from isal import igzip, isal_zlib
 
@@ -52,28 +52,34 @@ class OpenFile(NamedTuple):
         return f"{self.place}, line {line}"
 
 
-class _Resumed(io.RawIOBase):
-    """The `head` that was taken from a stream, and then the rest of it."""
+class _Resumed(io.BufferedIOBase):
+    """The `head` that was taken from a stream, and then the rest of it, which is passed on without a copy."""
 
-    def __init__(self, head: bytes, rest: Any) -> None:
+    def __init__(self, head: bytes, rest: IO[bytes]) -> None:
         self.head, self.rest = io.BytesIO(head), rest
 
     def readable(self) -> bool:
         return True
 
-    def readinto(self, buffer: Any) -> int:
-        return self.head.readinto(buffer) or self.rest.readinto(buffer)
+    def read(self, size: int | None = -1, /) -> bytes:
+        start = self.head.read(size)
+        return start + self.rest.read(-1 if size is None or size < 0 else size - len(start))
+
+    read1 = read
 
 
-class _LargeReads(io.BufferedReader):
+class _LargeReads(io.BufferedIOBase):
     """The zstd module asks for 8 KiB at a time, and would take the GIL back after each."""
 
+    def __init__(self, stream: IO[bytes]) -> None:
+        self.stream = stream
+
     def read(self, _size: int | None = -1, /) -> bytes:
-        return super().read(1 << 18)
+        return self.stream.read(1 << 20)
 
 
-def _open_zstd(stream: io.BufferedReader) -> zstd.ZstdFile:
-    return zstd.open(_LargeReads(stream.detach()), options=ANY_WINDOW)
+def _open_zstd(stream: IO[bytes]) -> zstd.ZstdFile:
+    return zstd.ZstdFile(_LargeReads(stream), options=ANY_WINDOW)
 
 
 DECOMPRESSORS: dict[re.Pattern[bytes], Callable[[Any], Any]] = {
@@ -88,9 +94,9 @@ def unpacked(place: str, stream: IO[bytes], path: str | None = None) -> OpenFile
     head = stream.read(HEAD_BYTES)
     for magic, decompress in DECOMPRESSORS.items():
         if magic.match(head):
-            return unpacked(place, decompress(io.BufferedReader(_Resumed(head, stream))))
+            return unpacked(place, decompress(_Resumed(head, stream)))
     head = head.removeprefix(codecs.BOM_UTF8)
-    return OpenFile(place, head, io.BufferedReader(_Resumed(head, stream)), path)
+    return OpenFile(place, head, cast(IO[bytes], _Resumed(head, stream)), path)
 
 
 def refuse_unread_format(name: str) -> None:
