@@ -2,6 +2,7 @@
 
 ime = study.config.ime
 ime_text = {"corpus": study.corpus(ime.corpus), "split": study.split(ime.corpus, ime.split)}
+ime_heldout = {**ime_text, "corpus": study.heldout(ime.corpus, ime.split)}
 ime_mb = study.text_mb(ime.corpus)
 (ime_model,) = ime.model_plans()
 
@@ -57,7 +58,7 @@ rule train_ime_tokenizer:
 
 rule draw_validation:
     input:
-        **ime_text,
+        **ime_heldout,
         tokenizer=rules.train_ime_tokenizer.output.model,
     output:
         result=study.path("ime/validation.json"),
@@ -111,7 +112,7 @@ rule evaluate_epoch:
 
 rule score_ime_test:
     input:
-        **ime_text,
+        **ime_heldout,
         record=study.path(ime_model.record),
         tokenizer=rules.train_ime_tokenizer.output.model,
         epochs=expand(rules.evaluate_epoch.output.result, epoch=range(1, ime.epochs + 1)),
