@@ -53,8 +53,11 @@ timeout 60 sh -c 'until sinfo --noheader 2> /dev/null | grep -qw idle; do sleep 
 
 for study in local cluster; do
     mergelab init "$study" > /dev/null
-    [ "${1:-}" = default ] || PYTHONPATH="$root/tests:${PYTHONPATH:-}" python -c \
-        "import pathlib, support; support.write_every_section(pathlib.Path('$study'))"
+    if [ "${1:-}" != default ]; then
+        PYTHONPATH="$root/tests:${PYTHONPATH:-}" python -c \
+            "import pathlib, support; support.write_every_section(pathlib.Path('$study'))"
+        echo "shards: 2" >> "$study/config.yaml"  # so that the rules for a corpus in pieces run too
+    fi
 done
 (cd local && snakemake --cores 2 --quiet all)
 cd cluster
