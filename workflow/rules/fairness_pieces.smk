@@ -45,7 +45,6 @@ rule copy_edges:
         job=study.job(
             "studies.fairness.edges:write_edges",
             share=lambda wildcards: fairness_pieces[wildcards.piece].share,
-            languages=fairness.languages,
         ),
     script:
         "../../scripts/run_job.py"

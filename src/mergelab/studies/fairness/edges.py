@@ -51,8 +51,9 @@ def _rows_of_edges(table: pa.Table) -> pa.Table:
     return table.filter(to_arrow(is_first)).set_column(table.column_names.index("text"), "text", edges)
 
 
-def write_edges(shard: Path, share: tuple[int, int], split: Path, languages: list[str], excerpt: Path) -> None:
-    tables = Corpus(shard, split, "train", languages, share).tables(excerpts.SCHEMA.names)
+def write_edges(shard: Path, share: tuple[int, int], split: Path, excerpt: Path) -> None:
+    """Of every language, so that the error for one that is missing can name the others."""
+    tables = Corpus(shard, split, "train", share=share).tables(excerpts.SCHEMA.names)
     excerpts.write_excerpt(map(_rows_of_edges, tables), excerpt)
 
 
