@@ -16,6 +16,7 @@ from mergelab.pipeline.loading import load_config
 from mergelab.pipeline.results import ResultsFolder
 from mergelab.tokenizer.specs import files_of
 
+SNAKEMAKE_MB = 350  # under SLURM, a job's memory also holds the two Snakemake processes that start it
 # A number, or a function of the wildcards that gives it.
 Amount = float | Callable[[Any], float]
 
@@ -72,28 +73,25 @@ class Plan(CorpusPaths):
 
     def resources(
         self,
-        mem_mb: Amount = 800,
+        mem_mb: Amount = 500,
         mem_per_mb: Amount = 4,
         minutes: Amount = 5,
         minutes_per_gb: Amount = 10,
         size_mb: Amount | None = None,
     ) -> dict[str, Callable[..., int]]:
-        """For `resources`: memory and time that follow `size_mb`, by default the inputs', and double on each retry.
+        """For `resources`: memory and time that follow `size_mb`, by default the inputs', and double on each retry."""
 
-        On a cluster, a job's memory must also hold the Snakemake that starts it: two of them under SLURM.
-        """
-
-        def scaled(base: Amount, rate: Amount, unit_mb: int) -> Callable[..., int]:
+        def scaled(base: Amount, rate: Amount, unit_mb: int, extra: int = 0) -> Callable[..., int]:
             def request(wildcards: Any, input: Any, attempt: int) -> int:
                 def value(amount: Amount) -> float:
                     return amount(wildcards) if callable(amount) else amount
 
                 size = input.size_mb if size_mb is None else value(size_mb)
-                return math.ceil(value(base) + value(rate) * size / unit_mb) * 2 ** (attempt - 1)
+                return math.ceil(extra + value(base) + value(rate) * size / unit_mb) * 2 ** (attempt - 1)
 
             return request
 
-        return {"mem_mb": scaled(mem_mb, mem_per_mb, 1), "runtime": scaled(minutes, minutes_per_gb, 1024)}
+        return {"mem_mb": scaled(mem_mb, mem_per_mb, 1, SNAKEMAKE_MB), "runtime": scaled(minutes, minutes_per_gb, 1024)}
 
     def size_beside_mb(self, index: str) -> float:
         """For `resources`: the size of the files in an index's folder. Snakemake asks again once they exist."""
