@@ -157,10 +157,12 @@ TRIALS = [
             "fairness",
             {"normalization": "NFD", "vocab_size": 450, "limit_alphabet": 10, "min_frequency": 40, "weights": [[3, 1]]},
         )
-        | under("fairness", {"select_on": "target", "tokenizers": ["submission"], "baselines": ["small"], "seed": 1})
+        | under("fairness", {"select_on": "target", "tokenizers": ["submission"], "baselines": ["small"]})
         | under("fairness.target", {"corpus": "other_pages", "languages": ["hi"]})
         | under("fairness.split", SPLIT),
     ),
+    # The seed draws the intervals, which need six test topics.
+    ({"fairness": {**TINY_FAIRNESS, "split": {"train": 2, "validation": 2}}}, FINDINGS, {"fairness.seed": 1}),
     ({"fairness": {**TINY_FAIRNESS, "tokenizers": ["parity_aware"]}}, FINDINGS, {"fairness.parity_cost": "tokens"}),
     (
         {"window": TINY_WINDOW},
