@@ -16,6 +16,7 @@ from mergelab.corpus.cleaning import has_text, split_lines
 from mergelab.corpus.hashing import hash_each
 from mergelab.corpus.rows import joined_rows
 from mergelab.corpus.scanning import NEWLINE
+from mergelab.corpus.searching import is_among
 from mergelab.corpus.store import PARTS, Corpus
 from mergelab.errors import InputError
 from mergelab.files import atomic
@@ -85,8 +86,7 @@ def in_training_text(lines: Sequence[bytes], indexes: Sequence[Path], languages:
         is_wanted = np.array([lang.lower() in wanted and part == "train" for lang in piece.languages for part in PARTS])
         for name in piece.runs:
             run, described = np.load(index.with_name(name))
-            trained = run[is_wanted[described >> 32]]
-            is_found |= np.searchsorted(trained, hashes, "right") > np.searchsorted(trained, hashes)
+            is_found |= is_among(hashes, run[is_wanted[described >> 32]])
     return set(compress(lines, is_found))
 
 
@@ -117,7 +117,7 @@ def compare_lines(indexes: Sequence[Path]) -> HeldoutOverlap:
             columns.append((hashes, language_places[languages] * len(PARTS) + parts, described & 0xFFFFFFFF))
         hashes, labels, sizes = map(np.concatenate, zip(*columns, strict=True))
         trained = np.sort(hashes[labels % len(PARTS) == PARTS.index("train")])
-        is_repeated = np.searchsorted(trained, hashes, "right") > np.searchsorted(trained, hashes)
+        is_repeated = is_among(hashes, trained)
         totals += [
             np.bincount(labels, each, totals.shape[1]) for each in (None, sizes, is_repeated, sizes * is_repeated)
         ]

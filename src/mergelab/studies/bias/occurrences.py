@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mergelab.corpus.searching import is_among
 from mergelab.studies.bias.counterfactual import cut_counterfactual
 from mergelab.studies.bias.outcomes import ScoredWindow, Scores
 from mergelab.studies.bias.window_spec import WindowSpec
@@ -29,11 +30,6 @@ class Occurrences(NamedTuple):
 
     def log_probs(self, of_tokens: np.ndarray) -> np.ndarray:
         return of_tokens[self.first] + np.where(self.is_pair, of_tokens[self.first + self.is_pair], 0)
-
-
-def _is_among(values: np.ndarray, rising: np.ndarray) -> np.ndarray:
-    """`np.isin` would sort both again for each document."""
-    return np.searchsorted(rising, values, "right") > np.searchsorted(rising, values)
 
 
 class Finder:
@@ -70,8 +66,8 @@ class Finder:
             if start < end
         ]
         keys = self._pair_keys(tokens[:-1], tokens[1:])
-        pairs = np.flatnonzero(_is_among(keys, self._keys))
-        pairs = pairs[~_is_among(places[pairs + 1], np.concatenate([[0], *pretokens]))]
+        pairs = np.flatnonzero(is_among(keys, self._keys))
+        pairs = pairs[~is_among(places[pairs + 1], np.concatenate([[0], *pretokens]))]
         singles = np.flatnonzero(self._is_whole[tokens])
         ids = np.concatenate([tokens[singles], self._made[np.searchsorted(self._keys, keys[pairs])]])
         first = np.concatenate([singles, pairs])
