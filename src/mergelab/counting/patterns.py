@@ -25,6 +25,7 @@ LLAMA3 = "|".join(
     ]
 )
 QWEN = LLAMA3.replace("{1,3}", "")
+QWEN35 = QWEN.replace(r"\p{L}+", r"[\p{L}\p{M}]+").replace(r"\s\p{L}", r"\s\p{L}\p{M}")
 MULTILINGUAL = LLAMA3.replace(r"\p{L}+", r"[\p{L}]+").replace(r"\p{L}", LETTERS_AND_MARKS)
 O200K = "|".join(
     [
@@ -49,6 +50,7 @@ DESIGNS = {
     "llama3": Design(LLAMA3),
     "o200k": Design(O200K),
     "qwen": Design(QWEN),
+    "qwen35": Design(QWEN35),
     "metaspace": Design(None, "characters"),
 }
 DEFAULT_DESIGN = "multilingual"
