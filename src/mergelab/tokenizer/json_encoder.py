@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from mergelab.tokenizer.encoders import (
     Encodings,
     Token,
     TokenTable,
+    concatenated,
     fallback_byte,
     table_of,
     with_partial_characters_marked,
@@ -29,10 +30,54 @@ from mergelab.tokenizer.parts import Json
 
 BYTE_TOKEN = re.compile(r"<0x[0-9A-F]{2}>")
 NOT_IN_TEXT = "\uffff"  # a noncharacter
+IS_VERSION_1 = not tokenizers.__version__.startswith("0.")
+AS_PLAIN_TEXT = {"add_special_tokens": False, "encode_special_tokens": True}
 
 
-def compiled(definition: Json) -> tokenizers.CompiledTokenizer:
-    return tokenizers.Tokenizer.from_str(json.dumps(definition, check_circular=False)).compile()
+class Library:
+    """A tokenizer.json in tokenizers 0.23 or 1.x, whichever is installed. Only this class tells the two apart.
+
+    It adds no special token, and reads the text of special tokens as plain text. Raises ValueError if the library
+    refuses the definition or a text.
+    """
+
+    def __init__(self, definition: Json) -> None:
+        with _errors_as_value_errors():
+            loaded: Any = tokenizers.Tokenizer.from_str(json.dumps(definition, check_circular=False))
+            if IS_VERSION_1:
+                loaded = loaded.compile()
+            else:
+                loaded.encode_special_tokens = True
+        self._loaded = loaded
+
+    def encode(self, text: str) -> np.ndarray:
+        """The ids, as int64."""
+        with _errors_as_value_errors():
+            if IS_VERSION_1:
+                return np.from_dlpack(self._loaded.encode(text, **AS_PLAIN_TEXT).ids_dlpack)
+            return np.array(self._loaded.encode(text, add_special_tokens=False).ids, np.int64)
+
+    def encode_each(self, texts: list[str]) -> Encodings:
+        with _errors_as_value_errors():
+            if not IS_VERSION_1:
+                encodings = self._loaded.encode_batch_fast(texts, add_special_tokens=False)
+                return concatenated([encoding.ids for encoding in encodings])
+            arrays = [np.from_dlpack(each.ids_dlpack) for each in self._loaded.encode_batch(texts, **AS_PLAIN_TEXT)]
+        return Encodings(np.concatenate([np.empty(0, np.int64), *arrays]), np.cumsum([0, *map(len, arrays)]))
+
+    def decode(self, ids: Sequence[int], skip_special_tokens: bool = False) -> str:
+        return self._loaded.decode(ids, skip_special_tokens)
+
+    def ids(self) -> dict[str, int]:
+        return self._loaded.get_vocab()
+
+
+@contextmanager
+def _errors_as_value_errors() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # 0.23 raises this very class
+        raise ValueError(str(error)) from None
 
 
 def for_plain_text(definition: Json) -> Json:
@@ -55,25 +100,24 @@ class JsonEncoder(Encoder):
 
     def __init__(self, definition: Json) -> None:
         self._definition = definition
-        self._compiled = compiled(for_plain_text(definition))
+        self._library = Library(for_plain_text(definition))
 
     def _encoded(self, encode: Callable[..., Any], text: str | list[str]) -> Any:
         try:
-            return encode(text, add_special_tokens=False, encode_special_tokens=True)
-        except (ValueError, TypeError) as error:
+            return encode(text)
+        except ValueError as error:
             raise InputError(
                 f"a tokenizer.json cannot encode this text: {error}. Check the text and its model."
             ) from None
 
     def encode(self, text: str) -> np.ndarray:
-        return np.from_dlpack(self._encoded(self._compiled.encode, text).ids_dlpack)
+        return self._encoded(self._library.encode, text)
 
     def encode_each(self, texts: list[str]) -> Encodings:
-        arrays = [np.from_dlpack(each.ids_dlpack) for each in self._encoded(self._compiled.encode_batch, texts)]
-        return Encodings(np.concatenate([np.empty(0, np.int64), *arrays]), np.cumsum([0, *map(len, arrays)]))
+        return self._encoded(self._library.encode_each, texts)
 
     def table(self) -> TokenTable:
-        model, ids = self._definition["model"], self._compiled.get_vocab()
+        model, ids = self._definition["model"], self._library.ids()
         unknown = model.get("unk_id", ids.get(model.get("unk_token")))
         added = {token["id"]: token for token in self._definition["added_tokens"]}
         byte_level, suffix = is_byte_level(self._definition), model.get("end_of_word_suffix") or "\0"
@@ -102,7 +146,7 @@ class JsonEncoder(Encoder):
         if letter is None or not self._definition.get("decoder"):
             prefix = self._definition["model"].get("continuing_subword_prefix") or ""
             return lambda token, _: token.removeprefix(prefix).replace("▁", " ")
-        decode = self._compiled.decode
-        head = len(decode([letter], False))
-        tail = len(decode([letter, letter], False)) - head
-        return lambda _, number: decode([letter, number, letter], False)[head:-tail]
+        decode = self._library.decode
+        head = len(decode([letter]))
+        tail = len(decode([letter, letter])) - head
+        return lambda _, number: decode([letter, number, letter])[head:-tail]

@@ -15,7 +15,7 @@ import numpy as np
 from mergelab.counting.spelling import BYTE_CHARACTERS, spell, unspell
 from mergelab.tokenizer.encoders import Encodings, concatenated
 from mergelab.tokenizer.formats.tokenizer_json_reading import flattened
-from mergelab.tokenizer.json_encoder import JsonEncoder, compiled, for_plain_text
+from mergelab.tokenizer.json_encoder import JsonEncoder, Library, for_plain_text
 from mergelab.tokenizer.parts import Json
 
 SPELL_BYTES = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": False}
@@ -36,11 +36,11 @@ class _Cutter:
         ending = [] if steps and steps[-1]["type"] == "ByteLevel" else [SPELL_BYTES]
         pre_tokenizer = {"type": "Sequence", "pretokenizers": [*steps, *ending]}
         parts = {"normalizer": normalizer, "pre_tokenizer": pre_tokenizer, "added_tokens": entries, "model": model}
-        self._compiled = compiled({"version": "1.0", **parts})
+        self._library = Library({"version": "1.0", **parts})
 
     def spelled_pieces(self, text: str) -> list[str]:
         """In GPT-2's spelling. An added token is a NUL and its id."""
-        ids = self._compiled.encode(text, add_special_tokens=False).ids
+        ids = self._library.encode(text).tolist()
         return "".join(map(self._tokens.__getitem__, ids)).split(END)[:-1]
 
     def pieces(self, text: str, opens_text: bool) -> list[str]:
@@ -88,7 +88,7 @@ class StagedEncoder(JsonEncoder):
         model_only = {**for_plain_text(definition), "normalizer": None, "pre_tokenizer": None, "post_processor": None}
         if any(step["type"] == "ByteLevel" for step in steps):
             model_only["decoder"] = None
-        self._compiled = compiled(model_only)
+        self._library = Library(model_only)
 
     def _ids_of(self, spelled: str, opens_text: bool) -> list[int]:
         if spelled.startswith("\0"):
@@ -96,7 +96,7 @@ class StagedEncoder(JsonEncoder):
         pieces = [unspell(spelled).decode()]
         for stage in self._stages:
             pieces = [cut for number, piece in enumerate(pieces) for cut in stage(piece, opens_text and not number)]
-        return [number for piece in pieces for number in self._encoded(self._compiled.encode, piece).ids]
+        return [number for piece in pieces for number in self._encoded(self._library.encode, piece).tolist()]
 
     def encode(self, text: str) -> np.ndarray:
         return self.encode_each([text]).ids
