@@ -39,7 +39,7 @@ def streams_of_texts(texts: Any) -> list[TextStream]:
     if isinstance(texts, Mapping):
         raise InputError(
             "the texts are a mapping, of which only the keys would be read. Pass its values, or give counts to "
-            "Dictionary.from_counts."
+            "WordCounts.from_counts."
         )
     if hasattr(texts, "columns"):
         raise InputError("the texts are a table. Pass the strings of its text column.")
@@ -87,7 +87,7 @@ def check_counts(counts: Any, marks_spaces: bool) -> None:
 
 def check_arrays(data: Any, offsets: Any, counts: Any) -> None:
     """The three arrays of word counts must agree with one another."""
-    remedy = "Make a Dictionary with count_texts, count_files or Dictionary.from_counts."
+    remedy = "Make word counts with count_texts, count_files or WordCounts.from_counts."
     for name, array, dtype in (("data", data, np.uint8), ("offsets", offsets, np.int64), ("counts", counts, np.int64)):
         if not (isinstance(array, np.ndarray) and array.ndim == 1 and array.dtype == dtype):
             raise InputError(f"{name} must be a one-dimensional array of {np.dtype(dtype)}. {remedy}")

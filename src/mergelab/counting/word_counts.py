@@ -1,4 +1,4 @@
-"""Word counts, which the Python API calls a Dictionary: each type of pre-token, with its count."""
+"""Word counts: each type of pre-token, with its count."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -121,7 +121,7 @@ def add_dictionaries(dictionaries: Iterable[WordCounts], weights: Iterable[int] 
     dictionaries = _listed(dictionaries, "dictionaries")
     for dictionary in dictionaries:
         if not isinstance(dictionary, WordCounts):
-            raise InputError(f"one of the dictionaries is {shown(dictionary)}. Use Dictionary.from_counts to make one.")
+            raise InputError(f"one of the dictionaries is {shown(dictionary)}. Use WordCounts.from_counts to make one.")
     if len({(dictionary.pre_tokenizer, dictionary.normalization) for dictionary in dictionaries}) != 1:
         raise InputError("give one or more dictionaries, all of one design and one normalization.")
     weights = [1] * len(dictionaries) if weights is None else _listed(weights, "weights")

@@ -24,7 +24,7 @@ def _check_lanes(lanes: Sequence[WordCounts]) -> None:
         if not isinstance(lane, WordCounts):
             raise InputError(
                 f"BPE is trained on word counts, and was given {type(lane).__name__}. "
-                "Make them with count_files, count_texts or Dictionary.from_counts."
+                "Make them with count_files, count_texts or WordCounts.from_counts."
             )
     if len({(lane.pre_tokenizer, lane.normalization) for lane in lanes}) != 1:
         raise InputError("give one or more word counts, all of one design and one normalisation.")
