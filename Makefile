@@ -2,20 +2,37 @@ PYTHON ?= python3
 CORES ?= all
 KERNEL_TESTS = tests/counting tests/corpus/test_cleaning.py tests/corpus/test_streams.py tests/trainers/bpe \
 	tests/trainers/test_lattice.py tests/trainers/test_superword.py tests/metrics/test_measuring.py tests/metrics/test_bigram.py
+# All but the studies and the pipeline, and then one study that has every section, with its report.
+QUICK_TESTS = $(filter-out tests/studies/ tests/pipeline/ tests/with_transformers/,$(wildcard tests/*/ tests/test_*.py)) \
+	tests/pipeline/test_report.py
+# Run again beside transformers, under tokenizers 0.23.
+LIBRARY_TESTS = tests/tokenizer/test_tokenizer.py tests/lm/test_encoding.py
 export MERGELAB_WHEELS ?= .venv-peers/wheels
-LOCK = uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+INSTALL = pip install --quiet --no-compile
+LOCK = .venv/bin/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: study test test-exhaustive lint benchmarks generated
+.PHONY: study test test-exhaustive test-versions lint benchmarks generated
 
 study: .venv/installed
 	.venv/bin/snakemake --cores $(CORES)
 
 test: .venv/development .venv-peers/installed $(MERGELAB_WHEELS)/fetched
 	.venv/bin/pytest -n auto --dist loadfile
+	.venv-peers/bin/pytest -n auto --dist loadfile tests/with_transformers $(LIBRARY_TESTS)
 	NUMBA_BOUNDSCHECK=1 .venv/bin/pytest -n auto --dist loadfile $(KERNEL_TESTS)
 
 test-exhaustive: .venv/development .venv-peers/installed $(MERGELAB_WHEELS)/fetched
 	.venv/bin/pytest -n auto -m exhaustive
+	.venv-peers/bin/pytest -m exhaustive tests/with_transformers
+
+# The quick tests on the lowest versions that pyproject.toml allows, and on the newest that pip picks.
+test-versions: .venv/development .venv-peers/installed $(MERGELAB_WHEELS)/fetched
+	python3.11 -m venv --clear .venv-lowest
+	.venv/bin/uv pip install --quiet --python .venv-lowest --resolution lowest-direct --editable '.[dev,ime]'
+	.venv-lowest/bin/pytest -n auto --dist loadfile $(QUICK_TESTS)
+	python3.13 -m venv --clear .venv-newest
+	.venv-newest/bin/$(INSTALL) --editable '.[dev,ime]'
+	.venv-newest/bin/pytest -n auto --dist loadfile $(QUICK_TESTS)
 
 lint: .venv/development
 	.venv/bin/ruff check
@@ -25,31 +42,32 @@ lint: .venv/development
 	.venv/bin/snakemake --lint
 
 benchmarks: .venv/installed .venv-peers/installed
-	.venv-peers/bin/pip install --quiet -r envs/benchmarks.txt
+	.venv-peers/bin/$(INSTALL) -r envs/benchmarks.txt
 	for suite in training methods editing reading encoding measuring studies fairness sentencepiece_training interfaces rules; \
 	 do .venv/bin/python benchmarks/$$suite.py || exit; done
 
-# The files that follow from pyproject.toml, envs/*.in and the settings classes. It needs uv.
-generated: .venv/installed
+# The files that follow from pyproject.toml, envs/*.in and the settings classes.
+generated: .venv/development
 	$(LOCK) pyproject.toml -o envs/pipeline.txt
 	$(LOCK) pyproject.toml --extra dev --extra ime --extra cluster -c envs/pipeline.txt -o envs/development.txt
-	$(LOCK) envs/peers.in -o envs/peers.txt
+	$(LOCK) pyproject.toml --extra gguf envs/peers.in -o envs/peers.txt
 	$(LOCK) envs/benchmarks.in -c envs/peers.txt -o envs/benchmarks.txt
 	.venv/bin/python docs/generate.py
 
 .venv/installed: envs/pipeline.txt pyproject.toml
 	$(PYTHON) -m venv .venv
-	.venv/bin/pip install --quiet -r envs/pipeline.txt
-	.venv/bin/pip install --quiet --no-deps --editable .
+	.venv/bin/$(INSTALL) -r envs/pipeline.txt
+	.venv/bin/$(INSTALL) --no-deps --editable .
 	touch $@
 
 .venv/development: .venv/installed envs/development.txt
-	.venv/bin/pip install --quiet -r envs/development.txt
+	.venv/bin/$(INSTALL) -r envs/development.txt
 	touch $@
 
-.venv-peers/installed: envs/peers.txt
+# PyTorch is outside the lock file, so that pip can pick the build that suits the machine.
+.venv-peers/installed: envs/peers.txt pyproject.toml
 	$(PYTHON) -m venv .venv-peers
-	.venv-peers/bin/pip install --quiet -r envs/peers.txt
+	.venv-peers/bin/$(INSTALL) -r envs/peers.txt torch==2.13.0 --editable '.[models]'
 	touch $@
 
 # Public tokenizers to test with, in their makers' wheels. These are read, and never installed.
