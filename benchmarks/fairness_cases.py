@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 from harness import DATA, ROOT, SCRATCH
 
 from mergelab.corpus.downloads import fetch
-from mergelab.corpus.preparing import prepare_shard
-from mergelab.corpus.shards import source_parts
-from mergelab.corpus.splitting import split_corpus
+from mergelab.corpus.shards import files_by_source
 from mergelab.corpus.store import PARTS
+from mergelab.corpus.store.splitting import split_corpus
+from mergelab.corpus.store.writing import prepare_shard
 from mergelab.files import write_json, write_json_lines
 from mergelab.pipeline.loading import load_config
 from mergelab.settings import SplitSettings
@@ -90,7 +90,7 @@ def _corpus(case: str) -> Any:
     sources = config.context.corpora[config.fairness.corpus]
     downloads = {source.download.sha256: fetch(source.download) for source in sources if source.download}
     (FOLDER / case).mkdir(parents=True, exist_ok=True)
-    prepare_shard(source_parts(sources), downloads, FOLDER / case / "corpus.parquet")
+    prepare_shard(files_by_source(sources), downloads, FOLDER / case / "corpus.parquet")
     return config.fairness
 
 

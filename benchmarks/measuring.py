@@ -11,7 +11,7 @@ from harness import SCRATCH, Timing, compare, in_process, run_chosen
 import mergelab
 from mergelab.corpus.options import Reading
 from mergelab.corpus.reading import text_streams
-from mergelab.corpus.texts import read_texts
+from mergelab.corpus.store.by_language import read_texts
 from mergelab.metrics.bigram.counting import count_pairs
 from mergelab.metrics.bigram.model import BigramModel, fit_bigram
 from mergelab.metrics.bigram.scoring import topic_bits

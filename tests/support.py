@@ -10,8 +10,8 @@ from pathlib import Path
 
 import yaml
 
-from mergelab.corpus.preparing import add_listings, prepare_shard, write_summary
-from mergelab.corpus.shards import source_parts
+from mergelab.corpus.shards import files_by_source
+from mergelab.corpus.store.writing import add_listings, prepare_shard, write_summary
 
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("MERGELAB_DATA", ROOT.parent / "shared" / "data"))
@@ -99,7 +99,7 @@ def write_articles(folder, languages=("en", "hi"), topics=10, lines=20):
 
 def prepare_corpus(sources, downloads, folder):
     """Read sources into `folder`, as the one shard `corpus.parquet` and its `summary.json`."""
-    listing = prepare_shard(source_parts(sources), downloads, folder / "corpus.parquet")
+    listing = prepare_shard(files_by_source(sources), downloads, folder / "corpus.parquet")
     write_summary(add_listings("text", [listing], "."), folder / "summary.json")
 
 

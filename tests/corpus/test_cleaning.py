@@ -4,8 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mergelab.corpus.blocks import block_of
-from mergelab.corpus.cleaning import first_invalid_byte, is_utf8, with_unix_line_ends
-from mergelab.corpus.scanning import INVALID, survey
+from mergelab.corpus.scanning import INVALID, first_invalid_byte, is_utf8, survey, with_unix_line_ends
 
 EDGES = bytes.fromhex("00 7f 80 8f 90 9f a0 bf c0 c1 c2 df e0 e1 ed ee f0 f1 f4 f5")  # of Unicode's ranges of bytes
 

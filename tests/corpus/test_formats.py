@@ -17,10 +17,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mergelab.corpus import json_tables
 from mergelab.corpus.blocks import whole_documents
-from mergelab.corpus.opening import zstd
 from mergelab.corpus.options import Reading
+from mergelab.corpus.readers import json_tables
+from mergelab.corpus.readers.opening import zstd
 from mergelab.corpus.reading import text_streams
 from mergelab.errors import InputError
 from mergelab.files import read_json

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pytest
 from support import run
 
-from mergelab.corpus.opening import zstd
 from mergelab.corpus.options import Reading
+from mergelab.corpus.readers.opening import zstd
 from mergelab.corpus.reading import text_streams
 
 CAP_MB = 400

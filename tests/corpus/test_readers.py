@@ -11,8 +11,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mergelab.corpus import labelling, text, writing
 from mergelab.corpus.blocks import whole_documents
+from mergelab.corpus.readers import labelling, text
+from mergelab.corpus.store import writing
 from mergelab.errors import InputError
 from mergelab.files import read_json
 

@@ -7,10 +7,11 @@ from pathlib import Path
 import pytest
 from support import TINY_WINDOW, jobs_run, made_up_text, snakemake
 
-from mergelab.corpus import labelling, shards, text, writing
-from mergelab.corpus.overlap import compare_lines
+from mergelab.corpus import shards
+from mergelab.corpus.readers import labelling, text
 from mergelab.corpus.settings import Source
-from mergelab.corpus.store import PARTS, Corpus
+from mergelab.corpus.store import PARTS, Corpus, writing
+from mergelab.corpus.store.overlap import compare_lines
 from mergelab.counting.units import count_units
 from mergelab.counting.word_counts import WordCounts
 from mergelab.errors import InputError

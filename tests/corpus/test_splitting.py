@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mergelab.corpus import labelling, overlap, splitting, text, writing
-from mergelab.corpus.joined import read_joined, write_joined
-from mergelab.corpus.overlap import compare_lines, hash_lines
-from mergelab.corpus.splitting import part_sizes, split_corpus
-from mergelab.corpus.store import PARTS, Corpus
+from mergelab.corpus.readers import labelling, text
+from mergelab.corpus.store import PARTS, Corpus, overlap, splitting, writing
+from mergelab.corpus.store.joined import read_joined, write_joined
+from mergelab.corpus.store.overlap import compare_lines, hash_lines
+from mergelab.corpus.store.splitting import part_sizes, split_corpus
 from mergelab.errors import InputError
 from mergelab.files import write_json
 

@@ -13,11 +13,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mergelab.corpus import reading, text
+from mergelab.corpus import reading
 from mergelab.corpus.blocks import whole_documents
 from mergelab.corpus.options import Reading
+from mergelab.corpus.readers import text
 from mergelab.corpus.reading import streams_by_language, text_streams
-from mergelab.corpus.texts import read_texts
+from mergelab.corpus.store.by_language import read_texts
 from mergelab.errors import InputError
 from mergelab.settings import Languages, Settings
 

@@ -2,7 +2,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from mergelab.corpus.joined import JoinedText
+from mergelab.corpus.store.joined import JoinedText
 
 
 def joined(*topics):

@@ -65,6 +65,6 @@ rule list_edges:
     resources:
         **study.resources(mem_per_mb=0, minutes_per_gb=0.2, size_mb=fairness_mb("train")),
     params:
-        job=study.job("corpus.excerpts:list_excerpts"),
+        job=study.job("corpus.store.writing:list_excerpts"),
     script:
         "../../scripts/run_job.py"

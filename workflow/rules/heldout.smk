@@ -36,7 +36,7 @@ rule list_heldout:
     resources:
         **study.resources(mem_per_mb=0, minutes_per_gb=0.2, size_mb=corpus_mb),
     params:
-        job=study.job("corpus.excerpts:list_excerpts"),
+        job=study.job("corpus.store.writing:list_excerpts"),
     script:
         "../../scripts/run_job.py"
 
@@ -75,6 +75,6 @@ rule heldout_overlap:
     resources:
         **study.resources(mem_mb=1000, mem_per_mb=0, minutes_per_gb=0.5, size_mb=corpus_mb),
     params:
-        job=study.job("corpus.overlap:compare_lines"),
+        job=study.job("corpus.store.overlap:compare_lines"),
     script:
         "../../scripts/run_job.py"

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mergelab.corpus.blocks import TextStream
-from mergelab.corpus.inputs import Inputs, input_files
 from mergelab.corpus.options import Reading
+from mergelab.corpus.readers.finding import Inputs, input_files
 from mergelab.corpus.reading import text_streams
 from mergelab.errors import InputError
 from mergelab.files import PathLike

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from mergelab.corpus.inputs import Inputs
 from mergelab.corpus.options import Reading
+from mergelab.corpus.readers.finding import Inputs
 from mergelab.corpus.reading import text_streams
 from mergelab.counting.checks import streams_of_texts
 from mergelab.counting.counter import count_words

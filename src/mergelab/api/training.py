@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from mergelab.api.counting import chosen_pre_tokenizer
 from mergelab.corpus.blocks import TextStream
-from mergelab.corpus.inputs import Inputs, files_and_languages
 from mergelab.corpus.options import Reading
+from mergelab.corpus.readers.finding import Inputs, files_and_languages
 from mergelab.corpus.reading import streams_by_language, text_streams
 from mergelab.counting.counter import count_words
 from mergelab.errors import InputError, listing, suggestion
@@ -50,7 +50,7 @@ class FileTraining:
         pre_tokenizer.alphabet(self.options.alphabet)  # a mistake here should not wait for the counting
         corpus = None
         if self._is_balanced:
-            from mergelab.corpus.by_language import language_streams
+            from mergelab.corpus.store.by_language import language_streams
 
             corpus = self._as_corpus(self.files)  # in which validation lines are looked for too
             streams = language_streams(corpus)
@@ -99,7 +99,7 @@ class FileTraining:
         return train_sentencepiece(streams, self.options, weights, self.normalization, self.sentencepiece)
 
     def _as_corpus(self, files: Inputs) -> "Corpus":
-        from mergelab.corpus.texts import scratch_corpus
+        from mergelab.corpus.store.by_language import scratch_corpus
 
         return scratch_corpus(files_and_languages(files, self.reading), self.reading)[0]
 

@@ -1,1 +1,1 @@
-"""Sources, the parquet corpus that they stream into, and its splits."""
+"""Users' text: `readers/` turns files into documents, and `store/` keeps those as shards and splits them."""

@@ -57,3 +57,8 @@ def to_block(column: ArrowColumn, continues: bool = False) -> TextBlock:
     width = np.int32 if strings.type in (pa.string(), pa.binary()) else np.int64
     starts = np.frombuffer(offsets, width, len(strings) + 1, strings.offset * width().nbytes).astype(np.int64)
     return TextBlock(np.frombuffer(data or b"", np.uint8)[starts[0] : starts[-1]], starts - starts[0], continues)
+
+
+def is_among(values: np.ndarray, rising: np.ndarray) -> np.ndarray:
+    """As `np.isin`, which would sort both again on every call."""
+    return np.searchsorted(rising, values, "right") > np.searchsorted(rising, values)

@@ -69,14 +69,14 @@ def without_small_blocks(blocks: Iterable[TextBlock]) -> Iterator[TextBlock]:
 
 
 def whole_documents(streams: Iterable[TextStream]) -> Iterator[bytes]:
-    """Each document in order, with its pieces joined. One is in memory at a time."""
-    pieces: list[bytes] = []
+    """Each document in order, whole. One is in memory at a time."""
+    begun: list[bytes] = []
     for stream in streams:
         for block in stream():
             for number, text in enumerate(block.texts()):
-                if pieces and (number or not block.continues):
-                    yield b"".join(pieces)
-                    pieces = []
-                pieces.append(text)
-    if pieces:
-        yield b"".join(pieces)
+                if begun and (number or not block.continues):
+                    yield b"".join(begun)
+                    begun = []
+                begun.append(text)
+    if begun:
+        yield b"".join(begun)

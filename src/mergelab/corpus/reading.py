@@ -11,22 +11,20 @@ from itertools import pairwise
 from pathlib import Path
 from threading import Lock
 
-from mergelab.corpus.archives import files_within, is_archive
 from mergelab.corpus.blocks import TextBlock, TextStream, without_small_blocks
-from mergelab.corpus.documents import Skipped, file_blocks, is_one_document, no_text, report_skipped
-from mergelab.corpus.formats import format_in
-from mergelab.corpus.inputs import Inputs, check_language_count, files_and_languages, input_files
-from mergelab.corpus.opening import STANDARD_INPUT, OpenFile, open_file, open_range
 from mergelab.corpus.options import Reading
-from mergelab.corpus.patterns import Match
-from mergelab.corpus.text import CHARACTER_END, LINE_END, byte_ranges
+from mergelab.corpus.readers.documents import Skipped, file_blocks, is_one_document, no_text, report_skipped
+from mergelab.corpus.readers.finding import Inputs, Match, check_language_count, files_and_languages, input_files
+from mergelab.corpus.readers.formats import format_in
+from mergelab.corpus.readers.opening import STANDARD_INPUT, OpenFile, files_within, is_archive, open_file, open_range
+from mergelab.corpus.readers.text import CHARACTER_END, LINE_END, byte_ranges
 from mergelab.languages import spelled_as
 
 SMALLEST_STREAM_BYTES = 2 << 20
 LARGEST_STREAM_BYTES = 32 << 20
 STREAMS_WANTED = 64  # enough that the last ones leave no thread idle for long
 
-Portion = Callable[[Skipped], Iterator[TextBlock]]
+Reader = Callable[[Skipped], Iterator[TextBlock]]  # a stream that counts what it skips
 
 
 def _whole_files(matches: Sequence[Match], reading: Reading, skipped: Skipped) -> Iterator[TextBlock]:
@@ -54,7 +52,7 @@ def _row_groups(path: str, groups: range, reading: Reading, skipped: Skipped) ->
 
 
 def _row_group_cuts(file: OpenFile, step: int) -> list[int]:
-    from mergelab.corpus.arrow_tables import row_group_sizes
+    from mergelab.corpus.readers.arrow_tables import row_group_sizes
 
     sizes = row_group_sizes(file)
     cuts, total = [0], 0
@@ -66,7 +64,7 @@ def _row_group_cuts(file: OpenFile, step: int) -> list[int]:
     return cuts
 
 
-def _large_file_portions(match: Match, size: int, step: int, reading: Reading) -> list[Portion]:
+def _large_file_readers(match: Match, size: int, step: int, reading: Reading) -> list[Reader]:
     with open_file(match.path) as file:
         kind = format_in(file, reading) if file.path and not is_archive(file) else None
         if kind == "parquet":
@@ -84,7 +82,7 @@ def _is_regular(match: Match) -> bool:
     return match.path != STANDARD_INPUT and Path(match.path).is_file()
 
 
-def _portions(matches: Sequence[Match], reading: Reading) -> Iterator[Portion]:
+def _readers(matches: Sequence[Match], reading: Reading) -> Iterator[Reader]:
     sizes = [Path(match.path).stat().st_size if _is_regular(match) else 0 for match in matches]
     step = min(max(sum(sizes) // STREAMS_WANTED, SMALLEST_STREAM_BYTES), LARGEST_STREAM_BYTES)
     small: list[Match] = []
@@ -94,7 +92,7 @@ def _portions(matches: Sequence[Match], reading: Reading) -> Iterator[Portion]:
             yield partial(_whole_files, small, reading)
             small, total = [], 0
         if size > step:
-            yield from _large_file_portions(match, size, step, reading)
+            yield from _large_file_readers(match, size, step, reading)
         else:
             small.append(match)
             total += size
@@ -108,9 +106,9 @@ class _SkipReport:
     def __init__(self, streams: int) -> None:
         self.unread, self.skipped, self.lock = set(range(streams)), Skipped(), Lock()
 
-    def stream(self, number: int, portion: Portion) -> Iterator[TextBlock]:
+    def stream(self, number: int, reader: Reader) -> Iterator[TextBlock]:
         skipped = Skipped()
-        yield from without_small_blocks(portion(skipped))
+        yield from without_small_blocks(reader(skipped))
         with self.lock:
             if number in self.unread:
                 self.unread.remove(number)
@@ -120,16 +118,16 @@ class _SkipReport:
 
 
 def _streams(matches: Sequence[Match], reading: Reading) -> list[TextStream]:
-    portions = list(_portions(matches, reading))
-    report = _SkipReport(len(portions))
-    return [partial(report.stream, number, portion) for number, portion in enumerate(portions)]
+    readers = list(_readers(matches, reading))
+    report = _SkipReport(len(readers))
+    return [partial(report.stream, number, reader) for number, reader in enumerate(readers)]
 
 
 def text_streams(inputs: Inputs, reading: Reading, rereadable: bool = False) -> list[TextStream]:
     """The text of files, folders, patterns and `-`. To be `rereadable`, what comes through a pipe is kept on disk."""
     matches = input_files(inputs)
     if rereadable and not all(map(_is_regular, matches)):
-        from mergelab.corpus.texts import scratch_corpus
+        from mergelab.corpus.store.by_language import scratch_corpus
 
         return scratch_corpus(dict.fromkeys(matches, "any"), reading)[0].streams()
     return _streams(matches, reading)
@@ -149,8 +147,7 @@ def streams_by_language(inputs: Inputs, reading: Reading) -> dict[str, list[Text
     """Each language's text, which can be read more than once."""
     files = files_and_languages(inputs, reading)
     if not all(_is_one_language(match, reading) for match in files):
-        from mergelab.corpus.by_language import language_streams
-        from mergelab.corpus.texts import scratch_corpus
+        from mergelab.corpus.store.by_language import language_streams, scratch_corpus
 
         corpus, languages = scratch_corpus(files, reading)
         streams = language_streams(corpus)

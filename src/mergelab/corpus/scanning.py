@@ -1,10 +1,12 @@
-"""The passes over every byte that is read. The checks have no branch, so the compiler turns them into vector code.
+"""The passes over every byte of a block: checks, repairs and hashes. They run without the GIL.
 
-Arrow checks UTF-8 at under 1 GB a second outside ASCII, which would be a quarter of the time of counting Hindi.
+The checks have no branch, so the compiler turns them into vector code. Arrow checks UTF-8 at under 1 GB a second
+outside ASCII, which would be a quarter of the time of counting Hindi.
 """
 
 import numpy as np
 
+from mergelab.corpus.blocks import TextBlock
 from mergelab.kernels.calling import inline, kernel
 
 NEWLINE, RETURN, SPACE = b"\n\r "
@@ -80,3 +82,73 @@ def copy_with_unix_line_ends(data: np.ndarray, offsets: np.ndarray, copy: np.nda
             size += not (follows_return and byte == NEWLINE)
             follows_return = byte == RETURN
         copy_offsets[document + 1] = size
+
+
+def one_document(data: bytes, continues: bool = False) -> TextBlock:
+    return TextBlock(np.frombuffer(data, np.uint8), np.array([0, len(data)]), continues)
+
+
+def with_unix_line_ends(block: TextBlock) -> TextBlock:
+    data, offsets = np.empty(len(block.data) + 1, np.uint8), np.zeros_like(block.offsets)
+    copy_with_unix_line_ends(block.data, block.offsets, data, offsets)
+    return TextBlock(data[: offsets[-1]], offsets, block.continues)
+
+
+def split_lines(data: np.ndarray) -> TextBlock:
+    """Each line as a document, without its newline."""
+    is_text = data != NEWLINE
+    newlines = np.flatnonzero(~is_text)
+    text = data[is_text]
+    unfinished = [len(text)] if len(data) and is_text[-1] else []
+    return TextBlock(text, np.concatenate([[0], newlines - np.arange(len(newlines)), np.array(unfinished, np.int64)]))
+
+
+def has_text(block: TextBlock) -> np.ndarray:
+    """For each document, whether it holds more than ASCII's spaces and controls."""
+    filled = block.offsets[1:] > block.offsets[:-1]
+    starts = block.offsets[:-1][filled]
+    if (block.data[starts] <= SPACE).any():
+        filled[filled] = np.maximum.reduceat(block.data, starts) > SPACE
+    return filled
+
+
+def first_invalid_byte(text: bytes) -> int | None:
+    try:
+        text.decode()
+    except UnicodeDecodeError as error:
+        return error.start
+    return None
+
+
+def is_utf8(block: TextBlock) -> np.ndarray:
+    """For each document, whether it is valid."""
+    if not survey(block.data, block.offsets)[0] & INVALID:
+        return np.ones(len(block.offsets) - 1, bool)
+    return np.array([first_invalid_byte(text) is None for text in block.texts()])
+
+
+def only(block: TextBlock, kept: np.ndarray) -> TextBlock:
+    """The documents for which `kept` is true."""
+    if kept.all():
+        return block
+    lengths = np.diff(block.offsets)
+    data = block.data[np.repeat(kept, lengths)] if lengths[~kept].any() else block.data
+    return TextBlock(data, np.concatenate([[0], np.cumsum(lengths[kept])]))
+
+
+@kernel
+def _hash_spans(text: np.ndarray, offsets: np.ndarray, seed: int, hashes: np.ndarray) -> None:
+    """FNV-1a, and then SplitMix64's last step, so that every bit depends on the last byte too."""
+    for span in range(len(hashes)):
+        state = np.uint64(0xCBF29CE484222325) + np.uint64(seed) * np.uint64(0x9E3779B97F4A7C15)
+        for position in range(np.uint64(offsets[span]), np.uint64(offsets[span + 1])):
+            state = (state ^ np.uint64(text[position])) * np.uint64(0x100000001B3)
+        state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+        state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+        hashes[span] = state ^ (state >> np.uint64(31))
+
+
+def hash_each(block: TextBlock, seed: int = 0) -> np.ndarray:
+    hashes = np.empty(len(block.offsets) - 1, np.uint64)
+    _hash_spans(block.data, block.offsets, seed % (1 << 63), hashes)
+    return hashes

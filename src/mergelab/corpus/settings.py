@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
 from mergelab.corpus.options import Reading
-from mergelab.corpus.patterns import find_files
+from mergelab.corpus.readers.finding import find_files
 from mergelab.settings import InputFile, InputPath, Language, Settings
 
 

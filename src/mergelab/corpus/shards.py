@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mergelab.corpus.options import DEMONSTRATION_FORMATS
-from mergelab.corpus.patterns import Match, find_files
+from mergelab.corpus.readers.finding import Match, find_files
 from mergelab.corpus.settings import Download, Source
 
 SHARD_BYTES = 128 << 20  # of small files, on average
@@ -21,39 +21,39 @@ PACKED = re.compile(r"(?i)\.(gz|tgz|bz2|xz|zstd?|zip|parquet|pq)$")
 PACKING_RATIO = 3
 
 
-class ShardPart(NamedTuple):
+class SourceFiles(NamedTuple):
     """The files of one source that are in a shard. A download has none until it is unpacked."""
 
     source: Source
     prefix: str  # of the topics that are named after their files
     files: list[Match]
-    lists_topics: bool  # whether it lists the source's file of topics among its inputs, as only the last part does
+    lists_topics: bool  # whether it lists the source's file of topics among its inputs, as only its last shard does
 
 
 class Shard(NamedTuple):
-    parts: list[ShardPart]
+    parts: list[SourceFiles]
     size: int  # about how many bytes of text it holds
 
     @property
     def files(self) -> list[str]:
         """The user's files that it is read from."""
-        topics = [part.source.topics.path for part in self.parts if part.source.topics]
-        return [*(file.path for part in self.parts for file in part.files), *topics]
+        topics = [own.source.topics.path for own in self.parts if own.source.topics]
+        return [*(file.path for own in self.parts for file in own.files), *topics]
 
     @property
     def downloads(self) -> list[Download]:
-        return [part.source.download for part in self.parts if part.source.download]
+        return [own.source.download for own in self.parts if own.source.download]
 
 
-def source_parts(sources: Sequence[Source]) -> list[ShardPart]:
+def files_by_source(sources: Sequence[Source]) -> list[SourceFiles]:
     """All the files of each source."""
-    parts = []
+    by_source = []
     for number, source in enumerate(sources, 1):
         files = [] if source.download else find_files(source.path, source.languages)
         prefix = f"{number}/" if len(sources) > 1 else ""
         uncredited = source.model_copy(update={"credit": None})  # a credit changes no text
-        parts.append(ShardPart(uncredited, prefix, files, bool(source.topics)))
-    return parts
+        by_source.append(SourceFiles(uncredited, prefix, files, bool(source.topics)))
+    return by_source
 
 
 def _text_bytes(file: Match) -> int:
@@ -68,7 +68,7 @@ def plan_shards(sources: Sequence[Source]) -> dict[str, Shard]:
     """The shards in corpus order, each named after its first file."""
     shards: dict[str, Shard] = {}
     name = None  # of the shard that still takes files
-    for whole in source_parts(sources):
+    for whole in files_by_source(sources):
         if whole.source.download or whole.source.format in DEMONSTRATION_FORMATS:
             shards[_digest(whole.prefix).hex()] = Shard([whole], sum(map(_text_bytes, whole.files)))
             name = None
@@ -77,13 +77,13 @@ def plan_shards(sources: Sequence[Source]) -> dict[str, Shard]:
             size, digest = _text_bytes(file), _digest(whole.prefix + file.name)
             if name is None or size >= LARGE_FILE_BYTES:
                 name = digest.hex()
-            parts, total = shards.get(name, Shard([], 0))
-            if not parts or parts[-1].source is not whole.source:
-                parts.append(whole._replace(files=[], lists_topics=False))
-            parts[-1].files.append(file)
+            by_source, total = shards.get(name, Shard([], 0))
+            if not by_source or by_source[-1].source is not whole.source:
+                by_source.append(whole._replace(files=[], lists_topics=False))
+            by_source[-1].files.append(file)
             if file is whole.files[-1]:
-                parts[-1] = parts[-1]._replace(lists_topics=whole.lists_topics)
-            shards[name] = Shard(parts, total + size)
+                by_source[-1] = by_source[-1]._replace(lists_topics=whole.lists_topics)
+            shards[name] = Shard(by_source, total + size)
             if size >= LARGE_FILE_BYTES or int.from_bytes(digest) % SHARD_BYTES < size + BYTES_FOR_OPENING:
                 name = None
     return shards

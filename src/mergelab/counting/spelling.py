@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
-from mergelab.corpus.text import read_lines
+from mergelab.corpus.readers.text import read_lines
 from mergelab.errors import InputError
 from mergelab.files import PathLike, write_text
 from mergelab.limits import MAX_WEIGHTED_SYMBOLS

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mergelab.corpus.blocks import TextStream
-from mergelab.corpus.joined import JoinedText
+from mergelab.corpus.store.joined import JoinedText
 from mergelab.metrics.bigram.counting import count_pairs
 from mergelab.metrics.bigram.model import BigramModel, fit_bigram
 from mergelab.metrics.bigram.scoring import topic_bits, topic_bytes

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mergelab.corpus.joined import JoinedText
+from mergelab.corpus.store.joined import JoinedText
 from mergelab.counting.units import units_by_span
 from mergelab.kernels.calling import kernel
 from mergelab.kernels.threads import map_in_order

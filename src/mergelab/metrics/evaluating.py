@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mergelab.corpus.blocks import TextStream
-from mergelab.corpus.inputs import Inputs, input_files
-from mergelab.corpus.joined import JoinedText
 from mergelab.corpus.options import Reading
+from mergelab.corpus.readers.finding import Inputs, input_files
 from mergelab.corpus.reading import text_streams
-from mergelab.corpus.texts import read_texts
+from mergelab.corpus.store.by_language import read_texts
+from mergelab.corpus.store.joined import JoinedText
 from mergelab.errors import InputError, listing
 from mergelab.files import PathLike
 from mergelab.kernels.threads import thread_count

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from mergelab.corpus.joined import JoinedText
+from mergelab.corpus.store.joined import JoinedText
 from mergelab.errors import InputError, suggestion
 from mergelab.languages import spelled_as
 from mergelab.metrics.catalogue import Fidelity, Intervals, Measures, can_be_ranked

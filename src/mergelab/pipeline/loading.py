@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from mergelab.corpus.text import read_text
+from mergelab.corpus.readers.text import read_text
 from mergelab.errors import InputError
 from mergelab.files import PathLike
 from mergelab.pipeline.config import Config

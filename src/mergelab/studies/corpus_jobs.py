@@ -2,16 +2,22 @@
 
 from pathlib import Path
 
-from mergelab.corpus.excerpts import heldout_rows, write_excerpt
-from mergelab.corpus.overlap import LineHashes, hash_lines
-from mergelab.corpus.preparing import CorpusListing, add_listings, prepare_shard, write_summary
-from mergelab.corpus.shards import ShardPart
-from mergelab.corpus.splitting import split_corpus
+from mergelab.corpus.shards import SourceFiles
 from mergelab.corpus.store import Corpus
+from mergelab.corpus.store.overlap import LineHashes, hash_lines
+from mergelab.corpus.store.splitting import split_corpus
+from mergelab.corpus.store.writing import (
+    CorpusListing,
+    add_listings,
+    heldout_rows,
+    prepare_shard,
+    write_excerpt,
+    write_summary,
+)
 from mergelab.settings import SplitSettings
 
 
-def read_shard(parts: list[ShardPart], downloads: list[Path], result: Path) -> CorpusListing:
+def read_shard(parts: list[SourceFiles], downloads: list[Path], result: Path) -> CorpusListing:
     return prepare_shard(parts, {file.name: file for file in downloads}, result.with_suffix(".parquet"))
 
 

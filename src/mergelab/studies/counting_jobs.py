@@ -7,10 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from mergelab.corpus.by_language import language_streams
-from mergelab.corpus.joined import no_text_in
-from mergelab.corpus.rows import joined_rows
-from mergelab.corpus.store import Corpus
+from mergelab.corpus.store import Corpus, joined_rows
+from mergelab.corpus.store.by_language import language_streams
+from mergelab.corpus.store.joined import no_text_in
 from mergelab.counting.counter import count_words
 from mergelab.counting.pre_tokenizer import PreTokenizer
 from mergelab.counting.units import count_units

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from mergelab.corpus.patterns import find_files
+from mergelab.corpus.readers.finding import find_files
 from mergelab.corpus.settings import Source
 from mergelab.settings import CorpusName, Settings, SplitChoice, SplitSettings
 from mergelab.tokenizer.specs import checked_spec

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support import made_up_text
 
 from mergelab.corpus.blocks import block_of
-from mergelab.corpus.joined import JoinedText
+from mergelab.corpus.store.joined import JoinedText
 from mergelab.counting.checks import streams_of_texts
 from mergelab.counting.counter import count_words
 from mergelab.counting.patterns import DESIGNS

@@ -4,8 +4,8 @@ import pytest
 from support import prepare_corpus
 
 from mergelab.corpus.settings import Source
-from mergelab.corpus.splitting import split_corpus
 from mergelab.corpus.store import Corpus
+from mergelab.corpus.store.splitting import split_corpus
 from mergelab.errors import InputError
 from mergelab.files import write_json_lines
 from mergelab.settings import SplitSettings

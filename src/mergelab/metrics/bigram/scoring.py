@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mergelab.corpus.joined import JoinedText
+from mergelab.corpus.store.joined import JoinedText
 from mergelab.metrics.bigram.model import BigramModel
 from mergelab.metrics.windows import signed_passages
 from mergelab.tokenizer.tokenizer import Tokenizer

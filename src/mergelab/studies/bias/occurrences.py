@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mergelab.corpus.searching import is_among
+from mergelab.corpus.arrays import is_among
 from mergelab.studies.bias.counterfactual import cut_counterfactual
 from mergelab.studies.bias.outcomes import ScoredWindow, Scores
 from mergelab.studies.bias.window_spec import WindowSpec

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from mergelab.corpus.joined import JoinedText, read_joined, write_joined
 from mergelab.corpus.store import Corpus
+from mergelab.corpus.store.joined import JoinedText, read_joined, write_joined
 from mergelab.errors import InputError
 from mergelab.metrics.bigram.scoring import topic_bytes
 from mergelab.records import Record

@@ -16,12 +16,11 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from mergelab.corpus import excerpts
 from mergelab.corpus.arrays import to_arrow, to_block, to_numpy, to_strings
 from mergelab.corpus.blocks import TextBlock, TextStream
-from mergelab.corpus.by_language import language_streams
-from mergelab.corpus.rows import rows_as_block
-from mergelab.corpus.store import Corpus
+from mergelab.corpus.store import Corpus, rows_as_block
+from mergelab.corpus.store.by_language import language_streams
+from mergelab.corpus.store.writing import HELDOUT_SCHEMA, write_excerpt
 from mergelab.counting.units import units_by_span
 from mergelab.studies.fairness.texts import save_counts
 from mergelab.studies.fairness.word_ends import first_and_last_word_ends
@@ -53,8 +52,8 @@ def _rows_of_edges(table: pa.Table) -> pa.Table:
 
 def write_edges(shard: Path, share: tuple[int, int], split: Path, excerpt: Path) -> None:
     """Of every language, so that the error for one that is missing can name the others."""
-    tables = Corpus(shard, split, "train", share=share).tables(excerpts.SCHEMA.names)
-    excerpts.write_excerpt(map(_rows_of_edges, tables), excerpt)
+    tables = Corpus(shard, split, "train", share=share).tables(HELDOUT_SCHEMA.names)
+    write_excerpt(map(_rows_of_edges, tables), excerpt)
 
 
 def count_middles(

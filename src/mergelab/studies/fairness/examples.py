@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 
-from mergelab.corpus.joined import JoinedText
+from mergelab.corpus.store.joined import JoinedText
 from mergelab.studies.fairness.findings import Example
 from mergelab.studies.fairness.texts import common_names
 from mergelab.trainers.balancing.parallel import are_translations

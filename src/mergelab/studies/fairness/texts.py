@@ -13,8 +13,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mergelab.corpus.blocks import BLOCK_BYTES, TextBlock, TextStream, block_of
-from mergelab.corpus.joined import JoinedText, read_joined, write_joined
 from mergelab.corpus.store import Corpus
+from mergelab.corpus.store.joined import JoinedText, read_joined, write_joined
 from mergelab.counting.counter import count_words
 from mergelab.counting.pre_tokenizer import PreTokenizer
 from mergelab.counting.units import count_units

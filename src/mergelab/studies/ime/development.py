@@ -4,9 +4,10 @@ import random
 import re
 from pathlib import Path
 
-from mergelab.corpus.formats import format_of
+from mergelab.corpus.readers.columns import Column
+from mergelab.corpus.readers.documents import read_table
+from mergelab.corpus.readers.formats import format_of
 from mergelab.corpus.store import Corpus
-from mergelab.corpus.tables import Column, read_table
 from mergelab.errors import InputError
 from mergelab.studies.ime.benchmark import Case
 from mergelab.studies.ime.settings import Readings

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
-from mergelab.corpus.text import read_text
+from mergelab.corpus.readers.text import read_text
 from mergelab.errors import InputError
 from mergelab.files import PathLike
 from mergelab.studies.ime.benchmark import Case

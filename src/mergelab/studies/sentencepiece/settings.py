@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
-from mergelab.corpus.formats import format_of
-from mergelab.corpus.patterns import find_files
+from mergelab.corpus.readers.finding import find_files
+from mergelab.corpus.readers.formats import format_of
 from mergelab.corpus.settings import Source
 from mergelab.settings import Languages, SplitSettings
 from mergelab.studies.study import Context, CorpusStudy, MadeTokenizer

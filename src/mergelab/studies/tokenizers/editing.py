@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from mergelab.corpus.by_language import language_streams
-from mergelab.corpus.joined import no_text_in
 from mergelab.corpus.store import Corpus
+from mergelab.corpus.store.by_language import language_streams
+from mergelab.corpus.store.joined import no_text_in
 from mergelab.errors import InputError
 from mergelab.studies.tokenizers.findings import HeldoutChange, MadeByRecipe
 from mergelab.trainers.editing.base import open_base

@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from mergelab.corpus.by_language import language_streams
 from mergelab.corpus.store import Corpus
+from mergelab.corpus.store.by_language import language_streams
 from mergelab.studies.counting_jobs import load_word_counts
 from mergelab.studies.tokenizers.findings import Findings, MadeByRecipe
 from mergelab.trainers.balancing.validation import unseen_validation

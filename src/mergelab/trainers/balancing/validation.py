@@ -11,9 +11,9 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from mergelab.corpus.overlap import in_training_text
+from mergelab.corpus.readers.text import lines_by_block
 from mergelab.corpus.store import Corpus
-from mergelab.corpus.text import lines_by_block
+from mergelab.corpus.store.overlap import in_training_text
 from mergelab.errors import InputError
 from mergelab.trainers.balancing.parallel import are_translations
 

@@ -8,8 +8,8 @@ from math import gcd
 from typing import NamedTuple
 
 from mergelab.corpus.blocks import TextStream
+from mergelab.corpus.readers.text import lines_by_block
 from mergelab.corpus.store import LineBatch
-from mergelab.corpus.text import lines_by_block
 from mergelab.errors import InputError, listing
 from mergelab.trainers.sentencepiece.settings import TrainingSettings
 

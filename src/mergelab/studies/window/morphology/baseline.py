@@ -8,7 +8,7 @@ from pathlib import Path
 
 import morfessor
 
-from mergelab.corpus.text import read_lines
+from mergelab.corpus.readers.text import read_lines
 from mergelab.errors import InputError
 from mergelab.files import PathLike
 

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from mergelab.corpus.text import read_lines
+from mergelab.corpus.readers.text import read_lines
 from mergelab.errors import InputError
 from mergelab.files import PathLike
 

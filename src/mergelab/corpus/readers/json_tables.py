@@ -16,10 +16,19 @@ import pyarrow.json
 
 from mergelab.corpus.arrays import single, to_block
 from mergelab.corpus.blocks import TextBlock
-from mergelab.corpus.columns import Column, Rows, cell_text, field_names, find_path, gathered, no_column, not_text
-from mergelab.corpus.opening import OpenFile
+from mergelab.corpus.readers.columns import (
+    Column,
+    Rows,
+    cell_text,
+    field_names,
+    find_path,
+    gathered,
+    no_column,
+    not_text,
+)
+from mergelab.corpus.readers.opening import OpenFile
+from mergelab.corpus.readers.text import LINE_END, RANGE_BLOCKS, chunks, refuse_wide_encodings
 from mergelab.corpus.scanning import count_newlines
-from mergelab.corpus.text import LINE_END, RANGE_BLOCKS, chunks, refuse_wide_encodings
 from mergelab.errors import InputError
 
 Record = dict[str, Any]

@@ -4,7 +4,8 @@ A corpus is a JSON file that lists its shards. A shard is a parquet file with th
 `continues`. A long document takes several rows of one shard, and all but the first are marked `continues`.
 """
 
-from collections.abc import Iterator, Sequence
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import groupby, pairwise
@@ -18,13 +19,76 @@ import pyarrow.parquet as pq
 
 from mergelab.corpus.arrays import single, strings_of, to_arrow, to_block, to_numpy
 from mergelab.corpus.blocks import TextBlock, TextStream
-from mergelab.corpus.rows import joined_rows, rows_as_block, run_bounds, runs_of
-from mergelab.corpus.split_file import PARTS, SplitFile
-from mergelab.corpus.text import lines_by_block
-from mergelab.files import PathLike, read_json
+from mergelab.corpus.readers.text import lines_by_block
+from mergelab.corpus.scanning import hash_each
+from mergelab.files import PathLike, atomic, read_json
 
-__all__ = ["PARTS", "Corpus", "Document", "Line", "LineBatch"]
+PARTS = ("train", "validation", "test")
+SPLIT_SCHEMA = pa.schema({"part": pa.int8(), "rank": pa.int64()})
 MOST_STREAMS_OF_A_SHARD = 64
+
+
+def write_split(path: PathLike, note: Mapping[str, object], groups: Iterable[tuple[np.ndarray, np.ndarray]]) -> None:
+    schema = SPLIT_SCHEMA.with_metadata({"split": json.dumps(note)})
+    with atomic(path) as partial, pq.ParquetWriter(partial, schema, write_statistics=False) as writer:
+        for parts, ranks in groups:
+            writer.write_table(pa.table([to_arrow(parts), to_arrow(ranks)], schema=schema), len(parts))
+
+
+class SplitFile:
+    """A stored split, which gives each row of a corpus its `part`, and its topic's `rank` in the split's order.
+
+    It is a parquet file with a row group for each row group of the corpus, and a note of where each shard's start. A
+    split by hash has no rows: its note holds the settings, from which a topic's name tells its part.
+    """
+
+    def __init__(self, path: PathLike) -> None:
+        self.path = str(path)
+        self.metadata = pq.read_metadata(path)
+        self.note = json.loads(self.metadata.metadata[b"split"])
+
+    def of_row_group(self, shard: Path, file: pq.ParquetFile, group: int) -> tuple[np.ndarray, np.ndarray]:
+        """The part and the rank of each row in a row group of the open `shard`."""
+        if "part" in file.schema.names:  # a held-out shard
+            table = file.read_row_group(group, SPLIT_SCHEMA.names, use_threads=False)
+        elif "first_groups" in self.note:
+            with pq.ParquetFile(pa.OSFile(self.path), metadata=self.metadata, pre_buffer=False) as split:
+                table = split.read_row_group(self.note["first_groups"][shard.name] + group, use_threads=False)
+        else:
+            return self._by_hash(file.read_row_group(group, ["topic"], use_threads=False)["topic"])
+        return to_numpy(table["part"]), to_numpy(table["rank"])
+
+    def _by_hash(self, topics: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:
+        ranks = (hash_each(to_block(topics), self.note["seed"]) >> 1).astype(np.int64)
+        bounds = np.cumsum([self.note["train"], self.note["validation"]])
+        return np.searchsorted(bounds, ranks / 2.0**63, "right").astype(np.int8), ranks
+
+
+def rows_as_block(table: pa.Table) -> TextBlock:
+    """The rows of each document as one."""
+    text, continues = to_block(table["text"]), to_numpy(table["continues"])
+    return TextBlock(text.data, np.delete(text.offsets, 1 + np.flatnonzero(continues[1:])), bool(continues[0]))
+
+
+def joined_rows(table: pa.Table) -> TextBlock:
+    """Each row's text, with a newline in front of it if it starts a document."""
+    text, starts_document = to_block(table["text"]), ~to_numpy(table["continues"])
+    data = np.insert(text.data, text.offsets[:-1][starts_document], ord("\n"))
+    return TextBlock(data, text.offsets + np.concatenate([[0], np.cumsum(starts_document)]))
+
+
+def run_bounds(table: pa.Table, *labels: str) -> np.ndarray:
+    """The first row of each run of rows in which the `labels` are the same, and then the end of the table."""
+    codes = (to_numpy(single(table[label]).dictionary_encode().indices) for label in labels)
+    changes = np.logical_or.reduce([np.diff(column, prepend=-1) != 0 for column in codes])
+    return np.append(np.flatnonzero(changes), len(table))
+
+
+def runs_of(table: pa.Table, label: str) -> Iterator[tuple[int, int, str]]:
+    """The first row, the end and the `label` of each run."""
+    bounds = run_bounds(table, label)
+    values = table[label].take(to_arrow(bounds[:-1])).cast(pa.large_string()).to_pylist()
+    return zip(bounds[:-1].tolist(), bounds[1:].tolist(), values, strict=True)
 
 
 class Document(NamedTuple):
@@ -162,12 +226,12 @@ class Corpus:
 
         def numbered() -> Iterator[tuple[tuple[int, str, str], bytes]]:
             number = 0
-            for lang, topic, continues, piece in self.rows("lang", "topic", "continues"):
+            for lang, topic, continues, text in self.rows("lang", "topic", "continues"):
                 number += not continues
-                yield (number, lang, topic), piece
+                yield (number, lang, topic), text
 
         for (_, lang, topic), rows in groupby(numbered(), itemgetter(0)):
-            yield Document(lang, topic, b"".join(piece for _, piece in rows).decode())
+            yield Document(lang, topic, b"".join(text for _, text in rows).decode())
 
     def _language_blocks(self) -> Iterator[tuple[str, str, bytes]]:
         """For each run of one language in a row group: its last topic, and its text with documents on new lines."""

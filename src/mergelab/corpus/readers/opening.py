@@ -1,4 +1,4 @@
-"""A file's bytes, on disk or on standard input, under any compression, which is told by its first bytes."""
+"""A file's bytes: on disk, on standard input or in an archive, and under any compression. First bytes tell which."""
 
 import bz2
 import codecs
@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import IO, Any, NamedTuple, cast
+from typing import IO, Any, NamedTuple, Self, cast
 
 from isal import igzip, isal_zlib
 
@@ -33,6 +33,8 @@ ANY_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}  #
 DAMAGE: tuple[Any, ...] = (OSError, EOFError, zlib.error, isal_zlib.error, lzma.LZMAError, zstd.ZstdError)
 DAMAGE += (tarfile.TarError, zipfile.BadZipFile)
 UNREAD_SUFFIX = re.compile(r"\.(xls[xm]?|docx?|pptx?|od[tsp]|epub|pdf|7z|rar|lz4|br|avro|orc|sqlite3?|pkl|np[yz])$")
+ZIP = re.compile(rb"PK(\x03\x04|\x05\x06)")
+TAR = re.compile(rb"(?s).{257}ustar(\0|  \0)")
 
 
 class OpenFile(NamedTuple):
@@ -143,3 +145,58 @@ def on_disk(file: OpenFile) -> Iterator[str]:
         shutil.copyfileobj(file.stream, copy)
         copy.flush()
         yield copy.name
+
+
+class _CheckedHeader(tarfile.TarInfo):
+    """tarfile takes a damaged header for the end of the archive, and would leave the rest out without a word."""
+
+    @classmethod
+    def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
+        try:
+            return super().fromtarfile(archive)
+        except tarfile.EOFHeaderError:  # type: ignore[attr-defined]
+            raise
+        except tarfile.HeaderError as error:
+            raise tarfile.ReadError(f"the archive is cut short or damaged ({error})") from None
+
+
+def _tar_members(file: OpenFile) -> Iterator[tuple[str, IO[bytes]]]:
+    with tarfile.open(fileobj=file.stream, mode="r|", tarinfo=_CheckedHeader) as archive:
+        while member := archive.next():
+            archive.members.clear()  # type: ignore[attr-defined]  # or it would remember them all
+            if member.isfile() and (stream := archive.extractfile(member)):
+                yield member.name.removeprefix("./"), stream
+    file.stream.read(1 << 20)  # a compressed file's checksum comes last
+
+
+def _zip_members(file: OpenFile) -> Iterator[tuple[str, IO[bytes]]]:
+    with on_disk(file) as path, zipfile.ZipFile(path) as archive:
+        for member in sorted(archive.infolist(), key=lambda member: member.filename):
+            if not member.is_dir():
+                try:
+                    stream = archive.open(member)
+                except RuntimeError as error:  # a password, or an unknown compression
+                    raise zipfile.BadZipFile(error) from None
+                with stream:
+                    yield member.filename, stream
+
+
+def is_archive(file: OpenFile) -> bool:
+    return bool(ZIP.match(file.head) or TAR.match(file.head))
+
+
+def members(archive: OpenFile) -> Iterator[tuple[str, IO[bytes]]]:
+    """The regular files in an archive, in one pass: a zip's by name, and a tar's as they are stored."""
+    return _zip_members(archive) if ZIP.match(archive.head) else _tar_members(archive)
+
+
+def files_within(file: OpenFile, name: str = "") -> Iterator[tuple[str, OpenFile]]:
+    """The file itself, or each visible member of an archive with its path there."""
+    if not is_archive(file):
+        yield name, file
+        return
+    for member, stream in members(file):
+        if not re.search(r"(^|/)(\.[^./]|__MACOSX/)", member):
+            place = f"{file.place}/{member}"
+            refuse_unread_format(place)
+            yield from files_within(unpacked(place, stream), f"{name}/{member}")

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import IO
 
-from mergelab.corpus.opening import OpenFile, open_file
+from mergelab.corpus.readers.opening import OpenFile, open_file
 from mergelab.errors import InputError
 from mergelab.files import PathLike
 from mergelab.limits import MAX_LINE_BYTES
@@ -40,14 +40,14 @@ def refuse_wide_encodings(file: OpenFile) -> None:
 
 def _read_to_cut(stream: IO[bytes], cut: re.Pattern[bytes], place: str) -> tuple[bytes, bytes]:
     """The bytes before the next cut, and those that were read past it."""
-    pieces: list[bytes] = []
+    windows: list[bytes] = []
     while window := stream.read(WINDOW_BYTES):
         if found := cut.search(window):
-            return b"".join([*pieces, window[: found.end()]]), window[found.end() :]
-        pieces.append(window)
-        if len(pieces) * WINDOW_BYTES > MAX_LINE_BYTES:
+            return b"".join([*windows, window[: found.end()]]), window[found.end() :]
+        windows.append(window)
+        if len(windows) * WINDOW_BYTES > MAX_LINE_BYTES:
             raise InputError(f"{place}: a line is longer than {MAX_LINE_BYTES >> 20} MiB. Add line breaks.")
-    return b"".join(pieces), b""
+    return b"".join(windows), b""
 
 
 def byte_ranges(file: OpenFile, cut: re.Pattern[bytes], step: int) -> Iterator[tuple[int, int]]:

@@ -11,8 +11,17 @@ import pyarrow.parquet as pq
 
 from mergelab.corpus.arrays import string_scalar, to_block
 from mergelab.corpus.blocks import BLOCK_BYTES, TextBlock, block_of
-from mergelab.corpus.columns import Column, Rows, cell_text, field_names, find_heading, find_path, no_column, not_text
-from mergelab.corpus.opening import OpenFile, on_disk
+from mergelab.corpus.readers.columns import (
+    Column,
+    Rows,
+    cell_text,
+    field_names,
+    find_heading,
+    find_path,
+    no_column,
+    not_text,
+)
+from mergelab.corpus.readers.opening import OpenFile, on_disk
 from mergelab.errors import InputError
 
 MOST_ROWS_AT_ONCE = 1 << 13

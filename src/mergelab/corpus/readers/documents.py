@@ -1,4 +1,4 @@
-"""One open file as documents: valid UTF-8 with `\\n` line ends, and none of them blank."""
+"""One open file, in any format, as documents: valid UTF-8, and none of them blank."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -9,15 +9,58 @@ from tempfile import SpooledTemporaryFile
 
 import numpy as np
 
-from mergelab.corpus import cleaning
 from mergelab.corpus.blocks import BLOCK_BYTES, TextBlock
-from mergelab.corpus.columns import CHAT_COLUMNS, Column, Rows
-from mergelab.corpus.opening import OpenFile
 from mergelab.corpus.options import Reading
-from mergelab.corpus.scanning import HAS_RETURN, INVALID, survey
-from mergelab.corpus.tables import table_rows
-from mergelab.corpus.text import CHARACTER_END, LINE_END, chunks
+from mergelab.corpus.readers.columns import CHAT_COLUMNS, Column, Rows
+from mergelab.corpus.readers.formats import format_in
+from mergelab.corpus.readers.opening import OpenFile, open_file
+from mergelab.corpus.readers.text import CHARACTER_END, LINE_END, chunks
+from mergelab.corpus.scanning import (
+    HAS_RETURN,
+    INVALID,
+    first_invalid_byte,
+    has_text,
+    is_utf8,
+    one_document,
+    only,
+    split_lines,
+    survey,
+    with_unix_line_ends,
+)
 from mergelab.errors import InputError
+from mergelab.files import PathLike
+
+
+def table_rows(
+    file: OpenFile, kind: str, columns: Sequence[Column], reading: Reading, row_groups: range | None = None
+) -> Iterator[Rows]:
+    """Each format's library is imported only for a file that needs it."""
+    if kind in ("parquet", "arrow"):
+        from mergelab.corpus.readers.arrow_tables import arrow_rows, parquet_rows
+
+        return parquet_rows(file, columns, row_groups) if kind == "parquet" else arrow_rows(file, columns)
+    if kind in ("json", "jsonl"):
+        from mergelab.corpus.readers.json_tables import json_rows, jsonl_rows
+
+        return json_rows(file, columns) if kind == "json" else jsonl_rows(file, columns)
+    from mergelab.corpus.readers.delimited import delimited_rows
+
+    return delimited_rows(file, columns, kind, reading)
+
+
+def _cells(file: OpenFile, kind: str, columns: Sequence[Column], reading: Reading) -> Iterator[tuple[str, ...]]:
+    for rows in table_rows(file, kind, columns, reading):
+        for block in rows.columns:
+            if not (valid := is_utf8(block)).all():
+                raise InputError(f"{rows.place(int(valid.argmin()))}: this is not UTF-8. Save the file as UTF-8.")
+        yield from zip(*(map(bytes.decode, block.texts()) for block in rows.columns), strict=True)
+
+
+def read_table(path: PathLike, columns: Sequence[Column], kind: str = "text") -> Iterator[tuple[int, tuple[str, ...]]]:
+    """Each row's number and its cells in just `columns`. With the kind `text`, the file tells its own format."""
+    reading = Reading(None if kind == "text" else kind, text_column=columns[0].name, interface="config")
+    with open_file(path) as file:
+        yield from enumerate(_cells(file, format_in(file, reading), columns, reading), 1)
 
 
 @dataclass
@@ -41,39 +84,41 @@ def _not_utf8(place: str, reading: Reading, whole_file: bool = False) -> InputEr
     return InputError(f"{place}: this is not UTF-8. Save the file as UTF-8, {remedy}.")
 
 
-def _pieces(file: OpenFile, reading: Reading) -> Iterator[TextBlock]:
+def _document_blocks(file: OpenFile, reading: Reading) -> Iterator[TextBlock]:
     line = 1
     for number, chunk in enumerate(chunks(file, CHARACTER_END)):
-        block = cleaning.one_document(chunk, bool(number or file.start))
+        block = one_document(chunk, bool(number or file.start))
         faults, newlines = survey(block.data, block.offsets)
         if faults & INVALID:
-            line += chunk.count(b"\n", 0, cleaning.first_invalid_byte(chunk))
+            line += chunk.count(b"\n", 0, first_invalid_byte(chunk))
             raise _not_utf8(file.at_line(line), reading, whole_file=True)
         line += newlines
-        yield cleaning.with_unix_line_ends(block) if faults & HAS_RETURN else block
+        yield with_unix_line_ends(block) if faults & HAS_RETURN else block
 
 
-def _pieces_if_valid(file: OpenFile, reading: Reading, skipped: Skipped) -> Iterator[TextBlock]:
+def _document_blocks_if_valid(file: OpenFile, reading: Reading, skipped: Skipped) -> Iterator[TextBlock]:
     """None of a document may be passed on before all of it is checked, so it waits in a scratch file."""
     with SpooledTemporaryFile(16 * BLOCK_BYTES) as copy:
         for chunk in chunks(file, CHARACTER_END):
-            if not cleaning.is_utf8(cleaning.one_document(chunk))[0]:
+            if not is_utf8(one_document(chunk))[0]:
                 skipped.invalid += 1
                 return
             copy.write(chunk)
         copy.seek(0)
-        yield from _pieces(file._replace(stream=copy), reading)
+        yield from _document_blocks(file._replace(stream=copy), reading)
 
 
 def whole_file(file: OpenFile, reading: Reading, skipped: Skipped) -> Iterator[TextBlock]:
-    """The pieces of a file that is one document."""
-    pieces = _pieces_if_valid(file, reading, skipped) if reading.skip_invalid else _pieces(file, reading)
-    first = list(islice(pieces, 2 if file.end is None else 0))
-    is_blank = len(first) == 1 and not cleaning.has_text(first[0])[0]
+    """The blocks of a file that is one document."""
+    blocks = (
+        _document_blocks_if_valid(file, reading, skipped) if reading.skip_invalid else _document_blocks(file, reading)
+    )
+    first = list(islice(blocks, 2 if file.end is None else 0))
+    is_blank = len(first) == 1 and not has_text(first[0])[0]
     if is_blank or not file.head:
         skipped.empty += 1
     else:
-        yield from chain(first, pieces)
+        yield from chain(first, blocks)
 
 
 def _line_rows(file: OpenFile) -> Iterator[Rows]:
@@ -82,8 +127,8 @@ def _line_rows(file: OpenFile) -> Iterator[Rows]:
 
     line = 1
     for chunk in chunks(file, LINE_END):
-        text = cleaning.one_document(chunk)
-        lines = cleaning.split_lines((cleaning.with_unix_line_ends(text) if b"\r" in chunk else text).data)
+        text = one_document(chunk)
+        lines = split_lines((with_unix_line_ends(text) if b"\r" in chunk else text).data)
         yield Rows([lines], partial(place, line))
         line += len(lines.offsets) - 1
 
@@ -105,16 +150,16 @@ def kept_rows(rows: Rows, reading: Reading, skipped: Skipped) -> tuple[list[Text
     valid = np.ones(len(rows.columns[0].offsets) - 1, bool)
     if not any(faults):
         return rows.columns, valid
-    filled = cleaning.has_text(rows.columns[0])
+    filled = has_text(rows.columns[0])
     for block, own in zip(rows.columns, faults, strict=True):
         if own & INVALID:
-            valid &= cleaning.is_utf8(block)
+            valid &= is_utf8(block)
     if (invalid := filled & ~valid).any() and not reading.skip_invalid:
         raise _not_utf8(rows.place(int(invalid.argmax())), reading)
     skipped.invalid += int(invalid.sum())
     skipped.empty += int((~filled).sum())
-    text, *labels = (cleaning.only(block, filled & valid) for block in rows.columns)
-    return [cleaning.with_unix_line_ends(text) if faults[0] & HAS_RETURN else text, *labels], filled & valid
+    text, *labels = (only(block, filled & valid) for block in rows.columns)
+    return [with_unix_line_ends(text) if faults[0] & HAS_RETURN else text, *labels], filled & valid
 
 
 def file_blocks(

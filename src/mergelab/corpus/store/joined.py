@@ -17,8 +17,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mergelab.corpus.arrays import single, strings_of, to_arrow, to_block, to_numpy
-from mergelab.corpus.rows import joined_rows, run_bounds
-from mergelab.corpus.store import Corpus
+from mergelab.corpus.store import Corpus, joined_rows, run_bounds
 from mergelab.errors import InputError, listing
 from mergelab.files import PathLike, atomic, read_json, write_text
 

@@ -10,14 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
-from mergelab.corpus.arrays import single, to_numpy
+from mergelab.corpus.arrays import is_among, single, to_numpy
 from mergelab.corpus.blocks import TextBlock, block_of
-from mergelab.corpus.cleaning import has_text, split_lines
-from mergelab.corpus.hashing import hash_each
-from mergelab.corpus.rows import joined_rows
-from mergelab.corpus.scanning import NEWLINE
-from mergelab.corpus.searching import is_among
-from mergelab.corpus.store import PARTS, Corpus
+from mergelab.corpus.scanning import NEWLINE, has_text, hash_each, split_lines
+from mergelab.corpus.store import PARTS, Corpus, joined_rows
 from mergelab.errors import InputError
 from mergelab.files import atomic
 from mergelab.limits import MAX_LINE_BYTES

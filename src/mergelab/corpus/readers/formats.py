@@ -4,8 +4,8 @@ import os
 import re
 from pathlib import PurePath
 
-from mergelab.corpus.opening import OpenFile
 from mergelab.corpus.options import Reading
+from mergelab.corpus.readers.opening import OpenFile
 from mergelab.files import PathLike
 
 SUFFIXES = {

@@ -17,8 +17,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from mergelab.corpus.arrays import single, to_numpy
-from mergelab.corpus.split_file import PARTS, write_split
-from mergelab.corpus.store import Corpus
+from mergelab.corpus.store import PARTS, Corpus, write_split
 from mergelab.errors import InputError
 from mergelab.files import PathLike
 from mergelab.limits import MAX_SHUFFLED_TOPICS

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from mergelab.corpus.text import read_text
+from mergelab.corpus.readers.text import read_text
 
 SAMPLE_TEXT = re.compile(r"^sample_text \{$(.*?)^\}", re.MULTILINE | re.DOTALL)
-PASSAGE = re.compile(r'^\s*(?:styles|tester|specimen_\d+): "(.*)"$', re.MULTILINE)
+SAMPLE = re.compile(r'^\s*(?:styles|tester|specimen_\d+): "(.*)"$', re.MULTILINE)
 
 
 def kolibri_messages(paths: list[Path]) -> Iterator[tuple[str, str]]:
@@ -28,7 +28,7 @@ def kolibri_messages(paths: list[Path]) -> Iterator[tuple[str, str]]:
             yield key.partition(".")[0], messages[key]
 
 
-def gflanguages_passages(path: Path) -> str:
-    """The passages of running text in a language's `sample_text`."""
-    passages = (passage for block in SAMPLE_TEXT.findall(read_text(path)) for passage in PASSAGE.findall(block))
-    return re.sub(r"\\(.)", lambda escape: "\n" if escape[1] == "n" else escape[1], "\n".join(passages))
+def gflanguages_samples(path: Path) -> str:
+    """The samples of running text in a language's `sample_text`."""
+    samples = (sample for block in SAMPLE_TEXT.findall(read_text(path)) for sample in SAMPLE.findall(block))
+    return re.sub(r"\\(.)", lambda escape: "\n" if escape[1] == "n" else escape[1], "\n".join(samples))

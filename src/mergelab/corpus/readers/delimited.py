@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
-from mergelab.corpus.columns import Column, Rows, find_heading, gathered, heading_key, no_column
-from mergelab.corpus.opening import OpenFile, on_disk, open_file
 from mergelab.corpus.options import Reading
-from mergelab.corpus.text import raw_lines
+from mergelab.corpus.readers.columns import Column, Rows, find_heading, gathered, heading_key, no_column
+from mergelab.corpus.readers.opening import OpenFile, on_disk, open_file
+from mergelab.corpus.readers.text import raw_lines
 from mergelab.errors import InputError
 from mergelab.limits import MAX_LINE_BYTES
 
