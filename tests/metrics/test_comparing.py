@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from mergelab.metrics.comparing import compare_costs
-from mergelab.metrics.wording import verdict
+from mergelab.metrics.comparing import compare_costs, verdict
 
 LANGUAGES = ["en", "hi"]
 

@@ -7,9 +7,8 @@ import pytest
 from scipy import stats
 
 from mergelab.metrics import intervals
-from mergelab.metrics.intervals import FEWEST_TOPICS, too_few_topics
+from mergelab.metrics.intervals import FEWEST_TOPICS, mcnemar, ratio_estimate, seeded_estimates, too_few_topics
 from mergelab.metrics.measure import fertility_intervals
-from mergelab.metrics.paired import mcnemar, ratio_estimate, seeded_estimates
 
 TRIALS, RESAMPLES = 300, 120
 TOPICS = [FEWEST_TOPICS, 10, 20, 100]

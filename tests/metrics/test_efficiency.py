@@ -3,8 +3,7 @@ from support import made_up_text
 
 from mergelab.errors import InputError
 from mergelab.metrics import efficiency
-from mergelab.metrics.efficiency import efficiency_table, script_of
-from mergelab.metrics.words import choose_words
+from mergelab.metrics.efficiency import choose_words, efficiency_table, script_of
 from mergelab.tokenizer.encoders import BYTE, SPECIAL, Token
 
 

@@ -15,11 +15,9 @@ from support import made_up_text
 from mergelab.errors import InputError
 from mergelab.metrics import measure as measuring
 from mergelab.metrics import windows
-from mergelab.metrics.catalogue import ByLanguage, Measures
-from mergelab.metrics.declaring import Metric
+from mergelab.metrics.catalogue import ByLanguage, Measures, Metric, gini
 from mergelab.metrics.decoding import decode, walk_boundaries
 from mergelab.metrics.encoding import count_encoding
-from mergelab.metrics.statistics import gini
 from mergelab.tokenizer.encoders import Encodings, TokenTable
 
 LOSSLESS = ["gpt2", "metaspace", "unigram", "unigram json"]

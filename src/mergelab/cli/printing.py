@@ -5,13 +5,12 @@ from itertools import chain
 
 from mergelab.errors import listing
 from mergelab.metrics.assessing import Assessment
+from mergelab.metrics.catalogue import RANKING_RULE
 from mergelab.metrics.checks import TokenSet
-from mergelab.metrics.comparing import Comparison
-from mergelab.metrics.efficiency import EfficiencyTable
+from mergelab.metrics.comparing import Comparison, left_out_note, verdict
+from mergelab.metrics.efficiency import STANDARD_LANGUAGES, EfficiencyTable, unspaced_languages, unspaced_note
 from mergelab.metrics.evaluating import Evaluation
-from mergelab.metrics.paired import Estimate
-from mergelab.metrics.wording import RANKING_RULE, left_out_note, unspaced_languages, unspaced_note, verdict
-from mergelab.metrics.words import STANDARD_LANGUAGES
+from mergelab.metrics.intervals import Estimate
 
 LANGUAGES_ACROSS = 6
 EXAMPLES_WIDTH = 90

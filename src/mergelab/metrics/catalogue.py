@@ -1,21 +1,107 @@
 """The metrics of a tokenizer on a text in several languages. Each is computed from a language's `EncodingCounts`.
 
-To add one, add a field like those below, with the default `{}` so that findings without it still open.
+A metric is a field of a findings class, annotated with a `Metric`, above a sentence on its meaning. The field gives its
+key and its place in the schema, and the tables of the command line and the report list all such fields. To add one, add
+a field to `Measures`, with the default `{}` so that findings without it still open.
 """
 
-from typing import Annotated
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, NamedTuple, TypedDict
 
 import numpy as np
 
-from mergelab.metrics.declaring import Metric, MetricRow, Metrics, share
-from mergelab.metrics.statistics import renyi_efficiency
 from mergelab.records import Record
 from mergelab.tokenizer.encoders import BYTE, UNKNOWN
 
+RENYI_ORDER = 2.5
 MOST_LOST_TO_RANK = 0.001
+RANKING_RULE = f"A tokenizer that loses over {MOST_LOST_TO_RANK:.1%} of a language's text is not ranked."
 
 ByLanguage = dict[str, float | None]
 Interval = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Metric:
+    heading: str
+    format: str
+    compute: Callable[[Any], Any] | None = None  # from the evidence that the class names; else the caller gives it
+
+
+class MetricRow(NamedTuple):
+    name: str
+    heading: str
+    format: str
+    meaning: str
+    values: Any  # by language, in a class whose metrics are
+
+
+class Metrics(Record):
+    @classmethod
+    def _declared(cls) -> Iterator[tuple[str, Metric]]:
+        for name, field in cls.model_fields.items():
+            yield from ((name, metric) for metric in field.metadata if isinstance(metric, Metric))
+
+    @classmethod
+    def computed(cls, evidence: object) -> dict[str, Any]:
+        """The fields that can be computed, as keyword arguments for the class."""
+        return {name: metric.compute(evidence) for name, metric in cls._declared() if metric.compute}
+
+    @classmethod
+    def computed_by_language(cls, evidence: Mapping[str, object]) -> dict[str, Any]:
+        by_language = {lang: cls.computed(each) for lang, each in evidence.items()}
+        names = next(iter(by_language.values()))
+        return {name: {lang: values[name] for lang, values in by_language.items()} for name in names}
+
+    def rows(self) -> list[MetricRow]:
+        """The declared metrics that have a value, in order."""
+        fields = type(self).model_fields
+        return [
+            MetricRow(name, metric.heading, metric.format, " ".join(str(fields[name].description).split()), value)
+            for name, metric in self._declared()
+            if (value := getattr(self, name)) not in (None, {})
+        ]
+
+
+def share(part: float, whole: float) -> float | None:
+    return float(part / whole) if whole > 0 else None
+
+
+class FertilityFields(TypedDict):
+    """Keyword arguments for the findings classes that summarise fertility."""
+
+    fertility: dict[str, float]
+    spread: float
+    score: float | None
+    mean: float
+    worst: float
+
+
+def fertility_summary(fertility: Mapping[str, float]) -> FertilityFields:
+    values = list(fertility.values())
+    spread = max(values) - min(values)
+    return {
+        "fertility": dict(fertility),
+        "spread": spread,
+        "score": 1000 / spread if spread else None,
+        "mean": sum(values) / len(values),
+        "worst": max(values),
+    }
+
+
+def gini(costs: Collection[float]) -> float:
+    """Half the mean absolute difference between two costs, over the mean cost."""
+    total = sum(costs)
+    return sum(abs(one - other) for one in costs for other in costs) / (2 * len(costs) * total) if total else 0.0
+
+
+def renyi_efficiency(counts: np.ndarray, vocab_size: int) -> float:
+    """The Renyi entropy of the tokens' distribution, over that of a uniform one on the vocabulary."""
+    used = counts[counts > 0]
+    if len(used) < 2:
+        return 0.0
+    return float(np.log(np.sum((used / used.sum()) ** RENYI_ORDER)) / (1 - RENYI_ORDER) / np.log(vocab_size))
 
 
 def can_be_ranked(lost_share: float) -> bool:

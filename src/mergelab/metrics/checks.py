@@ -7,7 +7,7 @@ from typing import Annotated
 
 import numpy as np
 
-from mergelab.metrics.declaring import Metric, Metrics
+from mergelab.metrics.catalogue import Metric, Metrics
 from mergelab.records import Record
 from mergelab.tokenizer.encoders import BYTE, TEXT
 from mergelab.tokenizer.models import BPE

@@ -1,26 +1,78 @@
 """The efficiency table: a vocabulary by script, and the tokens that each language's distinct words take."""
 
+import random
 import unicodedata
-from collections import Counter
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 
 import numpy as np
 
+from mergelab.corpus.store.joined import JoinedText
+from mergelab.errors import InputError, listing
+from mergelab.languages import spelled_as
 from mergelab.metrics.catalogue import can_be_ranked
 from mergelab.metrics.decoding import decode
 from mergelab.metrics.fidelity import character_counts, damage
-from mergelab.metrics.windows import WINDOW_BYTES
-from mergelab.metrics.words import drawn
+from mergelab.metrics.windows import WINDOW_BYTES, text_windows
 from mergelab.records import Record
 from mergelab.tokenizer.encoders import ABSENT, BYTE, TEXT, UNKNOWN, Token
 from mergelab.tokenizer.tokenizer import Tokenizer
 
+STANDARD_LANGUAGES = ("hi", "bn", "ta", "te", "mr", "gu", "kn", "ml", "pa", "or", "as", "en")
+SAMPLE_FROM = 5000
 INDIC_SCRIPTS = ("DEVANAGARI", "BENGALI", "TAMIL", "TELUGU", "GUJARATI", "GURMUKHI", "KANNADA", "MALAYALAM", "ORIYA")
 SCRIPTS = ("indic", "latin", "other")  # a piece has the first that any of its characters has
 EXAMPLES = 3
 LONGEST_EXAMPLE = 24  # characters
 LONGEST_SPACED_WORD = 20  # characters on average. Longer "words" are the clauses of a script without spaces
+
+
+def drawn(words: list[str], count: int, seed: int) -> list[str]:
+    return random.Random(seed).sample(words, min(count, len(words)))
+
+
+def whole_words(texts: Mapping[str, JoinedText]) -> Iterator[tuple[str, str]]:
+    """Each language's text, a window at a time."""
+    for lang, text in texts.items():
+        yield from ((lang, text.data[start:end].decode()) for start, end in text_windows(text.data))
+
+
+def distinct_words(texts: Iterable[tuple[str, str]], enough: int | None = None) -> dict[str, list[str]]:
+    """Each language's words of two or more characters, in order. `texts` gives languages with whole words of text.
+
+    A language that has `enough` of them is read no further.
+    """
+    found: defaultdict[str, dict[str, None]] = defaultdict(dict)
+    for lang, text in texts:
+        if not enough:
+            found[lang].update(dict.fromkeys(text.split()))
+        elif len(found[lang]) < enough:
+            found[lang].update(dict.fromkeys(word for word in text.split() if len(word) > 1))
+    return {lang: [word for word in words if len(word) > 1][:enough] for lang, words in found.items()}
+
+
+def choose_words(
+    texts: Iterable[tuple[str, str]],
+    languages: Sequence[str] | None = None,
+    sample: int | None = None,
+    sample_from: int = SAMPLE_FROM,
+    seed: int = 0,
+) -> dict[str, list[str]]:
+    """Each language's distinct words, or a sample of the first of them.
+
+    Without `languages`, they are the standard ones, or the text's own if it has none of those.
+    """
+    found = distinct_words(texts, sample_from if sample else None)
+    is_standard = not found.keys().isdisjoint(STANDARD_LANGUAGES)
+    languages = languages or (STANDARD_LANGUAGES if is_standard else list(found))
+    languages = [spelled_as(lang, found) for lang in languages]
+    if found.keys().isdisjoint(languages):
+        raise InputError(
+            f"the text to measure has none of the languages {listing(languages)}. Check them, and the split."
+        )
+    words = {lang: found.get(lang, []) for lang in languages}
+    return {lang: drawn(every, sample, seed) for lang, every in words.items()} if sample else words
 
 
 class Example(Record):
@@ -118,3 +170,13 @@ def efficiency_table(tokenizer: Tokenizer, words: Mapping[str, list[str]], seed:
         ranking=sorted(costs, key=lambda lang: costs[lang].mean),
         no_data=[lang for lang in words if lang not in costs],
     )
+
+
+def unspaced_languages(table: EfficiencyTable) -> list[str]:
+    return [lang for lang, costs in table.languages.items() if costs.without_spaces]
+
+
+def unspaced_note(names: list[str]) -> list[str]:
+    if not names:
+        return []
+    return [f"The text in {listing(names)} has few spaces, so its words are whole clauses. Compare it with no other."]

@@ -18,18 +18,20 @@ from mergelab.files import PathLike
 from mergelab.kernels.threads import thread_count
 from mergelab.languages import spelled_as
 from mergelab.metrics.assessing import Assessment, Comparisons, assess, compare_assessed
-from mergelab.metrics.efficiency import EfficiencyTable, efficiency_table
+from mergelab.metrics.checks import TokenSet
+from mergelab.metrics.efficiency import EfficiencyTable, choose_words, efficiency_table, whole_words
+from mergelab.metrics.intervals import Estimate
 from mergelab.metrics.measure import reference_language
-from mergelab.metrics.naming import distinct_names
-from mergelab.metrics.words import choose_words, whole_words
 from mergelab.tokenizer.loading import open_tokenizer
-from mergelab.tokenizer.specs import checked_spec
+from mergelab.tokenizer.specs import checked_spec, distinct_names
 from mergelab.tokenizer.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
     import pandas as pd
 
 TokenizerLike = Tokenizer | PathLike
+Row = dict[str, Any]  # of a DataFrame, with the findings' keys as columns
+ALL_LANGUAGES = "all"
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,9 +47,19 @@ class Evaluation:
 
     def tables(self) -> dict[str, "pd.DataFrame"]:
         """The tables `languages`, `tokenizers`, `words` and, for several tokenizers, `differences`."""
-        from mergelab.metrics.frames import evaluation_frames
+        import pandas as pd
 
-        return evaluation_frames(self.tokenizers, self.efficiency, self.comparisons)
+        tables = {
+            "languages": (["tokenizer", "language"], _language_rows(self.tokenizers, self.comparisons)),
+            "tokenizers": (["tokenizer"], _tokenizer_rows(self.tokenizers, self.efficiency, self.comparisons)),
+            "words": (["tokenizer", "language"], _word_rows(self.efficiency)),
+            "differences": (["cost", "tokenizer", "against", "language"], _difference_rows(self.comparisons)),
+        }
+        return {
+            name: pd.DataFrame(rows).set_index(index).dropna(axis="columns", how="all")
+            for name, (index, rows) in tables.items()
+            if rows
+        }
 
     def to_json(self) -> str:
         """The first tokenizer's figures, with the others' under `against`."""
@@ -57,6 +69,67 @@ class Evaluation:
         )
         whole = {"name": name, **first, "against": dict(others), "comparisons": self.comparisons.model_dump()}
         return json.dumps(whole, indent=2, ensure_ascii=False)
+
+
+def _bounds(name: str, lower: float | None, upper: float | None) -> dict[str, float | None]:
+    return {f"{name}_lower": lower, f"{name}_upper": upper}
+
+
+def _estimate(name: str, estimate: Estimate) -> dict[str, float | None]:
+    return {name: estimate.mean, **_bounds(name, estimate.lower, estimate.upper)}
+
+
+def _language_rows(tokenizers: Mapping[str, Assessment], comparisons: Comparisons) -> list[Row]:
+    rows = []
+    for name, figures in tokenizers.items():
+        metrics = figures.by_language()
+        for lang in figures.fertility:
+            row = {"tokenizer": name, "language": lang, **{metric.name: metric.values[lang] for metric in metrics}}
+            if figures.intervals:
+                row |= _bounds("fertility", *figures.intervals.fertility[lang])
+            if comparisons.bigram:
+                row |= _estimate("bigram_bits_per_byte", comparisons.bigram.per_byte[name].by_language[lang])
+            rows.append(row)
+    return rows
+
+
+def _tokenizer_rows(
+    tokenizers: Mapping[str, Assessment], efficiency: Mapping[str, EfficiencyTable], comparisons: Comparisons
+) -> list[Row]:
+    rows = []
+    for name, figures in tokenizers.items():
+        row = {"tokenizer": name, "vocab": figures.vocab, "tokens": sum(figures.tokens.values())}
+        row["ranked"] = figures.fidelity.ranked
+        for summary in ("spread", "mean", "worst"):
+            row[summary] = getattr(figures, summary)
+            if figures.intervals:
+                row |= _bounds(summary, *getattr(figures.intervals, summary))
+        row |= {"score": figures.score, "gini": figures.gini}
+        if comparisons.bigram:
+            row |= _estimate("bigram_bits_per_byte", comparisons.bigram.per_byte[name].overall)
+        row |= {f"{script}_share": share for script, share in efficiency[name].script_shares.items()}
+        for check in figures.checks.rows():
+            row[check.name] = check.values.count if isinstance(check.values, TokenSet) else check.values
+        rows.append(row)
+    return rows
+
+
+def _word_rows(efficiency: Mapping[str, EfficiencyTable]) -> list[Row]:
+    return [
+        {"tokenizer": name, "language": lang, **costs.model_dump(exclude={"examples"})}
+        for name, table in efficiency.items()
+        for lang, costs in table.languages.items()
+    ]
+
+
+def _difference_rows(comparisons: Comparisons) -> list[Row]:
+    return [
+        {"cost": cost, "tokenizer": each.tokenizer, "against": each.against, "language": lang}
+        | _estimate("difference", estimate)
+        for cost, comparison in comparisons
+        for each in (comparison.differences if comparison else [])
+        for lang, estimate in {ALL_LANGUAGES: each.overall, **each.by_language}.items()
+    ]
 
 
 def _opened(given: Sequence[TokenizerLike]) -> dict[str, Tokenizer]:

@@ -7,11 +7,10 @@ import numpy as np
 from mergelab.corpus.store.joined import JoinedText
 from mergelab.errors import InputError, suggestion
 from mergelab.languages import spelled_as
-from mergelab.metrics.catalogue import Fidelity, Intervals, Measures, can_be_ranked
+from mergelab.metrics.catalogue import Fidelity, Intervals, Measures, can_be_ranked, fertility_summary, gini
 from mergelab.metrics.counts import EncodingCounts, by_topic
 from mergelab.metrics.encoding import count_encoding
 from mergelab.metrics.intervals import LEVEL, RESAMPLES, TopicBootstrap, each_ratio, mean_ratio, too_few_topics
-from mergelab.metrics.statistics import fertility_summary, gini
 from mergelab.tokenizer.tokenizer import Tokenizer
 
 

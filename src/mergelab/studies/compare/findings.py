@@ -1,7 +1,7 @@
 """The compare study's findings."""
 
 from mergelab.metrics.assessing import Assessment, Comparisons
-from mergelab.metrics.paired import Estimate
+from mergelab.metrics.intervals import Estimate
 from mergelab.records import HeldoutOverlap, Record
 from mergelab.settings import SplitSettings
 from mergelab.studies.efficiency.origins import Origin

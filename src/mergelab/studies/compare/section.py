@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from mergelab.errors import listing
-from mergelab.metrics.wording import RANKING_RULE, left_out_note, verdict
+from mergelab.metrics.catalogue import RANKING_RULE
+from mergelab.metrics.comparing import left_out_note, verdict
 from mergelab.report.names import language_name
 from mergelab.report.parts import Part, Section, overlap_note
 from mergelab.studies.compare import tables

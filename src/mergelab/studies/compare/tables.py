@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mergelab.metrics.checks import TokenSet
 from mergelab.metrics.comparing import Comparison
-from mergelab.metrics.paired import Estimate
+from mergelab.metrics.intervals import Estimate
 from mergelab.report.names import language_name
 from mergelab.report.parts import Column, Table
 from mergelab.studies.compare.findings import Findings

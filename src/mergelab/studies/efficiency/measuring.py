@@ -5,8 +5,7 @@ from pathlib import Path
 from mergelab.corpus.store import Corpus
 from mergelab.files import read_json
 from mergelab.languages import spelled_as
-from mergelab.metrics.efficiency import efficiency_table
-from mergelab.metrics.words import choose_words, distinct_words
+from mergelab.metrics.efficiency import choose_words, distinct_words, efficiency_table
 from mergelab.studies.efficiency.findings import Findings, MeasuredTable
 from mergelab.studies.efficiency.origins import Training, origins_of
 from mergelab.studies.efficiency.settings import EfficiencySettings

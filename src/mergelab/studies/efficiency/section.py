@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 from statistics import fmean
 
 from mergelab.errors import listing
-from mergelab.metrics.wording import RANKING_RULE, unspaced_languages, unspaced_note
+from mergelab.metrics.catalogue import RANKING_RULE
+from mergelab.metrics.efficiency import unspaced_languages, unspaced_note
 from mergelab.report.names import language_name
 from mergelab.report.parts import Column, Section, Splits, Table, columns, overlap_note
 from mergelab.studies.efficiency.findings import Findings, MeasuredTable

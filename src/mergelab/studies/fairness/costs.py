@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from mergelab.metrics.encoding import count_encoding
-from mergelab.metrics.intervals import TopicBootstrap
-from mergelab.metrics.paired import Estimate, ratio_estimate, ratio_estimates
+from mergelab.metrics.intervals import Estimate, TopicBootstrap, ratio_estimate, ratio_estimates
 from mergelab.studies.fairness.findings import Balance, TokenCosts
 from mergelab.studies.fairness.measuring import by_common_topic
 from mergelab.studies.fairness.names import PLAIN

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from mergelab.metrics.catalogue import Measures
-from mergelab.metrics.paired import Estimate
+from mergelab.metrics.intervals import Estimate
 from mergelab.records import HeldoutOverlap, Record
 from mergelab.trainers.balancing.record import BalancedFit
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from mergelab.errors import listing
-from mergelab.metrics.paired import Estimate
+from mergelab.metrics.intervals import Estimate
 from mergelab.report.names import credit, language_name
 from mergelab.report.parts import Part, Recommendation, Section, Splits, overlap_note
 from mergelab.studies.fairness.figures import fairness_figures

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from mergelab.files import write_json
-from mergelab.metrics.statistics import fertility_summary
+from mergelab.metrics.catalogue import fertility_summary
 from mergelab.studies.fairness.findings import Curve, FertilitySummary, SweepEntry, Training
 from mergelab.studies.fairness.texts import Counted
 from mergelab.tokenizer.loading import load_tokenizer

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from mergelab.errors import listing
-from mergelab.metrics.paired import Estimate
+from mergelab.metrics.intervals import Estimate
 from mergelab.report.names import language_name
 from mergelab.report.parts import Column, Table, columns
 from mergelab.studies.fairness.findings import Balance, Entry, Findings

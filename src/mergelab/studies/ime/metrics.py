@@ -7,7 +7,7 @@ from statistics import fmean
 
 from scipy.special import betaincinv
 
-from mergelab.metrics.paired import mcnemar
+from mergelab.metrics.intervals import mcnemar
 from mergelab.studies.ime.findings import BenchmarkMetrics, OrderMetrics
 from mergelab.studies.ime.reranking import ScoredCase
 
