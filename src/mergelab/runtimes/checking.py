@@ -1,0 +1,251 @@
+"""Running a tokenizer's files in each installed runtime, and comparing the ids with ours.
+
+The probes are written to a scratch folder. Each runtime encodes them in a process of its own, all at once, and leaves
+a file of ids for each. A library is added with an entry in `libraries.LOADERS`, and its line in `support.LIMITS`.
+"""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from mergelab.corpus.options import Reading
+from mergelab.corpus.readers.finding import Inputs
+from mergelab.corpus.reading import text_streams
+from mergelab.errors import InputError
+from mergelab.files import PathLike
+from mergelab.records import Record
+from mergelab.runtimes import libraries
+from mergelab.runtimes.probes import SPECIAL_TOKENS, Probe, probes
+from mergelab.runtimes.support import LIMITS, Limit, limits
+from mergelab.tokenizer.loading import open_tokenizer
+from mergelab.tokenizer.specs import FILE_NAMES, checked_spec, split_pattern
+from mergelab.tokenizer.tokenizer import Tokenizer
+
+LLAMA_CPP = "llama.cpp"
+LLAMA_TOKENIZE = "llama-tokenize"
+TOKENS_BEFORE, TOKENS_AFTER = 3, 6  # that are shown around a difference
+LONGEST_MESSAGE = 200
+
+
+class Difference(Record):
+    """The first place where a runtime's ids are not ours."""
+
+    source: str
+    """The input or the made-up text in which it lies."""
+    text: str
+    """The text around it, as our ids decode."""
+    our_ids: list[int]
+    their_ids: list[int]
+    our_pieces: list[str]
+    their_pieces: list[str]
+    """What the runtime's ids stand for in our vocabulary, which is how the model reads them."""
+    our_tokens: int
+    """In all of the source."""
+    their_tokens: int
+
+
+class RuntimeCheck(Record):
+    verdict: Literal["same", "differs", "refuses", "not installed"]
+    version: str | None = None
+    reason: str | None = None
+    """Why it refuses, or what is known of this runtime with such a tokenizer."""
+    difference: Difference | None = None
+
+
+class Check(Record):
+    tokenizer: str
+    bytes: int
+    """Of text compared."""
+    runtimes: dict[str, RuntimeCheck]
+
+    @property
+    def differs(self) -> bool:
+        return any(runtime.verdict == "differs" for runtime in self.runtimes.values())
+
+
+class Subject(NamedTuple):
+    """What is checked, and with what."""
+
+    tokenizer: Tokenizer
+    folder: Path
+    gguf: Path | None = None  # otherwise llama.cpp is given the vocabulary that `mergelab gguf` would write
+    python: str = sys.executable
+
+
+def last_line(message: str) -> str:
+    line = message.strip().rpartition("\n")[2]
+    return line if len(line) <= LONGEST_MESSAGE else line[:LONGEST_MESSAGE] + "..."
+
+
+def _run(command: Sequence[PathLike]) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
+
+
+def _run_library(name: str, subject: Subject, limit: Limit | None, texts: Path, ids: Path) -> RuntimeCheck:
+    process = _run([subject.python, libraries.__file__, name, subject.folder, texts, ids])
+    if process.returncode == libraries.NOT_INSTALLED:
+        return RuntimeCheck(verdict="not installed")
+    version = process.stdout.partition("\n")[0] or None
+    if process.returncode and limit and limit.is_obstacle:
+        return RuntimeCheck(verdict="refuses", version=version)
+    if process.returncode:
+        return RuntimeCheck(verdict="refuses", version=version, reason=f"says: {last_line(process.stderr)}")
+    return RuntimeCheck(verdict="same", version=version)
+
+
+def _run_llama_cpp(name: str, subject: Subject, limit: Limit | None, texts: Path, ids: Path) -> RuntimeCheck:
+    if not (program := shutil.which(LLAMA_TOKENIZE)):
+        return RuntimeCheck(verdict="not installed")
+    if not (file := subject.gguf):
+        if limit and limit.is_obstacle:
+            return RuntimeCheck(verdict="refuses")
+        if not find_spec("gguf"):
+            return RuntimeCheck(verdict="not installed", reason="is there, but needs: pip install 'mergelab[gguf]'")
+        from mergelab.runtimes.gguf_vocabulary import write_vocabulary
+
+        write_vocabulary(subject.tokenizer, subject.folder, file := ids.with_name("vocabulary.gguf"))
+    for text in texts.iterdir():
+        process = _run([program, "--model", file, "--file", text, "--ids", "--no-bos", "--no-escape"])
+        if process.returncode:
+            errors = re.findall(r".*(?:error|what\(\)|ASSERT).*", process.stderr) or [process.stderr]
+            return RuntimeCheck(verdict="refuses", reason=f"says: {last_line(errors[0])}")
+        np.array(json.loads(process.stdout), np.uint32).tofile(ids / text.name)
+    return RuntimeCheck(verdict="same")
+
+
+def _pieces(tokenizer: Tokenizer, ids: Iterable[int]) -> list[str]:
+    surfaces = (tokenizer.surfaces[number].surface if number < len(tokenizer) else b"?" for number in ids)
+    return [surface.decode(errors="backslashreplace").replace(" ", "▁") for surface in surfaces]
+
+
+def _first_difference(tokenizer: Tokenizer, sources: Mapping[str, str], ours: Path, theirs: Path) -> Difference | None:
+    """`sources` has the source of each probe, by the name of its files in the folders `ours` and `theirs`."""
+    for name, source in sources.items():
+        expected, found = (np.fromfile(folder / name, np.uint32) for folder in (ours, theirs))
+        if np.array_equal(expected, found):
+            continue
+        shorter = min(len(expected), len(found))
+        place = int(np.append(expected[:shorter] != found[:shorter], True).argmax())
+        our_ids, their_ids = (
+            ids[max(place - TOKENS_BEFORE, 0) : place + TOKENS_AFTER].tolist() for ids in (expected, found)
+        )
+        our_tokens, their_tokens = (
+            sum((folder / each).stat().st_size // 4 for each in sources if sources[each] == source)
+            for folder in (ours, theirs)
+        )
+        return Difference(
+            source=source,
+            text=tokenizer.decode(our_ids),
+            our_ids=our_ids,
+            their_ids=their_ids,
+            our_pieces=_pieces(tokenizer, our_ids),
+            their_pieces=_pieces(tokenizer, their_ids),
+            our_tokens=our_tokens,
+            their_tokens=their_tokens,
+        )
+    return None
+
+
+def compare(subject: Subject, texts: Iterable[Probe], names: Collection[str]) -> tuple[dict[str, RuntimeCheck], int]:
+    """The outcome in each of the named runtimes, and the number of bytes compared."""
+    known = limits(subject.tokenizer, subject.folder)
+    with TemporaryDirectory(prefix="mergelab-check-") as scratch:
+        folders = {name: Path(scratch, name) for name in ("texts", "ours", *names)}
+        for folder in folders.values():
+            folder.mkdir()
+        sources, size = {}, 0
+        for number, probe in enumerate(texts):
+            sources[str(number)] = probe.source
+            size += (folders["texts"] / str(number)).write_bytes(probe.text.encode())
+            ids = subject.tokenizer.encode(probe.text) if probe.ids is None else probe.ids
+            np.asarray(ids, np.uint32).tofile(folders["ours"] / str(number))
+
+        def outcome(name: str) -> RuntimeCheck:
+            run, limit = _run_llama_cpp if name == LLAMA_CPP else _run_library, known.get(name)
+            result = run(name, subject, limit, folders["texts"], folders[name])
+            if result.verdict == "same":
+                # sentencepiece never finds a special token in text.
+                compared = {n: s for n, s in sources.items() if (name, s) != ("sentencepiece", SPECIAL_TOKENS)}
+                result.difference = _first_difference(subject.tokenizer, compared, folders["ours"], folders[name])
+                result.verdict = "differs" if result.difference else "same"
+            if result.verdict != "same" and limit:
+                result.reason = result.reason or limit.reason
+            return result
+
+        with ThreadPoolExecutor(len(folders)) as threads:
+            return dict(zip(names, threads.map(outcome, names), strict=True)), size
+
+
+def folder_of(spec: PathLike, tokenizer: Tokenizer) -> Path | None:
+    """The folder in which runtimes would look for the tokenizer, or None if it is a file that they would not find."""
+    from mergelab.tokenizer.fetching import fetch_tokenizer
+
+    path, pattern = split_pattern(checked_spec(os.fspath(spec)))
+    file = fetch_tokenizer(path)
+    is_found = file.name == "tokenizer.tiktoken" if tokenizer.kind == "tiktoken" else file.name in FILE_NAMES
+    return file.parent if is_found and not pattern else None
+
+
+def _checked_gguf(files: Sequence[str]) -> Path | None:
+    if not files:
+        return None
+    if len(files) > 1:
+        raise InputError(f"{files[0]} and {files[1]} are both GGUF files. Check one at a time.")
+    if not Path(files[0]).is_file():
+        raise InputError(f"there is no file {files[0]}. Check the path.")
+    if not shutil.which(LLAMA_TOKENIZE):
+        raise InputError(
+            f"{files[0]} cannot be checked, because {LLAMA_TOKENIZE} is not on the PATH. Install llama.cpp."
+        )
+    return Path(files[0])
+
+
+def check_files(tokenizer: Tokenizer | PathLike, files: Inputs, reading: Reading, python: PathLike | None) -> Check:
+    inputs = list(map(os.fspath, [files] if isinstance(files, str | os.PathLike) else files))
+    if isinstance(tokenizer, str | os.PathLike) and Path(tokenizer).suffix.lower() == ".gguf":
+        raise InputError(f"{tokenizer} is a GGUF file. Name first the tokenizer or the model to compare it with.")
+    ggufs = [name for name in inputs if Path(name).suffix.lower() == ".gguf"]
+    gguf = _checked_gguf(ggufs)
+    if not (interpreter := shutil.which(python or sys.executable)):
+        raise InputError(f"there is no program {python}. Give the python of an environment, such as .venv/bin/python.")
+    streams = {name: text_streams(name, reading) for name in inputs if name not in ggufs}
+    loaded = tokenizer if isinstance(tokenizer, Tokenizer) else open_tokenizer(tokenizer)
+    folder = None if isinstance(tokenizer, Tokenizer) else folder_of(tokenizer, loaded)
+    with TemporaryDirectory(prefix="mergelab-check-") as scratch:
+        if folder is None:
+            loaded.save(folder := Path(scratch))
+        runtimes, size = compare(Subject(loaded, folder, gguf, interpreter), probes(loaded, folder, streams), LIMITS)
+    return Check(tokenizer=str(tokenizer), bytes=size, runtimes=runtimes)
+
+
+def check(
+    tokenizer: Tokenizer | PathLike, files: Inputs = (), *, python: PathLike | None = None, **reading: Any
+) -> Check:
+    """Compare each installed runtime's ids with ours. `files` are more text, and may hold a GGUF file for llama.cpp.
+
+    `python` is the interpreter of the environment that holds the libraries, by default this one.
+    """
+    return check_files(tokenizer, files, Reading.from_keywords(reading), python)
+
+
+def difference_lines(difference: Difference) -> list[str]:
+    def shown(text: str) -> str:
+        return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+    counts = f"{difference.their_tokens:,} tokens for our {difference.our_tokens:,}"
+    return [
+        f"first in {difference.source} ({counts}), at: {shown(difference.text)}",
+        f"ours    {shown(' '.join(difference.our_pieces))}   {difference.our_ids}",
+        f"theirs  {shown(' '.join(difference.their_pieces))}   {difference.their_ids}",
+    ]

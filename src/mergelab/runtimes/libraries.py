@@ -1,0 +1,99 @@
+"""How each Python library loads a tokenizer's folder and encodes with it, as its own users would.
+
+This file is run as a program, `python libraries.py LIBRARY FOLDER TEXTS IDS`, which writes into the folder IDS a file
+of 32-bit ids for each file in TEXTS. A crash then takes only that process. It may run in another environment than
+mergelab's, so it imports nothing from mergelab.
+"""
+
+import json
+import os
+import sys
+from array import array
+from collections.abc import Callable, Iterable
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+
+Encode = Callable[[str], Iterable[int]]
+NOT_INSTALLED = 3  # the exit status
+SENTENCEPIECE_FILES = ("tokenizer.model", "spiece.model", "sentencepiece.bpe.model")
+
+
+def sentencepiece_file(folder: Path) -> Path | None:
+    return next((folder / name for name in SENTENCEPIECE_FILES if (folder / name).is_file()), None)
+
+
+def _tokenizers(folder: Path) -> Encode:
+    from tokenizers import Tokenizer
+
+    definition = json.loads((folder / "tokenizer.json").read_text(encoding="utf-8"))
+    tokenizer = Tokenizer.from_str(json.dumps(definition | {"padding": None, "truncation": None}))
+    encoder = tokenizer if version("tokenizers").startswith("0.") else tokenizer.compile()
+    return lambda text: encoder.encode(text, add_special_tokens=False).ids
+
+
+def _transformers(folder: Path) -> Encode:
+    sys.modules["torch"] = None  # type: ignore[assignment]  # transformers then does without it, and starts sooner
+    from transformers import AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False, local_files_only=True)
+    return lambda text: tokenizer.encode(text, add_special_tokens=False)
+
+
+def _tiktoken(folder: Path) -> Encode:
+    import tiktoken
+    from tiktoken.load import load_tiktoken_bpe
+
+    os.environ["TIKTOKEN_CACHE_DIR"] = ""  # or it would answer with what this path held on an earlier day
+    ranks = load_tiktoken_bpe(str(folder / "tokenizer.tiktoken"))
+    config = json.loads((folder / "tokenizer_config.json").read_bytes())
+    # A rank file that an earlier tokenizer left has no settings. Its ranks then differ, under any pattern.
+    settings = config.get("tiktoken") or {"pat_str": r" ?\S+|\s+", "special_tokens": {}}
+    encoding = tiktoken.Encoding(
+        "checked", pat_str=settings["pat_str"], mergeable_ranks=ranks, special_tokens=settings["special_tokens"]
+    )
+    return lambda text: encoding.encode(text, allowed_special="all")
+
+
+def _sentencepiece(folder: Path) -> Encode:
+    from sentencepiece import SentencePieceProcessor
+
+    return SentencePieceProcessor(model_file=str(sentencepiece_file(folder))).encode
+
+
+def _gigatoken(folder: Path) -> Encode:
+    from gigatoken import Tokenizer
+
+    try:
+        tokenizer = Tokenizer(folder.absolute())
+    except (RuntimeError, FileNotFoundError):
+        if not (model := sentencepiece_file(folder)):
+            raise
+        tokenizer = Tokenizer.from_sentencepiece(model)
+    return lambda text: tokenizer.encode(text).tolist()
+
+
+LOADERS = {
+    "tokenizers": _tokenizers,
+    "transformers": _transformers,
+    "tiktoken": _tiktoken,
+    "sentencepiece": _sentencepiece,
+    "gigatoken": _gigatoken,
+}
+
+
+def main(library: str, folder: str, texts: str, ids: str) -> None:
+    """Prints the library's version. If the library fails, exits with its message."""
+    if not find_spec(library):
+        sys.exit(NOT_INSTALLED)
+    print(version(library), flush=True)
+    try:
+        encode = LOADERS[library](Path(folder))
+        for text in Path(texts).iterdir():
+            Path(ids, text.name).write_bytes(array("I", encode(text.read_bytes().decode())))
+    except BaseException as error:  # a panic in Rust is no Exception
+        sys.exit(str(error).strip().partition("\n")[0] or type(error).__name__)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
