@@ -7,16 +7,25 @@ min_version("9.27")
 
 # There is no `configfile:` line, because Snakemake would merge that file into a user's own study.
 # Plan reads --configfile if it is given, and config.yaml in the working directory otherwise.
-study = Plan(config, workflow.config_settings, str(workflow.current_basedir))
+plan = Plan(config, workflow.config_settings, str(workflow.current_basedir))
 
 
 rule all:
     default_target: True
     input:
-        study.path("findings.json"),
-        study.path("report.html"),
+        plan.path("findings.json"),
+        plan.path("report.html"),
 
 
+# What every other rule inherits. Each logs to logs/RULE/WILDCARDS.log, and is timed in benchmarks/ likewise.
+rule job:
+    conda:
+        plan.environment
+    script:
+        plan.script
+
+
+include: "workflow/rules/common.smk"
 include: "workflow/rules/corpus.smk"
 include: "workflow/rules/heldout.smk"
 include: "workflow/rules/counting.smk"
@@ -24,7 +33,7 @@ include: "workflow/rules/outside_tokenizers.smk"
 include: "workflow/rules/language_models.smk"
 
 
-for section in study.config.studies:
+for section in plan.config.studies:
 
     include: f"workflow/rules/{section}.smk"
 
@@ -32,7 +41,7 @@ for section in study.config.studies:
 include: "workflow/rules/findings.smk"
 
 
-hooks = Hooks(study, workflow)
+hooks = Hooks(plan, workflow)
 
 
 onstart:

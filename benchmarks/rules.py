@@ -129,7 +129,7 @@ def every_rule() -> None:
         timed |= _run(title, _own_tokenizers(text, ime_text) | pieces)
         timed |= _run(f"{title}, with a user's own tokenizer and model", _users_own(text))
     rule_files = (ROOT / "workflow/rules").glob("*.smk")
-    rules = {rule for file in rule_files for rule in re.findall(r"^ *rule (\w+):", file.read_text(), re.MULTILINE)}
+    rules = {rule for file in rule_files for rule in re.findall(r"use rule job as (\w+)", file.read_text())}
     print("Not timed:", ", ".join(sorted(rules - timed)))
 
 

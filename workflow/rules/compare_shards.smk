@@ -1,73 +1,49 @@
 """Measuring a compared tokenizer on a large corpus, in jobs that each read a part. compare.smk includes this."""
 
 
-rule count_bigrams:
+use rule job as count_bigrams with:
     input:
         tokenizer=compared_tokenizer,
         shard=lambda wildcards: compare_pieces[wildcards.piece].shard,
         split=compare_split,
     output:
-        pairs=study.path("compare/tokenizers/{compared}/pairs/{piece}.parquet"),
-    log:
-        study.log("count_bigrams/{compared}/{piece}"),
-    benchmark:
-        study.benchmark("count_bigrams/{compared}/{piece}")
-    conda:
-        study.environment
+        pairs=plan.path("compare/tokenizers/{compared}/pairs/{piece}.parquet"),
     resources:
-        **study.resources(mem_mb=1200, mem_per_mb=0, size_mb=lambda wildcards: compare_pieces[wildcards.piece].size_mb),
+        **plan.resources(mem_mb=1200, mem_per_mb=0, size_mb=lambda wildcards: compare_pieces[wildcards.piece].size_mb),
     params:
-        job=study.job(
+        job=plan.job(
             "studies.compare.measuring:count_piece_pairs",
             share=lambda wildcards: compare_pieces[wildcards.piece].share,
             languages=compare.languages,
         ),
-    script:
-        "../../scripts/run_job.py"
 
 
-rule fit_bigram:
+use rule job as fit_bigram with:
     input:
         tokenizer=compared_tokenizer,
         pieces=expand(rules.count_bigrams.output.pairs, piece=list(compare_pieces), allow_missing=True),
     output:
-        bigram=study.path("compare/tokenizers/{compared}/bigram.npz"),
-    log:
-        study.log("fit_bigram/{compared}"),
-    benchmark:
-        study.benchmark("fit_bigram/{compared}")
-    conda:
-        study.environment
+        bigram=plan.path("compare/tokenizers/{compared}/bigram.npz"),
     resources:
-        **study.resources(mem_mb=1200, mem_per_mb=0.05, minutes_per_gb=0.5, size_mb=compare_mb),
+        **plan.resources(mem_mb=1200, mem_per_mb=0.05, minutes_per_gb=0.5, size_mb=compare_mb),
     params:
-        job=study.job("studies.compare.measuring:fit_from_pieces"),
-    script:
-        "../../scripts/run_job.py"
+        job=plan.job("studies.compare.measuring:fit_from_pieces"),
 
 
-rule measure_share:
+use rule job as measure_share with:
     input:
         tokenizer=compared_tokenizer,
         text=rules.write_test_text.output.result,
         bigram=rules.fit_bigram.output.bigram,
     output:
-        counts=study.path("compare/tokenizers/{compared}/shares/{share,[0-9]+}.npz"),
-    log:
-        study.log("measure_share/{compared}/{share}"),
-    benchmark:
-        study.benchmark("measure_share/{compared}/{share}")
-    conda:
-        study.environment
+        counts=plan.path("compare/tokenizers/{compared}/shares/{share,[0-9]+}.npz"),
     resources:
-        **study.resources(mem_mb=bigram_mb, mem_per_mb=0, size_mb=compare_mb / compare_shares),
+        **plan.resources(mem_mb=bigram_mb, mem_per_mb=0, size_mb=compare_mb / compare_shares),
     params:
-        job=study.job("studies.compare.measuring:measure_share", shares=compare_shares),
-    script:
-        "../../scripts/run_job.py"
+        job=plan.job("studies.compare.measuring:measure_share", shares=compare_shares),
 
 
-rule add_shares:
+use rule job as add_shares with:
     input:
         tokenizer=compared_tokenizer,
         text=rules.write_test_text.output.result,
@@ -75,15 +51,7 @@ rule add_shares:
         counts=expand(rules.measure_share.output.counts, share=range(compare_shares), allow_missing=True),
     output:
         figures=compare_figures,
-    log:
-        study.log("add_shares/{compared}"),
-    benchmark:
-        study.benchmark("add_shares/{compared}")
-    conda:
-        study.environment
     resources:
-        **study.resources(mem_mb=1200, mem_per_mb=0.05, minutes_per_gb=0.2, size_mb=compare_mb),
+        **plan.resources(mem_mb=1200, mem_per_mb=0.05, minutes_per_gb=0.2, size_mb=compare_mb),
     params:
-        job=study.job("studies.compare.measuring:add_shares", reference=compare.reference, seed=compare.seed),
-    script:
-        "../../scripts/run_job.py"
+        job=plan.job("studies.compare.measuring:add_shares", reference=compare.reference, seed=compare.seed),

@@ -1,92 +1,42 @@
 """Downloads, corpora and their splits. One job reads each shard of a corpus from its files."""
 
 
-wildcard_constraints:
-    corpus="[^/]+",
-    split="[^/]+",
-    piece="[^/]+",
-    part="train|validation|test",
-
-
-include: "functions/corpus.smk"
-
-
-rule download:
+use rule job as download with:
     output:
-        destination=study.path("downloads/{sha256,[0-9a-f]+}"),
-    log:
-        study.log("download/{sha256}"),
+        destination=plan.path("downloads/{sha256,[0-9a-f]+}"),
     localrule: True  # compute nodes often have no network
-    conda:
-        study.environment
     params:
-        job=study.job(
-            "corpus.downloads:download_to",
-            download=lambda wildcards: study.downloads[wildcards.sha256],
-        ),
-    script:
-        "../../scripts/run_job.py"
+        job=plan.job("corpus.downloads:download_to", download=lambda wildcards: plan.downloads[wildcards.sha256]),
 
 
-rule read_shard:
+use rule job as read_shard with:
     input:
-        downloads=lambda wildcards: [study.download(download) for download in shard_of(wildcards).downloads],
+        downloads=lambda wildcards: [plan.download(download) for download in shard(wildcards).downloads],
     output:
-        result=study.shard("{corpus}", "{shard,[0-9a-f]+}"),
-    log:
-        study.log("read_shard/{corpus}/{shard}"),
-    benchmark:
-        study.benchmark("read_shard/{corpus}/{shard}")
-    conda:
-        study.environment
+        result=plan.shard("{corpus}", "{shard,[0-9a-f]+}"),
     resources:
-        **study.resources(mem_mb=1500, mem_per_mb=0, size_mb=shard_mb),
+        **plan.resources(mem_mb=1500, mem_per_mb=0, size_mb=shard_mb),
     params:
-        job=study.job(
-            "studies.corpus_jobs:read_shard",
-            parts=lambda wildcards: shard_of(wildcards).parts,
-            files=lambda wildcards: shard_of(wildcards).files,
-        ),
-    script:
-        "../../scripts/run_job.py"
+        job=plan.job("studies.corpus_jobs:read_shard", parts=shard.parts, files=shard.files),
 
 
-rule list_shards:
+use rule job as list_shards with:
     input:
-        shards=lambda wildcards: [study.shard(wildcards.corpus, name) for name in study.shards[wildcards.corpus]],
+        shards=lambda wildcards: [plan.shard(wildcards.corpus, name) for name in plan.shards[wildcards.corpus]],
     output:
-        result=study.corpus("{corpus}"),
-        summary=study.corpus_summary("{corpus}"),
-    log:
-        study.log("list_shards/{corpus}"),
-    benchmark:
-        study.benchmark("list_shards/{corpus}")
+        result=plan.corpus("{corpus}"),
+        summary=plan.corpus_summary("{corpus}"),
     localrule: True
-    conda:
-        study.environment
     params:
-        job=study.job("studies.corpus_jobs:list_shards"),
-    script:
-        "../../scripts/run_job.py"
+        job=plan.job("studies.corpus_jobs:list_shards"),
 
 
-rule split_corpus:
+use rule job as split_corpus with:
     input:
         listing=corpus_to_split,
     output:
-        split=study.path("corpora/{corpus}/{split}/split.parquet"),
-    log:
-        study.log("split_corpus/{corpus}/{split}"),
-    benchmark:
-        study.benchmark("split_corpus/{corpus}/{split}")
-    conda:
-        study.environment
+        split=plan.path("corpora/{corpus}/{split}/split.parquet"),
     resources:
-        **study.resources(mem_mb=topics_mb, mem_per_mb=0, minutes_per_gb=0.5, size_mb=corpus_mb),
+        **plan.resources(mem_mb=topics_mb, mem_per_mb=0, minutes_per_gb=0.5, size_mb=corpus_mb),
     params:
-        job=study.job(
-            "studies.corpus_jobs:split_topics",
-            settings=lambda wildcards: study.splits[wildcards.split],
-        ),
-    script:
-        "../../scripts/run_job.py"
+        job=plan.job("studies.corpus_jobs:split_topics", settings=lambda wildcards: plan.splits[wildcards.split]),

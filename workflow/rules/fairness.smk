@@ -1,6 +1,6 @@
 """The fairness study: measuring its tokenizers and baselines."""
 
-fairness = study.config.fairness
+fairness = plan.config.fairness
 
 
 include: "fairness_texts.smk"
@@ -14,84 +14,62 @@ builds_balanced = "balanced" in fairness.methods
 include: "functions/fairness.smk"
 
 
-rule measure_fairness:
+use rule job as measure_fairness with:
     input:
         unpack(entry_inputs),
         texts=[fairness_text(text) for text in fairness.blocks.values()],
     output:
-        result=study.path("fairness/entries/{name}.json"),
-        topic_counts=study.path("fairness/entries/{name}.npz"),
-    log:
-        study.log("measure_fairness/{name}"),
-    benchmark:
-        study.benchmark("measure_fairness/{name}")
-    conda:
-        study.environment
+        result=plan.path("fairness/entries/{name}.json"),
+        topic_counts=plan.path("fairness/entries/{name}.npz"),
     resources:
-        **study.resources(mem_mb=1000, mem_per_mb=0.5, size_mb=lambda wildcards: fairness_mb("train")),
+        **plan.resources(mem_mb=1000, mem_per_mb=0.5, size_mb=lambda wildcards: fairness_mb("train")),
     params:
-        job=study.job(
+        job=plan.job(
             "studies.fairness.measuring:measure_entry",
             blocks=list(fairness.blocks),
             cost_languages=fairness.cost_languages,
-            labels=lambda wildcards: fairness.labels(wildcards.name, study.context),
+            labels=lambda wildcards: fairness.labels(wildcards.name, plan.context),
             reference=fairness.reference,
             seed=fairness.seed,
         ),
-    script:
-        "../../scripts/run_job.py"
 
 
-rule compare_fairness_costs:
+use rule job as compare_fairness_costs with:
     input:
         topic_counts=expand(rules.measure_fairness.output.topic_counts, name=fairness_names),
         balance=rules.train_balanced.output.result,
         test=fairness_text("test"),
         training=balanced_inputs["training"],
     output:
-        result=study.path("fairness/costs.json"),
-    log:
-        study.log("compare_fairness_costs"),
-    benchmark:
-        study.benchmark("compare_fairness_costs")
-    conda:
-        study.environment
+        result=plan.path("fairness/costs.json"),
     resources:
-        **study.resources(**FITTING),
+        **plan.resources(**FITTING),
     params:
-        job=study.job(
+        job=plan.job(
             "studies.fairness.costs:compare_costs",
             names=fairness_names,
             languages=fairness.cost_languages,
             options=fairness_options,
             seed=fairness.seed,
         ),
-    script:
-        "../../scripts/run_job.py"
 
 
-rule gather_fairness:
+use rule job as gather_fairness with:
     input:
         entries=expand(rules.measure_fairness.output.result, name=fairness_names),
         texts=[fairness_text(text) for text in fairness.texts],
         example_text=fairness_text(fairness.judged_text),
         sweep=rules.choose_generalist.output.sweep if fairness.sweep else [],
-        overlap=study.overlap(fairness.corpus, fairness.split) if fairness.split else [],
+        overlap=plan.overlap(fairness.corpus, fairness.split) if fairness.split else [],
         balance=rules.train_balanced.output.result if builds_balanced else [],
         curve=rules.refit_balanced.output.result if builds_balanced else [],
         costs=rules.compare_fairness_costs.output.result if fairness.cost_languages else [],
     output:
-        result=study.path("fairness/findings.json"),
-    log:
-        study.log("gather_fairness"),
+        result=plan.path("fairness/findings.json"),
     localrule: True
-    conda:
-        study.environment
     params:
-        job=study.job(
+        job=plan.job(
             "studies.fairness.gathering:gather_findings",
             outline=fairness.outline,
             text_names=list(fairness.texts),
         ),
-    script:
-        "../../scripts/run_job.py"

@@ -2,53 +2,39 @@
 
 from mergelab.pipeline.provenance import corpora_read, library_versions, other_inputs, resolved_config
 
-template = str(study.root / "workflow/report/report.html.jinja")
+template = str(plan.root / "workflow/report/report.html.jinja")
 
 
-rule findings:
+use rule job as findings with:
     input:
-        blocks=[study.path(f"{section}/findings.json") for section in study.config.studies],
-        summaries=[study.corpus_summary(name) for name in corpora_read(study.config)],
-        tokenizers=[study.tokenizer(spec) for spec in study.outside_tokenizers.values()],
+        blocks=[plan.path(f"{section}/findings.json") for section in plan.config.studies],
+        summaries=[plan.corpus_summary(name) for name in corpora_read(plan.config)],
+        tokenizers=[plan.tokenizer(spec) for spec in plan.outside_tokenizers.values()],
     output:
-        result=report(study.path("findings.json"), category="Findings"),
-    log:
-        study.log("findings"),
+        result=report(plan.path("findings.json"), category="Findings"),
     localrule: True
-    conda:
-        study.environment
     params:
-        job=study.job(
+        job=plan.job(
             "pipeline.findings:gather_findings",
-            studies=list(study.config.studies),
-            corpora=corpora_read(study.config),
-            config=lambda wildcards: resolved_config(study.config),
-            input_names=lambda wildcards: other_inputs(study),
+            studies=list(plan.config.studies),
+            corpora=corpora_read(plan.config),
+            config=lambda wildcards: resolved_config(plan.config),
+            input_names=lambda wildcards: other_inputs(plan),
             versions=lambda wildcards: library_versions(),
-            files=study.files_read,
+            files=plan.files_read,
         ),
-    script:
-        "../../scripts/run_job.py"
 
 
-rule write_report:
+use rule job as write_report with:
     input:
         findings=rules.findings.output.result,
     output:
-        page=report(study.path("report.html"), category="Findings"),
-    log:
-        study.log("write_report"),
-    benchmark:
-        study.benchmark("write_report")
+        page=report(plan.path("report.html"), category="Findings"),
     localrule: True
-    conda:
-        study.environment
     params:
-        job=study.job(
+        job=plan.job(
             "pipeline.page:write_report",
             template=template,
             files=[template],
-            sections=lambda wildcards: study.section_code(),
+            sections=lambda wildcards: plan.section_code(),
         ),
-    script:
-        "../../scripts/run_job.py"

@@ -3,19 +3,13 @@
 from mergelab.tokenizer.specs import files_of
 
 
-rule copy_tokenizer:
+use rule job as copy_tokenizer with:
     output:
-        file=study.path("downloads/tokenizers/{key}/tokenizer"),
-    log:
-        study.log("copy_tokenizer/{key}"),
+        file=plan.path("downloads/tokenizers/{key}/tokenizer"),
     localrule: True  # compute nodes often have no network
-    conda:
-        study.environment
     params:
-        job=study.job(
+        job=plan.job(
             "tokenizer.copying:copy_tokenizer",
-            spec=lambda wildcards: study.outside_tokenizers[wildcards.key],
-            files=lambda wildcards: files_of(study.outside_tokenizers[wildcards.key]),
+            spec=lambda wildcards: plan.outside_tokenizers[wildcards.key],
+            files=lambda wildcards: files_of(plan.outside_tokenizers[wildcards.key]),
         ),
-    script:
-        "../../scripts/run_job.py"

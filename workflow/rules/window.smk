@@ -11,51 +11,37 @@ recounts = bool(window.tokenizers and window.corpus)  # an imported tokenizer ma
 include: "functions/window.smk"
 
 
-rule prepare_gold:
+use rule job as prepare_gold with:
     output:
-        words=study.path("window/gold.npz"),
-        result=study.path("window/gold.json"),
-    log:
-        study.log("prepare_gold"),
-    benchmark:
-        study.benchmark("prepare_gold")
-    conda:
-        study.environment
+        words=plan.path("window/gold.npz"),
+        result=plan.path("window/gold.json"),
     resources:
-        **study.resources(mem_mb=2000),
+        **plan.resources(mem_mb=2000),
     params:
-        job=study.job(
+        job=plan.job(
             "studies.window.morphology.scoring:prepare_gold",
             gold=window.gold,
             training_lexicon=window.lexicon,
             files=[file for file in (window.gold, window.lexicon) if file],
         ),
-    script:
-        "../../scripts/run_job.py"
 
 
-rule count_window:
+use rule job as count_window with:
     input:
-        counterfactual_file=study.path("window/{grid_name}/counterfactual/tokenizer.json"),
+        counterfactual_file=plan.path("window/{grid_name}/counterfactual/tokenizer.json"),
         users_model=users_model,
         counts=[window_counts(part) for part in window_parts],
-        corpus=study.corpus(window.corpus) if recounts else [],
-        split=study.split(window.corpus, window.split) if recounts else [],
+        corpus=plan.corpus(window.corpus) if recounts else [],
+        split=plan.split(window.corpus, window.split) if recounts else [],
         gold=rules.prepare_gold.output.words if window.gold else [],
     output:
-        model_file=study.path("window/{grid_name}/model/tokenizer.json"),
-        table=study.path("window/{grid_name}/tokens.parquet"),
-        result=study.path("window/{grid_name}/measures.json"),
-    log:
-        study.log("count_window/{grid_name}"),
-    benchmark:
-        study.benchmark("count_window/{grid_name}")
-    conda:
-        study.environment
+        model_file=plan.path("window/{grid_name}/model/tokenizer.json"),
+        table=plan.path("window/{grid_name}/tokens.parquet"),
+        result=plan.path("window/{grid_name}/measures.json"),
     resources:
-        **study.resources(mem_per_mb=30),
+        **plan.resources(mem_per_mb=30),
     params:
-        job=study.job(
+        job=plan.job(
             "studies.window.measuring:measure_window",
             parts=window_parts,
             cutoff=window.cutoff,
@@ -63,11 +49,9 @@ rule count_window:
             is_imported=bool(window.tokenizers),
             model_spec=lambda wildcards: window.imported(wildcards.grid_name, "model") or "",
         ),
-    script:
-        "../../scripts/run_job.py"
 
 
-rule gather_windows:
+use rule job as gather_windows with:
     input:
         measures=expand(rules.count_window.output.result, grid_name=window.grid),
         tables=expand(rules.count_window.output.table, grid_name=window.grid),
@@ -75,19 +59,15 @@ rule gather_windows:
         dictionary=rules.export_dictionary.output.text,
         segmentation=rules.segment.output.result if window.is_segmented else [],
         gold=rules.prepare_gold.output.result if window.gold else [],
-        units=study.units(window.corpus, window.split, window.heldout) if window.corpus else [],
-        overlap=study.overlap(window.corpus, window.split) if window.heldout == "test" else [],
+        units=plan.units(window.corpus, window.split, window.heldout) if window.corpus else [],
+        overlap=plan.overlap(window.corpus, window.split) if window.heldout == "test" else [],
     output:
-        csv=study.path("window/window_frequencies.csv"),
-        table=study.path("window/window_tokens.parquet"),
-        result=study.path("window/findings.json"),
-    log:
-        study.log("gather_windows"),
+        csv=plan.path("window/window_frequencies.csv"),
+        table=plan.path("window/window_tokens.parquet"),
+        result=plan.path("window/findings.json"),
     localrule: True
-    conda:
-        study.environment
     params:
-        job=study.job(
+        job=plan.job(
             "studies.window.gathering:gather_windows",
             grid=window.grid,
             cutoff=window.cutoff,
@@ -96,5 +76,3 @@ rule gather_windows:
             judged_on=window.heldout,
             is_imported=bool(window.tokenizers),
         ),
-    script:
-        "../../scripts/run_job.py"

@@ -1,7 +1,7 @@
 """What a rule runs: a function of the package, and the arguments that its results depend on."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -36,6 +36,24 @@ class RuleCall(NamedTuple):
     def __call__(self, wildcards: Any) -> Call:
         arguments = {name: value(wildcards) if callable(value) else value for name, value in self.arguments.items()}
         return Call(self.function, arguments, self.results)
+
+
+class per_job:
+    """Marks a function that looks up a job's settings by its wildcards, so that a rule can name one of them.
+
+    `piece.shard` then stands for `lambda wildcards: piece(wildcards).shard`.
+    """
+
+    def __init__(self, look_up: Callable[[Any], Any]) -> None:
+        self._look_up = look_up
+
+    def __call__(self, wildcards: Any) -> Any:
+        return self._look_up(wildcards)
+
+    def __getattr__(self, name: str) -> Callable[[Any], Any]:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return lambda wildcards: getattr(self._look_up(wildcards), name)
 
 
 def _paths(value: Any) -> list[str]:

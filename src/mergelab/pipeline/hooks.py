@@ -15,7 +15,7 @@ from mergelab.locations import PACKAGE
 from mergelab.pipeline.freshness import Freshness
 from mergelab.pipeline.plan import Plan
 from mergelab.pipeline.restarting import cluster_of, wait_for_earlier_jobs
-from mergelab.pipeline.scheduling import drop_default_job_rate
+from mergelab.pipeline.scheduling import drop_default_job_rate, give_logs
 from mergelab.pipeline.terminal import show_progress_only
 
 MOST_FAILURES = 5
@@ -38,6 +38,7 @@ class Hooks:
     def __init__(self, study: Plan, workflow: Any) -> None:
         self.workflow, self.folder, self.results = workflow, study.results, study.results.path
         self.findings, self.report = study.path("findings.json"), study.path("report.html")
+        give_logs(workflow, study.script, self.results)
         self.freshness = Freshness(workflow, self.folder.ledger, [self.findings, self.report], self._join_cluster)
         self.lock = FileLock(self.folder.lock)
         self.started: int | None = None

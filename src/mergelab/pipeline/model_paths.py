@@ -30,7 +30,7 @@ class ModelPaths:
         self.study = study
         users = [section for section in study.config.studies.values() if isinstance(section, UsesModels)]
         self.texts = {text.folder: text for section in users for text in section.text_plans()}
-        self.models = {plan.folder: plan for section in users for plan in section.model_plans()}
+        self.plans = {plan.folder: plan for section in users for plan in section.model_plans()}
 
     def tokenizer(self, text: TextPlan) -> str:
         return self.study.path(text.tokenizer_file) if text.tokenizer_file else self.study.tokenizer(text.tokenizer)
@@ -45,8 +45,10 @@ class ModelPaths:
             "as_long_as": self.study.path(plan.as_long_as) if plan.as_long_as else [],
         }
 
-    def environment(self, plan: ModelPlan) -> str:
-        return self.study.gpu_environment if plan.model.device == "gpu" else self.study.environment
+    def environment(self, plan_of: Callable[[Any], ModelPlan]) -> Callable[[Any], str]:
+        """For `conda`."""
+        cpu, gpu = self.study.environment, self.study.gpu_environment
+        return lambda wildcards: gpu if plan_of(wildcards).model.device == "gpu" else cpu
 
     def _size(self, plan: ModelPlan, part: str) -> TextSize:
         """Snakemake asks again once a job's inputs exist."""

@@ -47,17 +47,12 @@ class Plan(CorpusPaths):
         except (InputError, OSError) as error:
             sys.exit(f"mergelab: {error}")
         self.root = Path(root)
+        self.script = str(self.root / "scripts" / "run_job.py")
         self.environment = str(self.root / "envs" / "pipeline.yaml")
         self.gpu_environment = str(self.root / "envs" / "gpu.yaml")
 
     def path(self, relative: str) -> str:
         return str(self.results.path / relative)
-
-    def log(self, name: str) -> str:
-        return self.path(f"logs/{name}.log")
-
-    def benchmark(self, name: str) -> str:
-        return self.path(f"benchmarks/{name}.tsv")
 
     def job(self, function: str, /, **arguments: Any) -> RuleCall:
         """For `params.job`: the function to call, as "module:name" within the package, and its settings.

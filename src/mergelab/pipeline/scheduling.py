@@ -1,6 +1,9 @@
 """Keeping Snakemake's scheduler cheap in a study of many jobs."""
 
+from pathlib import Path
 from typing import Any
+
+from snakemake.io import WILDCARD_REGEX
 
 DEFAULT_JOB_RATE = (100, 1)  # jobs, seconds
 
@@ -14,3 +17,14 @@ def drop_default_job_rate(workflow: Any) -> None:
     limiter = workflow.scheduler.job_rate_limiter
     if limiter and (limiter.max_jobs, limiter.timespan) == DEFAULT_JOB_RATE:
         workflow.scheduler.job_rate_limiter = None
+
+
+def give_logs(workflow: Any, script: str, results: Path) -> None:
+    """Name each job's log and benchmark after its rule and wildcards. An inherited `log` cannot know either."""
+    for rule in workflow.rules:
+        if rule.script == script and not rule.log:
+            wildcards = (match["name"] for output in rule.output[:1] for match in WILDCARD_REGEX.finditer(output))
+            job = "/".join([rule.name, *(f"{{{name}}}" for name in wildcards)])
+            rule.log_modifier = rule.benchmark_modifier = workflow.modifier.path_modifier
+            rule.set_log(f"{results}/logs/{job}.log")
+            rule.benchmark = f"{results}/benchmarks/{job}.tsv"

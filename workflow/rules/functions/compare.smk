@@ -2,7 +2,7 @@
 
 
 def compared_tokenizer(wildcards):
-    return study.tokenizer(compare.named[wildcards.compared])
+    return plan.tokenizer(compare.named[wildcards.compared])
 
 
 def bigram_mb(wildcards):

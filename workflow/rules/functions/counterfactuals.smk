@@ -4,5 +4,5 @@
 def window_counts(part):
     """The user's dict.txt, or the word counts of one part of the corpus."""
     if window.dictionary:
-        return study.path("window/imported-dictionary.npz")
-    return study.dictionary(window.corpus, window.split, part, "gpt2")
+        return plan.path("window/imported-dictionary.npz")
+    return plan.dictionary(window.corpus, window.split, part, "gpt2")

@@ -5,12 +5,12 @@ def entry_inputs(wildcards):
     """The study's own tokenizers are also measured from word counts, which are cut as they cut text."""
     name = wildcards.name
     if name in fairness.named_baselines:
-        file = study.tokenizer(fairness.named_baselines[name])
+        file = plan.tokenizer(fairness.named_baselines[name])
         return {"tokenizer": file, "training": [], "counted": [], "validation": []}
     cuts = balanced_cuts if name in ("balanced", "plain_bpe") else "design"
     return {
-        "tokenizer": study.tokenizer(name),
-        "training": study.path(f"fairness/{name}/fit.json"),
+        "tokenizer": plan.tokenizer(name),
+        "training": plan.path(f"fairness/{name}/fit.json"),
         "counted": fairness_counts(fairness.judged_text, cuts),
         "validation": fairness_counts("validation", cuts) if "validation" in fairness.texts else [],
     }

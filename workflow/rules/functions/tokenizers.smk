@@ -1,12 +1,13 @@
 """The input functions of ../tokenizers.smk."""
 
 
+@per_job
 def recipe_of(wildcards):
     return wanted[wildcards.recipe].recipe
 
 
 def recipe_text_mb(wildcards):
-    return study.text_mb(recipe_of(wildcards).corpus)
+    return plan.text_mb(recipe_of(wildcards).corpus)
 
 
 def balancing_inputs(wildcards):
@@ -14,4 +15,4 @@ def balancing_inputs(wildcards):
     if recipe.weights != "balanced":
         return {}
     text = recipe.corpus, recipe.split
-    return {"heldout": study.heldout(*text), "line_hashes": study.line_hashes(*text)}
+    return {"heldout": plan.heldout(*text), "line_hashes": plan.line_hashes(*text)}

@@ -3,4 +3,4 @@
 
 def users_model(wildcards):
     spec = window.imported(wildcards.grid_name, "model")
-    return study.tokenizer(spec) if spec else []
+    return plan.tokenizer(spec) if spec else []

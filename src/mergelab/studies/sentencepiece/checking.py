@@ -2,10 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 
-import tokenizers
 from sentencepiece import SentencePieceProcessor
 
 from mergelab.corpus.store import Corpus
@@ -13,6 +12,7 @@ from mergelab.errors import InputError
 from mergelab.files import read_json
 from mergelab.settings import SplitSettings
 from mergelab.studies.sentencepiece.findings import Findings, RoundTrip, TrainingSummary
+from mergelab.tokenizer.json_encoder import Library
 from mergelab.tokenizer.sentencepiece_export import SPACE
 
 LINES_AT_ONCE = 2000
@@ -36,16 +36,17 @@ def _cause(processor: SentencePieceProcessor, line: str, ids: list[int]) -> str:
 def round_trip(model: Path, tokenizer_json: Path | None, lines: Iterable[str], threads: int = 1) -> RoundTrip:
     """How many lines come back exactly from each format, and on how many the two give the same ids."""
     processor = SentencePieceProcessor(model_proto=model.read_bytes(), num_threads=threads)
-    converted = tokenizers.Tokenizer.from_file(tokenizer_json).compile() if tokenizer_json else None
+    converted = Library(read_json(tokenizer_json)) if tokenizer_json else None
     count, tokens, unknown, same_ids = 0, 0, 0, 0
     inexact: Counter[str] = Counter()
     for batch in _batches(lines):
         all_ids = processor.Encode(batch)
         decoded = [processor.Decode(all_ids)]  # by format
         if converted:
-            encodings = converted.encode_batch(batch, encode_special_tokens=True)
-            same_ids += sum(ids == encoding.ids for ids, encoding in zip(all_ids, encodings, strict=True))
-            decoded.append(list(map(converted.decode, encodings)))
+            flat, offsets = converted.encode_each(batch)
+            converted_ids = [flat[start:end].tolist() for start, end in pairwise(offsets)]
+            same_ids += sum(ours == theirs for ours, theirs in zip(all_ids, converted_ids, strict=True))
+            decoded.append([converted.decode(ids, skip_special_tokens=True) for ids in converted_ids])
         for line, ids, *texts in zip(batch, all_ids, *decoded, strict=True):
             count += 1
             tokens += len(ids)
