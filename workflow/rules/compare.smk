@@ -1,6 +1,6 @@
 """Any tokenizers side by side on a test split. Their transformers come from the rules in language_models.smk."""
 
-from mergelab.studies.efficiency.origins import training_corpora, training_of
+from mergelab.studies.shared.origins import training_corpora, training_of
 
 MB_A_SHARE = 2048  # of the corpus, for each job that measures a share of its test split
 MB_IN_ONE_JOB = 256

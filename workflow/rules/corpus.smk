@@ -17,7 +17,7 @@ use rule job as read_shard with:
     resources:
         **plan.resources(mem_mb=1500, mem_per_mb=0, size_mb=shard_mb),
     params:
-        job=plan.job("studies.corpus_jobs:read_shard", parts=shard.parts, files=shard.files),
+        job=plan.job("studies.shared.corpus_jobs:read_shard", parts=shard.parts, files=shard.files),
 
 
 use rule job as list_shards with:
@@ -28,7 +28,7 @@ use rule job as list_shards with:
         summary=plan.corpus_summary("{corpus}"),
     localrule: True
     params:
-        job=plan.job("studies.corpus_jobs:list_shards"),
+        job=plan.job("studies.shared.corpus_jobs:list_shards"),
 
 
 use rule job as split_corpus with:
@@ -39,4 +39,4 @@ use rule job as split_corpus with:
     resources:
         **plan.resources(mem_mb=topics_mb, mem_per_mb=0, minutes_per_gb=0.5, size_mb=corpus_mb),
     params:
-        job=plan.job("studies.corpus_jobs:split_topics", settings=lambda wildcards: plan.splits[wildcards.split]),
+        job=plan.job("studies.shared.corpus_jobs:split_topics", settings=lambda wildcards: plan.splits[wildcards.split]),

@@ -20,7 +20,7 @@ if window.dictionary:
         resources:
             **plan.resources(mem_per_mb=25, size_mb=os.path.getsize(window.dictionary) / 2**20),
         params:
-            job=plan.job("studies.window.dictionary:import_dictionary", files=[window.dictionary]),
+            job=plan.job("studies.window.making:import_dictionary", files=[window.dictionary]),
 
 
 use rule job as export_dictionary with:
@@ -31,7 +31,7 @@ use rule job as export_dictionary with:
     resources:
         **plan.resources(mem_per_mb=15),
     params:
-        job=plan.job("studies.window.dictionary:export_dictionary"),
+        job=plan.job("studies.window.making:export_dictionary"),
 
 
 use rule job as segment with:
@@ -63,7 +63,7 @@ if window.tokenizers:
             **plan.resources(mem_per_mb=100),
         params:
             job=plan.job(
-                "studies.window.counterfactual:import_counterfactual",
+                "studies.window.making:import_counterfactual",
                 spec=lambda wildcards: window.imported(wildcards.grid_name, "counterfactual"),
             ),
 
@@ -79,7 +79,7 @@ else:
             **plan.resources(mem_per_mb=25),
         params:
             job=plan.job(
-                "studies.window.counterfactual:train_counterfactual",
+                "studies.window.making:train_counterfactual",
                 alignment=lambda wildcards: window.grid[wildcards.grid_name].alignment,
                 inverted=lambda wildcards: window.grid[wildcards.grid_name].inverted,
                 size=window.counterfactual_size,

@@ -11,7 +11,7 @@ use rule job as count_piece with:
     resources:
         **plan.resources(mem_mb=600, mem_per_mb=3, minutes_per_gb=2, size_mb=piece.size_mb),
     params:
-        job=plan.job("studies.counting_jobs:count_piece", share=piece.share, counting=counting_of),
+        job=plan.job("studies.shared.counting_jobs:count_piece", share=piece.share, counting=counting_of),
 
 
 use rule job as add_counts with:
@@ -24,7 +24,7 @@ use rule job as add_counts with:
     resources:
         **plan.resources(mem_mb=distinct_words_mb, mem_per_mb=0, minutes_per_gb=0.5, size_mb=corpus_mb),
     params:
-        job=plan.job("studies.counting_jobs:add_pieces", counting=counting_of),
+        job=plan.job("studies.shared.counting_jobs:add_pieces", counting=counting_of),
 
 
 use rule job as pool_counts with:
@@ -37,7 +37,7 @@ use rule job as pool_counts with:
     resources:
         **plan.resources(mem_mb=distinct_words_mb, mem_per_mb=0, minutes_per_gb=0.5, size_mb=corpus_mb),
     params:
-        job=plan.job("studies.counting_jobs:pool_pieces", counting=counting_of),
+        job=plan.job("studies.shared.counting_jobs:pool_pieces", counting=counting_of),
 
 
 use rule job as count_units with:
@@ -49,7 +49,7 @@ use rule job as count_units with:
     resources:
         **plan.resources(mem_per_mb=0, minutes_per_gb=1, size_mb=piece.size_mb),
     params:
-        job=plan.job("studies.counting_jobs:count_piece_units", share=piece.share),
+        job=plan.job("studies.shared.counting_jobs:count_piece_units", share=piece.share),
 
 
 use rule job as add_units with:
@@ -59,4 +59,4 @@ use rule job as add_units with:
         result=plan.path("corpora/{corpus}/{split}/units/{part}.json"),
     localrule: True
     params:
-        job=plan.job("studies.counting_jobs:add_units"),
+        job=plan.job("studies.shared.counting_jobs:add_units"),

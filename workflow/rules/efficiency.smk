@@ -1,6 +1,6 @@
 """Vocabulary by script and tokens a word, for any tokenizers."""
 
-from mergelab.studies.efficiency.origins import training_corpora, training_of
+from mergelab.studies.shared.origins import training_corpora, training_of
 from mergelab.tokenizer.specs import named
 
 efficiency = plan.config.efficiency

@@ -10,7 +10,7 @@ use rule job as copy_heldout with:
     resources:
         **plan.resources(mem_per_mb=0, minutes_per_gb=1, size_mb=piece.size_mb),
     params:
-        job=plan.job("studies.corpus_jobs:copy_heldout", share=piece.share),
+        job=plan.job("studies.shared.corpus_jobs:copy_heldout", share=piece.share),
 
 
 use rule job as list_heldout with:
@@ -34,7 +34,7 @@ use rule job as hash_lines with:
     resources:
         **plan.resources(mem_mb=1000, mem_per_mb=0, minutes_per_gb=2, size_mb=piece.size_mb),
     params:
-        job=plan.job("studies.corpus_jobs:hash_piece", share=piece.share),
+        job=plan.job("studies.shared.corpus_jobs:hash_piece", share=piece.share),
 
 
 use rule job as heldout_overlap with:

@@ -11,7 +11,7 @@ use rule job as encode_piece with:
         **plan.resources(mem_mb=1500, mem_per_mb=0, size_mb=text_piece.size_mb),
     params:
         job=plan.job(
-            "lm.corpus_encoding:encode_piece",
+            "studies.shared.encoding_jobs:encode_piece",
             share=text_piece.share,
             languages=text_plan.languages,
             documents=text_plan.documents,
@@ -27,7 +27,7 @@ use rule job as encode_text with:
     resources:
         **plan.resources(mem_mb=1500, mem_per_mb=0, minutes_per_gb=3, size_mb=text_mb),
     params:
-        job=plan.job("lm.corpus_encoding:encode_corpus", languages=text_plan.languages, documents=text_plan.documents),
+        job=plan.job("studies.shared.encoding_jobs:encode_corpus", languages=text_plan.languages, documents=text_plan.documents),
 
 
 use rule job as train_model with:
@@ -44,7 +44,7 @@ use rule job as train_model with:
         # Among the job's arguments, a change to this would train the model again.
         checkpoint_seconds=model_settings.checkpoint_seconds,
     params:
-        job=plan.job("lm.jobs:train", settings=model_settings.identity, length=model_plan.length),
+        job=plan.job("studies.shared.model_jobs:train", settings=model_settings.identity, length=model_plan.length),
 
 
 use rule job as score_model with:
@@ -59,4 +59,4 @@ use rule job as score_model with:
     resources:
         **models.resources(model_plan, "test"),
     params:
-        job=plan.job("lm.jobs:score", device=model_settings.device),
+        job=plan.job("studies.shared.model_jobs:score", device=model_settings.device),

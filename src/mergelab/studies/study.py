@@ -163,3 +163,17 @@ def _holds_out(made: MadeTokenizer, trained: SplitCorpus, measured: SplitCorpus,
         return part == "test" and trained.split == measured.split
     has_same_training_topics = trained.split.training_topics == measured.split.training_topics
     return part in ("validation", "test") and has_same_training_topics
+
+
+def by_lines(corpus: str) -> str:
+    """The name of a corpus's twin, in which each line is a topic."""
+    return f"{corpus}.lines"
+
+
+def training_split(study: CorpusStudy, specs: list[str], context: Context) -> SplitCorpus:
+    """A study without a split of its own takes that of the first tokenizer that is trained on its corpus."""
+    if "split" not in study.model_fields_set:
+        for text in (text for spec in specs for text in context.trained_texts(spec, study.corpus)):
+            if text.split and text.corpus in (study.corpus, by_lines(study.corpus)):
+                return text
+    return SplitCorpus(study.corpus, study.split)

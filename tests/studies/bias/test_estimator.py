@@ -8,8 +8,8 @@ from mergelab.studies.bias import intervals
 from mergelab.studies.bias.estimating import TokenOutcomes, trend_of
 from mergelab.studies.bias.findings import Effect
 from mergelab.studies.bias.outcomes import token_outcomes
-from mergelab.studies.window.regression import common_slope_jump, local_linear_jump
-from mergelab.studies.window.verdict import jump_statistic
+from mergelab.studies.shared.window.regression import common_slope_jump, local_linear_jump
+from mergelab.studies.shared.window.verdict import jump_statistic
 
 CUTOFF, WIDTH = 8192, 1000
 

@@ -12,12 +12,12 @@ from support import made_up_text
 from mergelab.counting.spelling import read_dict_txt
 from mergelab.counting.word_counts import WordCounts
 from mergelab.errors import InputError
-from mergelab.studies.window.counterfactual import in_merge_order
+from mergelab.studies.shared.window.counterfactual import in_merge_order
+from mergelab.studies.shared.window.tokens import Window, unproducible, window_at
+from mergelab.studies.shared.window.verdict import judge_window, verdict
 from mergelab.studies.window.morphology.baseline import morfessor_segmentations
 from mergelab.studies.window.morphology.lexicon import read_lexicon
 from mergelab.studies.window.morphology.segmenting import segment_dictionary
-from mergelab.studies.window.tokens import Window, unproducible, window_at
-from mergelab.studies.window.verdict import judge_window, verdict
 from mergelab.tokenizer.loading import load_tokenizer
 from mergelab.tokenizer.models import BPE
 from mergelab.tokenizer.tokenizer import Tokenizer

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from mergelab.studies.bias.findings import Findings, TokenizerBias
-from mergelab.studies.window.findings import Interval
+from mergelab.studies.shared.window.findings import Interval
 
 
 def _in_words(effect: Interval) -> str:

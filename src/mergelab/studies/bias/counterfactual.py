@@ -7,8 +7,8 @@ from typing import NamedTuple
 from mergelab.errors import InputError
 from mergelab.files import write_text
 from mergelab.studies.bias.window_spec import WindowSpec
-from mergelab.studies.window.counterfactual import in_merge_order, load_imported, prefix
-from mergelab.studies.window.tokens import Window, unproducible, window_at
+from mergelab.studies.shared.window.counterfactual import in_merge_order, load_imported, prefix
+from mergelab.studies.shared.window.tokens import Window, unproducible, window_at
 from mergelab.tokenizer.tokenizer import Tokenizer
 
 
@@ -19,13 +19,12 @@ class CutCounterfactual(NamedTuple):
 
 def cut_counterfactual(file: Path, spec: WindowSpec) -> CutCounterfactual:
     try:
-        loaded = load_imported(file, spec.name)
+        loaded = load_imported(file, spec.name, "bias.tokenizers")
         whole = replace(loaded, model=in_merge_order(loaded.bpe))
         impossible = unproducible(whole, spec.cutoff, spec.half_width) if spec.is_imported else None
         window = window_at(whole, None, spec.cutoff, spec.half_width, impossible)
     except InputError as error:
-        cause = str(error).replace("window.tokenizers", "bias.tokenizers")
-        raise InputError(f"bias, with {spec.name}: {cause}") from None
+        raise InputError(f"bias, with {spec.name}: {error}") from None
     return CutCounterfactual(window, replace(whole, model=prefix(whole.bpe, spec.size)))
 
 

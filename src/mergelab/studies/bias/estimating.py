@@ -15,7 +15,7 @@ from mergelab.lm.trained import TrainedModel
 from mergelab.studies.bias import findings
 from mergelab.studies.bias.intervals import jump, jump_effect, level
 from mergelab.studies.bias.outcomes import OUTCOMES, Scores, token_outcomes
-from mergelab.studies.window.regression import local_linear_jump
+from mergelab.studies.shared.window.regression import local_linear_jump
 
 BINS_A_SIDE = 20
 WIDTH_SHARES = (0.125, 0.25, 0.5, 0.75, 1)

@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 from mergelab.records import HeldoutOverlap, Record
-from mergelab.studies.window.findings import Interval, Jump, WindowVerdict
+from mergelab.studies.shared.window.findings import Interval, Jump, WindowVerdict
 
 
 class Effect(Interval):

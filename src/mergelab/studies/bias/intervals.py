@@ -10,8 +10,8 @@ from typing import TypeVar
 import numpy as np
 
 from mergelab.studies.bias.findings import Effect
-from mergelab.studies.window.findings import Interval, Jump
-from mergelab.studies.window.regression import LEAST_TOKENS_A_SIDE, common_slope_jump, interval, least_squares
+from mergelab.studies.shared.window.findings import Interval, Jump
+from mergelab.studies.shared.window.regression import LEAST_TOKENS_A_SIDE, common_slope_jump, interval, least_squares
 
 LEAST_TOKENS_FOR_AN_INTERVAL = 50  # on each side. With fewer, a 95% interval can cover less than 90% of the time.
 Estimate = TypeVar("Estimate", bound=Interval)

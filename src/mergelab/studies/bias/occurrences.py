@@ -10,7 +10,7 @@ from mergelab.corpus.arrays import is_among
 from mergelab.studies.bias.counterfactual import cut_counterfactual
 from mergelab.studies.bias.outcomes import ScoredWindow, Scores
 from mergelab.studies.bias.window_spec import WindowSpec
-from mergelab.studies.window.verdict import verdict
+from mergelab.studies.shared.window.verdict import verdict
 
 SPECIAL = -1  # stands for every token that is not text
 PART_ABOVE_CUTOFF = "a part is above the cutoff"

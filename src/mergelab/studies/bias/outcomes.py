@@ -6,7 +6,7 @@ import numpy as np
 
 from mergelab.files import PathLike, atomic
 from mergelab.records import Record
-from mergelab.studies.window.findings import WindowVerdict
+from mergelab.studies.shared.window.findings import WindowVerdict
 
 OUTCOMES = {"mean": 1, "median": 1, "std": 2, "iqr": 2}  # and the fewest occurrences that each takes
 

@@ -8,7 +8,7 @@ from mergelab.report.parts import Column, Figure, Part, Section, Table, overlap_
 from mergelab.studies.bias.answers import answer, details
 from mergelab.studies.bias.findings import Effect, Findings, TokenizerBias
 from mergelab.studies.bias.window_spec import file_name
-from mergelab.studies.window.findings import Jump
+from mergelab.studies.shared.window.findings import Jump
 
 OUTCOME_NAMES = {"mean": "mean", "median": "median", "std": "standard deviation", "iqr": "interquartile range"}
 TOKENIZER = Column("tokenizer", meaning="The counterfactual: a BPE tokenizer whose first ids are the model's.")

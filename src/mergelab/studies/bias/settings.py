@@ -1,6 +1,6 @@
 """The `bias` section of the config."""
 
-from typing import Annotated, NamedTuple, Self
+from typing import Annotated, NamedTuple, Self, cast
 
 from pydantic import AfterValidator, Field, PrivateAttr, ValidationInfo, model_validator
 
@@ -20,9 +20,8 @@ from mergelab.settings import (
 )
 from mergelab.studies.bias.findings import Findings
 from mergelab.studies.bias.window_spec import WindowSpec, file_name
+from mergelab.studies.shared.window.settings import WindowSection, check_window
 from mergelab.studies.study import Context, SplitCorpus, Study
-from mergelab.studies.window.bounds import check_window
-from mergelab.studies.window.settings import WindowSettings
 
 TRAINING_KEYS = {"corpus", "split", "model", "seeds", "steps", "max_steps", "evaluations", "direct_check"}
 
@@ -140,8 +139,7 @@ class BiasSettings(Settings, Study, UsesModels):
         self._top_level_split = split
 
     def settle(self, context: Context) -> None:
-        window = context.sections.get("window")
-        assert window is None or isinstance(window, WindowSettings)
+        window = cast(WindowSection | None, context.sections.get("window"))
         if window is None and not ("tokenizers" in self.model_fields_set and self.cutoff and self.half_width):
             raise ValueError("bias needs a window section, or its own tokenizers, cutoff and half_width")
         if window:
@@ -152,7 +150,7 @@ class BiasSettings(Settings, Study, UsesModels):
         if not self.log_probs:
             self._settle_text(window, context)
 
-    def _counterfactual(self, name: str, window: WindowSettings | None, context: Context) -> Counterfactual:
+    def _counterfactual(self, name: str, window: WindowSection | None, context: Context) -> Counterfactual:
         if name in Findings.model_fields:
             raise ValueError(f"bias.tokenizers: '{name}' is also a key of the findings. Rename the tokenizer")
         if window and name in window.grid:
@@ -172,7 +170,7 @@ class BiasSettings(Settings, Study, UsesModels):
             raise ValueError(f"bias, with {name}: {error}") from None
         return counterfactual
 
-    def _settle_text(self, window: WindowSettings | None, context: Context) -> None:
+    def _settle_text(self, window: WindowSection | None, context: Context) -> None:
         """Choose the text, such that neither the model nor the tokenizer is trained on what is scored."""
         texts = [text for name in self.tokenizers for made in context.lineage(name) for text in made.trained_on]
         texts += window.texts_read() if window else []

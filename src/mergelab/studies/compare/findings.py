@@ -4,7 +4,7 @@ from mergelab.metrics.assessing import Assessment, Comparisons
 from mergelab.metrics.intervals import Estimate
 from mergelab.records import HeldoutOverlap, Record
 from mergelab.settings import SplitSettings
-from mergelab.studies.efficiency.origins import Origin
+from mergelab.studies.shared.origins import Origin
 
 
 class Transformer(Record):

@@ -18,7 +18,7 @@ from mergelab.settings import SplitSettings
 from mergelab.studies.compare.findings import ComparedTokenizer, Findings, Transformer
 from mergelab.studies.compare.measuring import read_assessed
 from mergelab.studies.compare.texts import MeasuredText
-from mergelab.studies.efficiency.origins import Training, origins_of
+from mergelab.studies.shared.origins import Training, origins_of
 
 
 class Losses(NamedTuple):

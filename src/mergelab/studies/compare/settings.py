@@ -7,8 +7,7 @@ from pydantic import Field, model_validator
 from mergelab.lm.plans import ModelPlan, TextPlan, TrainingLength, UsesModels
 from mergelab.lm.settings import ModelSettings
 from mergelab.settings import InputPath, Language, Languages, Positive, Seed, Settings
-from mergelab.studies.efficiency.settings import training_split
-from mergelab.studies.study import Context, CorpusStudy, SplitCorpus
+from mergelab.studies.study import Context, CorpusStudy, SplitCorpus, training_split
 from mergelab.tokenizer.specs import distinct_names
 
 BYTES_A_TOKEN = 4

@@ -3,7 +3,7 @@
 from mergelab.metrics.efficiency import EfficiencyTable
 from mergelab.records import HeldoutOverlap, Record
 from mergelab.settings import SplitSettings
-from mergelab.studies.efficiency.origins import Origin
+from mergelab.studies.shared.origins import Origin
 
 
 class MeasuredTable(Origin, EfficiencyTable):

@@ -7,8 +7,8 @@ from mergelab.files import read_json
 from mergelab.languages import spelled_as
 from mergelab.metrics.efficiency import choose_words, distinct_words, efficiency_table
 from mergelab.studies.efficiency.findings import Findings, MeasuredTable
-from mergelab.studies.efficiency.origins import Training, origins_of
 from mergelab.studies.efficiency.settings import EfficiencySettings
+from mergelab.studies.shared.origins import Training, origins_of
 from mergelab.tokenizer.loading import load_tokenizer
 
 

@@ -5,17 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from mergelab.settings import InputPath, Languages, Positive, Seed, Settings
-from mergelab.studies.sentencepiece.settings import by_lines
-from mergelab.studies.study import Context, CorpusStudy, SplitCorpus
-
-
-def training_split(study: CorpusStudy, specs: list[str], context: Context) -> SplitCorpus:
-    """A study without a split of its own takes that of the first tokenizer that is trained on its corpus."""
-    if "split" not in study.model_fields_set:
-        for text in (text for spec in specs for text in context.trained_texts(spec, study.corpus)):
-            if text.split and text.corpus in (study.corpus, by_lines(study.corpus)):
-                return text
-    return SplitCorpus(study.corpus, study.split)
+from mergelab.studies.study import Context, CorpusStudy, SplitCorpus, training_split
 
 
 class WordSettings(Settings):

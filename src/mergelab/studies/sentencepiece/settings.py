@@ -8,7 +8,7 @@ from mergelab.corpus.readers.finding import find_files
 from mergelab.corpus.readers.formats import format_of
 from mergelab.corpus.settings import Source
 from mergelab.settings import Languages, SplitSettings
-from mergelab.studies.study import Context, CorpusStudy, MadeTokenizer
+from mergelab.studies.study import Context, CorpusStudy, MadeTokenizer, by_lines
 from mergelab.trainers.sentencepiece.settings import TrainingSettings
 
 FEWEST_TOPICS = 5  # that the default split can divide
@@ -25,11 +25,6 @@ def _are_few_plain_files(sources: list[Source]) -> bool:
                 return False
             files[source.lang or match.lang] += 1
     return min(files.values()) < FEWEST_TOPICS
-
-
-def by_lines(corpus: str) -> str:
-    """The name of a corpus's twin, in which each line is a topic."""
-    return f"{corpus}.lines"
 
 
 class SentencePieceSettings(TrainingSettings, CorpusStudy):

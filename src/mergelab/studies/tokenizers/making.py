@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mergelab.corpus.store import Corpus
 from mergelab.corpus.store.by_language import language_streams
-from mergelab.studies.counting_jobs import load_word_counts
+from mergelab.studies.shared.counting_jobs import load_word_counts
 from mergelab.studies.tokenizers.findings import Findings, MadeByRecipe
 from mergelab.trainers.balancing.validation import unseen_validation
 from mergelab.trainers.methods import METHODS

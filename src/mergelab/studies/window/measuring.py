@@ -14,11 +14,9 @@ from mergelab.corpus.store import Corpus
 from mergelab.counting.counter import count_words
 from mergelab.counting.word_counts import WordCounts
 from mergelab.files import atomic
-from mergelab.studies.window.counterfactual import is_prefix, load_imported, prefix, read_saved, save_tokenizer
-from mergelab.studies.window.encoding import EncodedCounts
-from mergelab.studies.window.findings import Frequencies, WindowMeasures
-from mergelab.studies.window.morphology.scoring import Gold, boundary_scores
-from mergelab.studies.window.tokens import (
+from mergelab.studies.shared.window.counterfactual import is_prefix, load_imported, prefix
+from mergelab.studies.shared.window.encoding import EncodedCounts
+from mergelab.studies.shared.window.tokens import (
     Window,
     replayed_frequencies,
     replayed_window,
@@ -27,7 +25,10 @@ from mergelab.studies.window.tokens import (
     window_at,
     window_frequencies,
 )
-from mergelab.studies.window.verdict import judge_window
+from mergelab.studies.shared.window.verdict import judge_window
+from mergelab.studies.window.findings import Frequencies, WindowMeasures
+from mergelab.studies.window.making import read_saved, save_tokenizer
+from mergelab.studies.window.morphology.scoring import Gold, boundary_scores
 from mergelab.tokenizer.tokenizer import Tokenizer
 from mergelab.trainers.bpe.replay import Replay
 

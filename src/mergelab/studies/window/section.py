@@ -5,7 +5,8 @@ from functools import partial
 from typing import Any
 
 from mergelab.report.parts import Column, Figure, Part, Section, Table, overlap_note
-from mergelab.studies.window.findings import NOT_HELD_OUT, Findings, WindowEntry
+from mergelab.studies.shared.window.findings import NOT_HELD_OUT
+from mergelab.studies.window.findings import Findings, WindowEntry
 
 # The two halves of the grid meet at alignment 0, so their markers are hollow and differ in shape.
 MARKERS = {

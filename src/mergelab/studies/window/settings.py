@@ -19,8 +19,8 @@ from mergelab.settings import (
     distinct,
     existing_file,
 )
+from mergelab.studies.shared.window.settings import check_window
 from mergelab.studies.study import Context, MadeTokenizer, SplitCorpus, Study
-from mergelab.studies.window.bounds import check_window
 
 
 def _listed(value: Any) -> Any:

@@ -5,9 +5,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from mergelab.counting.word_counts import WordCounts
-from mergelab.studies.window.findings import NOT_HELD_OUT, VerdictWithCutoffs, WindowVerdict
-from mergelab.studies.window.regression import common_slope_jump
-from mergelab.studies.window.tokens import IN_MODEL, NOT_IN_MODEL, Window, first_merged, replayed_window, window_at
+from mergelab.studies.shared.window.findings import NOT_HELD_OUT, VerdictWithCutoffs, WindowVerdict
+from mergelab.studies.shared.window.regression import common_slope_jump
+from mergelab.studies.shared.window.tokens import (
+    IN_MODEL,
+    NOT_IN_MODEL,
+    Window,
+    first_merged,
+    replayed_window,
+    window_at,
+)
 from mergelab.tokenizer.tokenizer import Tokenizer
 from mergelab.trainers.bpe.replay import Replay
 

@@ -1,8 +1,25 @@
-"""Where a window may lie."""
+"""Where a window may lie, and what other sections can ask of the `window` section."""
+
+from collections.abc import Mapping
+from typing import Any, Protocol
 
 from mergelab.errors import InputError
+from mergelab.studies.study import SplitCorpus
 
 BYTES = 256
+
+
+class WindowSection(Protocol):
+    cutoff: int
+    half_width: int
+    counterfactual_size: int
+    tokenizers: Any  # None unless the counterfactuals are the user's own
+
+    @property
+    def grid(self) -> Mapping[str, Any]:
+        """The counterfactuals, by name."""
+
+    def texts_read(self) -> list[SplitCorpus]: ...
 
 
 def check_window(cutoff: int, half_width: int, size: int, alphabet: int = BYTES) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mergelab.studies.window.findings import Interval, Jump, Line
+from mergelab.studies.shared.window.findings import Interval, Jump, Line
 
 Z_95 = NormalDist().inv_cdf(0.975)
 LEAST_TOKENS_A_SIDE = 3

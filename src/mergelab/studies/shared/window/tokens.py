@@ -7,9 +7,9 @@ import numpy as np
 from mergelab.counting.pretokens import METASPACE
 from mergelab.counting.spelling import unspell
 from mergelab.counting.word_counts import WordCounts
-from mergelab.studies.window.bounds import check_window
-from mergelab.studies.window.counterfactual import prefix
-from mergelab.studies.window.encoding import EncodedCounts
+from mergelab.studies.shared.window.counterfactual import prefix
+from mergelab.studies.shared.window.encoding import EncodedCounts
+from mergelab.studies.shared.window.settings import check_window
 from mergelab.tokenizer.models import NO_PART
 from mergelab.tokenizer.tokenizer import Tokenizer
 from mergelab.tokenizer.word_encoding import own_parts
