@@ -57,3 +57,21 @@ def test_among_equals_a_winner_is_seldom_called():
     generator, equals = np.random.default_rng(1), dict.fromkeys("abcd", 1)
     trials = [simulated(generator, equals, topics=10, seeds=3, seed_noise=0.005) for _ in range(100)]
     assert sum(compare_costs(*trial, LANGUAGES, (), 0).winner is not None for trial in trials) <= 5
+
+
+def test_a_leader_is_tied_with_those_not_shown_to_be_worse():
+    comparison = compared({"bad": 1.25, "a": 1.001, "b": 1, "lossy": 0.5}, left_out=["lossy"])
+    leader, second, last = comparison.ranked()
+    assert (comparison.tied_with(leader), last) == ([second], "bad")
+    there, back = comparison.difference("b", "bad"), comparison.difference("bad", "b")
+    assert (there.mean, back.mean) == pytest.approx((-0.2, 0.25), abs=0.01)
+    assert (1 + there.lower) * (1 + back.upper) == pytest.approx(1)
+
+
+def test_weights_set_the_mix_of_languages():
+    sizes = np.tile([900, 100], (8, 1))
+    costs = {"a": sizes * [1, 3], "b": sizes * [1.1, 2.5]}
+    by_bytes, equal = (compare_costs(costs, sizes, LANGUAGES, (), 0, weights) for weights in (None, {"en": 1, "hi": 1}))
+    assert (by_bytes.winner, by_bytes.per_byte["a"].overall.mean) == ("a", pytest.approx(1.2))
+    assert (equal.winner, equal.per_byte["a"].overall.mean) == ("b", pytest.approx(2))
+    assert equal.per_byte["a"].by_language["hi"].mean == pytest.approx(3)

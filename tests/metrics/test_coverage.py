@@ -5,9 +5,18 @@ import math
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.linalg import block_diag
 
 from mergelab.metrics import intervals
-from mergelab.metrics.intervals import FEWEST_TOPICS, mcnemar, ratio_estimate, seeded_estimates, too_few_topics
+from mergelab.metrics.intervals import (
+    FEWEST_TOPICS,
+    mcnemar,
+    ratio_estimate,
+    seeded_estimates,
+    too_few_topics,
+    worst_difference,
+    worst_estimate,
+)
 from mergelab.metrics.measure import fertility_intervals
 
 TRIALS, RESAMPLES = 300, 120
@@ -118,3 +127,53 @@ def test_mcnemar_is_the_exact_binomial_test(only_first, only_second):
     found = mcnemar(*zip(*cases, strict=True))
     expected = stats.binomtest(only_first, only_first + only_second).pvalue if only_second else 1
     assert (found.only_first, found.only_second, found.p_value) == (only_first, only_second, pytest.approx(expected))
+
+
+WORST_COSTS = {
+    "both even": (np.full(12, 2.0), np.full(12, 2.0)),
+    "even against uneven": (np.full(12, 2.0), np.linspace(1.0, 2.1, 12)),
+    "nearly even": (np.linspace(1.96, 2.0, 12), np.linspace(2.0, 1.94, 12)),
+    "uneven against even": (np.linspace(2.2, 1.0, 12), np.full(12, 2.0)),
+}
+
+
+def two_tokenizers(generator, sizes, truths):
+    """A topic can be costly in all languages or in one, and under both tokenizers or under one."""
+    shared = 0.1 * skewed(generator, len(sizes), 1) + 0.05 * skewed(generator, *sizes.shape)
+    return [sizes * truth * (1 + shared + 0.02 * skewed(generator, *sizes.shape)) for truth in truths]
+
+
+def unrelated(generator, topics, languages):
+    """Sizes by topic and language, where no topic is in two languages."""
+    return block_diag(*(topic_sizes(generator, topics)[:, None] for _ in range(languages)))
+
+
+@pytest.mark.parametrize(
+    ("topics", "is_parallel"),
+    [(FEWEST_TOPICS, True)]
+    + [
+        pytest.param(*case, marks=pytest.mark.exhaustive) for case in [(20, True), (100, True), (6, False), (20, False)]
+    ],
+)
+@pytest.mark.parametrize("truths", WORST_COSTS.values(), ids=WORST_COSTS)
+def test_worst_against_worst_covers(topics, is_parallel, truths):
+    generator, hits = np.random.default_rng(topics), []
+    for trial in range(TRIALS):
+        sizes = (
+            np.tile(topic_sizes(generator, topics)[:, None], 12) if is_parallel else unrelated(generator, topics, 12)
+        )
+        found = worst_difference(*two_tokenizers(generator, sizes, truths), sizes, trial, RESAMPLES)
+        hits.append(covers((found.lower, found.upper), truths[0].max() / truths[1].max() - 1))
+    assert np.mean(hits) >= 0.9
+
+
+def test_worst_against_worst_shows_a_gain_that_separate_intervals_hide():
+    generator = np.random.default_rng(0)
+    sizes = np.tile(topic_sizes(generator, 25)[:, None], 12)
+    even, uneven = two_tokenizers(generator, sizes, (np.full(12, 2.0), np.linspace(1.0, 2.25, 12)))
+    assert worst_estimate(even, sizes).upper > worst_estimate(uneven, sizes).lower
+    found = worst_difference(even, uneven, sizes)
+    assert found.mean == pytest.approx(worst_estimate(even, sizes).mean / worst_estimate(uneven, sizes).mean - 1)
+    assert found.shown_below_zero
+    assert worst_difference(even, even, sizes).model_dump() == {"mean": 0, "lower": 0, "upper": 0}
+    assert worst_difference(even[:3], uneven[:3], sizes[:3]).lower is None

@@ -97,13 +97,15 @@ def not_given_back(assessed: Mapping[str, Assessed]) -> list[str]:
     return [name for name, each in assessed.items() if not each.figures.fidelity.gives_text_back]
 
 
-def compare_assessed(assessed: Mapping[str, Assessed], seed: int) -> Comparisons:
+def compare_assessed(
+    assessed: Mapping[str, Assessed], seed: int, weights: Mapping[str, float] | None = None
+) -> Comparisons:
     first = next(iter(assessed.values()))
     sizes, languages = first.sizes, list(first.figures.fertility)
     unranked = [name for name, each in assessed.items() if not each.figures.fidelity.ranked]
     tokens = {name: each.tokens for name, each in assessed.items()}
     bits = {name: each.bigram_bits for name, each in assessed.items() if each.bigram_bits is not None}
     return Comparisons(
-        tokens=compare_costs(tokens, sizes, languages, unranked, seed),
-        bigram=compare_costs(bits, sizes, languages, not_given_back(assessed), seed) if bits else None,
+        tokens=compare_costs(tokens, sizes, languages, unranked, seed, weights),
+        bigram=compare_costs(bits, sizes, languages, not_given_back(assessed), seed, weights) if bits else None,
     )

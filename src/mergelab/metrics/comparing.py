@@ -39,6 +39,20 @@ class Comparison(Record):
     """The tokenizer that is shown to cost more than every other, if one is."""
     no_intervals_because: str | None
 
+    def ranked(self) -> list[str]:
+        """The compared tokenizers, from the cheapest."""
+        compared = (name for name in self.per_byte if name not in self.left_out)
+        return sorted(compared, key=lambda name: self.per_byte[name].overall.mean)
+
+    def difference(self, name: str, against: str) -> Estimate:
+        """How much more `name` costs than `against`, as a share of the cost of `against`."""
+        found = {(each.tokenizer, each.against): each.overall for each in self.differences}
+        return found[name, against] if (name, against) in found else found[against, name].reversed()
+
+    def tied_with(self, name: str) -> list[str]:
+        """The others that are not shown to cost more than `name`, from the cheapest."""
+        return [other for other in self.ranked() if other != name and not self.difference(other, name).shown_above_zero]
+
 
 def _with_total(by_language: np.ndarray) -> np.ndarray:
     return np.concatenate([by_language.sum(axis=-1, keepdims=True), by_language], axis=-1)
@@ -56,12 +70,22 @@ def _shown_apart(differences: Sequence[Difference], name: str, cheaper: bool) ->
 
 
 def compare_costs(
-    costs: Mapping[str, np.ndarray], sizes: np.ndarray, languages: Sequence[str], left_out: Collection[str], seed: int
+    costs: Mapping[str, np.ndarray],
+    sizes: np.ndarray,
+    languages: Sequence[str],
+    left_out: Collection[str],
+    seed: int,
+    weights: Mapping[str, float] | None = None,
 ) -> Comparison:
     """`sizes` has the bytes by topic and language, and `costs` each tokenizer's cost in the same shape.
 
-    Costs that depend on a training seed have the seed as one more axis in front. Equal seeds are paired.
+    Costs that depend on a training seed have the seed as one more axis in front. Equal seeds are paired. In overall
+    figures, a language counts as much as its `weights` say, or else as its bytes.
     """
+    if weights:
+        shares = np.array([weights[lang] for lang in languages], float)
+        scales = (shares / shares.sum()) / (sizes.sum(axis=0) / sizes.sum())
+        costs, sizes = {name: cost * scales for name, cost in costs.items()}, sizes * scales
     first_costs = next(iter(costs.values()))
     is_seeded = first_costs.ndim == 3
     estimates = seeded_estimates if is_seeded else ratio_estimates

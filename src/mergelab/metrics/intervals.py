@@ -8,6 +8,7 @@ topics of unequal sizes that alone covers too seldom, so the value is never less
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ FEWEST_EFFECTIVE_TOPICS = 3
 MOST_ROWS = 1000  # more topics are pooled into this many groups, which hardly changes an interval
 LEAST_ERROR_SHARE = 0.2  # of the estimate's error. A resample of identical topics has none, and would be infinitely far
 CELLS_AT_ONCE = 1 << 19
+CONTENDING_ERRORS = 3  # a ratio within this many standard errors of the highest may be the highest in truth
 
 
 class Ratios(NamedTuple):
@@ -61,6 +63,17 @@ def pairwise_differences(ratios: Ratios) -> Figures:
     return Figures(ratios.values[:, first] - ratios.values[:, second], np.sqrt(np.maximum(variance, 0)))
 
 
+def relative_differences(ratios: Ratios, first: np.ndarray, second: np.ndarray) -> Figures:
+    """How much the columns `first` exceed the columns `second`, as a share of those. The two are broadcast."""
+    first, second = np.broadcast_arrays(first, second)
+    quotients = ratios.values[:, first] / ratios.values[:, second]
+    covariance = ratios.influences.transpose(0, 2, 1) @ ratios.influences
+    unpaired = covariance[:, first, first] + quotients**2 * covariance[:, second, second]
+    variance = unpaired - 2 * quotients * covariance[:, first, second]
+    variance[variance < 1e-12 * unpaired] = 0  # less is rounding
+    return Figures(quotients - 1, np.sqrt(variance) / ratios.values[:, second])
+
+
 def _effective_topics(sizes: np.ndarray) -> np.ndarray:
     """How many topics of equal size would say as much as each column's (Kish's effective sample size)."""
     return sizes.sum(axis=0, dtype=float) ** 2 / np.square(sizes, dtype=float).sum(axis=0)
@@ -72,13 +85,18 @@ def _student_value(freedom: float) -> float:
     return z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
 
 
+def largest_share(sizes: np.ndarray) -> float:
+    """The share of the text that the largest topic holds."""
+    return float(sizes.max() / sizes.sum())
+
+
 def too_few_topics(sizes: np.ndarray) -> str | None:
     """Why topics of these sizes give no interval, if they give none."""
     topics = np.count_nonzero(sizes)
     if topics < FEWEST_TOPICS:
         return f"a 95% interval needs {FEWEST_TOPICS} topics, and the text has {topics}"
     if _effective_topics(sizes) < FEWEST_EFFECTIVE_TOPICS:
-        return f"the largest of the {topics:,} topics holds {sizes.max() / sizes.sum():.0%} of the text"
+        return f"the largest of the {topics:,} topics holds {largest_share(sizes):.0%} of the text"
     return None
 
 
@@ -97,6 +115,7 @@ class TopicBootstrap:
         draws = np.random.default_rng(seed).integers(topics, size=(resamples, topics))
         draws += topics * np.arange(resamples)[:, None]
         self._times_drawn = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).astype(float)
+        self.observed = self._ratios(np.ones((1, topics)))
 
     def _ratios(self, times_drawn: np.ndarray) -> Ratios:
         totals = times_drawn @ self._denominators
@@ -113,15 +132,18 @@ class TopicBootstrap:
             yield self._ratios(self._times_drawn[start : start + step])
 
     def bounds(self, figures_of: Callable[[Ratios], Figures], simultaneous: bool = False) -> Bounds:
-        """An interval for each figure. Simultaneous ones all hold at once, since they go by the largest distance."""
-        (estimates,), (errors,) = figures_of(self._ratios(np.ones_like(self._times_drawn[:1])))
+        """An interval for each figure.
+
+        Simultaneous ones hold at once along the figures' last axis, since they go by the largest distance there.
+        """
+        (estimates,), (errors,) = figures_of(self.observed)
         varies = errors > 1e-9 * np.abs(estimates)  # less is rounding
         distances = []
         with np.errstate(invalid="ignore", divide="ignore"):  # a resample may miss a language that is in few topics
             for resampled in map(figures_of, self._resampled()):
                 distance = np.abs(resampled.values - estimates) / np.fmax(resampled.errors, LEAST_ERROR_SHARE * errors)
                 distance = np.where(varies & np.isfinite(distance), distance, 0)
-                distances.append(distance.max(axis=1, keepdims=True) if simultaneous else distance)
+                distances.append(distance.max(axis=-1, keepdims=True) if simultaneous else distance)
         freedom = max(_effective_topics(self._denominators).min() - 1, 1)
         critical = np.quantile(np.vstack(distances), LEVEL, axis=0, method="weibull")
         margins = np.maximum(critical, _student_value(freedom)) * errors
@@ -131,6 +153,12 @@ class TopicBootstrap:
         """The interval of the highest ratio."""
         lower, upper = self.bounds(each_ratio, simultaneous=True)
         return max(float(lower.max()), 0), float(upper.max())
+
+    def contenders(self, columns: np.ndarray) -> np.ndarray:
+        """Those of the columns that may have the highest ratio."""
+        highest = columns[self.observed.values[0, columns].argmax()]
+        (shortfalls,), (errors,) = relative_differences(self.observed, columns, highest)
+        return columns[shortfalls >= -CONTENDING_ERRORS * errors]
 
     def spread(self) -> tuple[float, float]:
         """The interval of the highest ratio less the lowest. Resampling that range itself would overstate it."""
@@ -152,6 +180,11 @@ class Estimate(Record):
     @property
     def shown_above_zero(self) -> bool:
         return self.lower is not None and self.lower > 0
+
+    def reversed(self) -> "Estimate":
+        """Of a difference as a share of the second cost: the second less the first, as a share of the first."""
+        turned = {"mean": self.mean, "lower": self.upper, "upper": self.lower}
+        return Estimate(**{key: 1 / max(1 + share, 1e-9) - 1 for key, share in turned.items() if share is not None})
 
     def text(self, form: str) -> str:
         interval = "" if self.lower is None else f" ({self.lower:{form}} to {self.upper:{form}})"
@@ -180,6 +213,37 @@ def ratio_estimate(
     `ratio_estimate(a - b, b)` is the share that the first costs more.
     """
     return ratio_estimates(np.c_[numerators], np.c_[denominators], seed, resamples)[0]
+
+
+def worst_estimate(costs: np.ndarray, denominators: np.ndarray, seed: int = 0, resamples: int = RESAMPLES) -> Estimate:
+    """The highest ratio of any column."""
+    estimate = Estimate(mean=(costs.sum(axis=0) / denominators.sum(axis=0)).max())
+    if not any(map(too_few_topics, denominators.T)):
+        estimate.lower, estimate.upper = TopicBootstrap(costs, denominators, seed, resamples).worst()
+    return estimate
+
+
+def worst_difference(
+    costs: np.ndarray, other_costs: np.ndarray, denominators: np.ndarray, seed: int = 0, resamples: int = RESAMPLES
+) -> Estimate:
+    """How much one tokenizer's worst cost exceeds another's on the same topics, as a share of the other's.
+
+    The highest of several nearly equal costs is too high, in the text and again in each resample, and a balanced
+    tokenizer's costs are nearly equal. So the resamples set each language that may be the worst under one tokenizer
+    against each that may be under the other, and the bounds hold whichever of them it is.
+    """
+    languages = denominators.shape[1]
+    bootstrap = TopicBootstrap(np.hstack([costs, other_costs]), np.tile(denominators, 2), seed, resamples)
+    worst, other_worst = bootstrap.observed.values.reshape(2, languages).max(axis=1)
+    estimate = Estimate(mean=worst / other_worst - 1)
+    if any(map(too_few_topics, denominators.T)):
+        return estimate
+    own, other = map(bootstrap.contenders, np.arange(2 * languages).reshape(2, languages))
+    by_own = bootstrap.bounds(partial(relative_differences, first=own[:, None], second=other), simultaneous=True)
+    by_other = bootstrap.bounds(partial(relative_differences, first=own, second=other[:, None]), simultaneous=True)
+    estimate.lower = float(by_other.lower.max(axis=1).min())
+    estimate.upper = float(by_own.upper.min(axis=1).max())
+    return estimate
 
 
 def seeded_estimates(
