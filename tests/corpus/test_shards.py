@@ -17,7 +17,7 @@ from mergelab.counting.word_counts import WordCounts
 from mergelab.errors import InputError
 from mergelab.files import read_json, write_json
 from mergelab.settings import SplitSettings
-from mergelab.studies import corpus_jobs, counting_jobs
+from mergelab.studies.shared import corpus_jobs, counting_jobs
 from mergelab.studies.study import Counting
 
 PATTERN = r"[^ ]+| +"
