@@ -50,9 +50,9 @@ use rule job as train_model with:
 use rule job as score_model with:
     input:
         record=rules.train_model.output.record,
-        tokens=lambda wildcards: models.tokens(model_plan(wildcards), "test"),
+        tokens=lambda wildcards: models.tokens(model_plan(wildcards), wildcards.part),
     output:
-        losses=plan.path("{model_folder}/test-losses.parquet"),
+        losses=plan.path("{model_folder}/{part}-losses.parquet"),
     conda:
         models.environment(model_plan)
     threads: model_plan.threads

@@ -56,10 +56,13 @@ class ModelPlan(NamedTuple):
         """The file that stands for the trained model. `TrainedModel.load` opens its folder."""
         return f"{self.folder}/model.json"
 
+    def losses(self, part: str) -> str:
+        """A table of the summed loss on each topic of a part, in each language. The text must be in whole documents."""
+        return f"{self.folder}/{part}-losses.parquet"
+
     @property
     def test_losses(self) -> str:
-        """A table of the summed loss on each test topic in each language. The text must be in whole documents."""
-        return f"{self.folder}/test-losses.parquet"
+        return self.losses("test")
 
     @property
     def watches_validation(self) -> bool:

@@ -14,7 +14,7 @@ from mergelab.counting.patterns import DESIGNS
 from mergelab.fingerprint import digest_of
 from mergelab.pipeline.config import Config
 from mergelab.settings import SplitSettings
-from mergelab.studies.study import Context, Counting, SplitCorpus
+from mergelab.studies.study import Context, Counting, Joining, SplitCorpus
 
 PIECE_BYTES = 1 << 30
 DOWNLOAD_MB = 100  # a download's size is not known before it is fetched
@@ -42,6 +42,10 @@ def _counting_name(counting: Counting) -> str:
     return f"{name}-{digest_of(details)}" if any(details) else name
 
 
+def _joining_name(joining: Joining) -> str:
+    return f"{joining.part}-{digest_of(list(joining.languages))}" if joining.languages else joining.part
+
+
 class CorpusPaths:
     """The part of the plan that the corpus rules answer for."""
 
@@ -57,8 +61,11 @@ class CorpusPaths:
     @cached_property
     def _texts(self) -> list[SplitCorpus]:
         studies = self.config.studies.values()
-        counted = (SplitCorpus(wanted.corpus, wanted.split) for study in studies for wanted in study.counts_needed())
-        return [*(text for study in studies for text in study.texts_read()), *counted]
+        texts = [text for study in studies for text in study.texts_read()]
+        for study in studies:
+            texts += [SplitCorpus(counting.corpus, counting.split) for counting in study.counts_needed()]
+            texts += [SplitCorpus(joining.corpus, joining.split) for joining in study.texts_joined()]
+        return texts
 
     @cached_property
     def splits(self) -> dict[str, SplitSettings | None]:
@@ -71,6 +78,12 @@ class CorpusPaths:
         plain = (Counting(*text, part, design=design) for text in self._texts for part in PARTS for design in DESIGNS)
         needed = (counting for study in self.config.studies.values() for counting in study.counts_needed())
         return {(one.corpus, split_name(one.split), _counting_name(one)): one for one in (*plain, *needed)}
+
+    @cached_property
+    def joinings(self) -> dict[tuple[str, str, str], Joining]:
+        """By corpus, split and name."""
+        needed = (joining for study in self.config.studies.values() for joining in study.texts_joined())
+        return {(one.corpus, split_name(one.split), _joining_name(one)): one for one in needed}
 
     @cached_property
     def shards(self) -> dict[str, dict[str, Shard]]:
@@ -150,6 +163,10 @@ class CorpusPaths:
     def pooled_word_counts(self, counting: Counting) -> str:
         """The same for all its languages together, which `WordCounts.load` opens."""
         return f"{self._split_folder(counting.corpus, counting.split)}/counts/{_counting_name(counting)}/pooled.npz"
+
+    def joined_text(self, joining: Joining) -> str:
+        """JSON that names each language's file. A section lists `joining` in its `texts_joined`."""
+        return f"{self._split_folder(joining.corpus, joining.split)}/joined/{_joining_name(joining)}/index.json"
 
     def dictionary(self, corpus: str, split: SplitSettings | None, part: str, design: str) -> str:
         """The pooled word counts of a whole part, which need no `counts_needed`."""

@@ -9,6 +9,7 @@ from mergelab.corpus.readers.finding import find_files
 from mergelab.corpus.settings import Source
 from mergelab.settings import CorpusName, Settings, SplitChoice, SplitSettings
 from mergelab.tokenizer.specs import checked_spec
+from mergelab.trainers.sentencepiece.settings import TrainingSettings
 
 
 class SplitCorpus(NamedTuple):
@@ -26,6 +27,25 @@ class Counting(NamedTuple):
     design: str | None = None
     pattern: str | None = None  # in place of a design
     normalization: str | None = None
+
+
+class Joining(NamedTuple):
+    """One part of a split, in which each language's documents are joined into one file."""
+
+    corpus: str
+    split: SplitSettings | None
+    part: str
+    languages: Sequence[str] | None = None
+
+
+class SentencePiecePlan(NamedTuple):
+    """A SentencePiece model that learns the training split. Its files are written to `folder`."""
+
+    folder: str  # from the results folder
+    corpus: str
+    split: SplitSettings | None
+    languages: Sequence[str] | None
+    settings: TrainingSettings
 
 
 class MadeTokenizer(NamedTuple):
@@ -60,14 +80,21 @@ class Study:
         return []
 
     def counts_needed(self) -> list[Counting]:
-        """All that its rules ask `study.word_counts` for."""
+        """All that its rules ask `plan.word_counts` for."""
+        return []
+
+    def texts_joined(self) -> list[Joining]:
+        """All that its rules ask `plan.joined_text` for."""
+        return []
+
+    def sentencepiece_models(self) -> list[SentencePiecePlan]:
         return []
 
     def tokenizers_made(self) -> dict[str, MadeTokenizer]:
         return {}
 
     def tokenizers_used(self) -> list[str]:
-        """Every tokenizer that its rules ask `study.tokenizer` for, as `Context.tokenizer` gave it."""
+        """Every tokenizer that its rules ask `plan.tokenizer` for, as `Context.tokenizer` gave it."""
         return []
 
     def files_read(self) -> list[str]:
@@ -113,6 +140,14 @@ class Context:
         except ValueError as error:
             hint = f" Or add a section '{spec}'." if spec == "sentencepiece" else ""
             raise ValueError(f"{key}: {error}{hint}") from None
+
+    def each_tokenizer(self, specs: Sequence[str], key: str) -> list[str]:
+        """As `tokenizer`, for a list in which the name of a recipe stands for all that it makes."""
+        checked = []
+        for spec in specs:
+            of_recipe = [name for name, made in self.tokenizers.items() if made.recipe == spec]
+            checked += of_recipe or [self.tokenizer(spec, key)]
+        return checked
 
     def lineage(self, spec: str) -> list[MadeTokenizer]:
         """A tokenizer, the one that it is made from, and so on, as far as the config makes them."""

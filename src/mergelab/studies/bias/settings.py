@@ -144,7 +144,8 @@ class BiasSettings(Settings, Study, UsesModels):
             raise ValueError("bias needs a window section, or its own tokenizers, cutoff and half_width")
         if window:
             self.cutoff, self.half_width = self.cutoff or window.cutoff, self.half_width or window.half_width
-        counterfactuals = [self._counterfactual(name, window, context) for name in self.tokenizers]
+        names = context.each_tokenizer(self.tokenizers, "bias.tokenizers")
+        counterfactuals = [self._counterfactual(name, window, context) for name in names]
         self.tokenizers = [counterfactual.name for counterfactual in counterfactuals]
         self._counterfactuals = {file_name(each.name): each for each in counterfactuals}
         if not self.log_probs:
@@ -159,7 +160,6 @@ class BiasSettings(Settings, Study, UsesModels):
             )
             size = None if window.tokenizers else window.counterfactual_size
         else:
-            name = context.tokenizer(name, "bias.tokenizers")
             made = context.tokenizers.get(name)
             counterfactual = Counterfactual(name, None, is_imported=not made or bool(made.base))
             size = made.vocab_size if made else None
