@@ -9,6 +9,8 @@ _HOMES = {
     "prune": "api.applying:prune",
     "encode": "api.applying:encode",
     "evaluate": "metrics.evaluating:evaluate",
+    "check": "runtimes.checking:check",
+    "to_gguf": "runtimes.converting:to_gguf",
     "load_tokenizer": "tokenizer.loading:open_tokenizer",
     "load_study": "pipeline.finished:load_study",
     "count_files": "api.counting:count_files",
