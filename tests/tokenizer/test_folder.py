@@ -1,5 +1,7 @@
 """A folder holds one tokenizer, and only what mergelab wrote is ever replaced."""
 
+import resource
+
 import pytest
 from tokenizer_support import counted
 
@@ -46,27 +48,30 @@ def test_a_file_that_is_anothers_or_was_edited_stops_the_save(tmp_path, name, wa
     assert contents(tmp_path) == before
 
 
-def test_a_save_that_is_cut_short_can_be_repeated(tmp_path, monkeypatch):
-    trained().save(tmp_path)
-    write_bytes = folder.write_bytes
+def test_a_save_on_a_full_disk_leaves_the_old_tokenizer_whole(tmp_path):
+    trained().save_all(tmp_path)
+    before, new = contents(tmp_path), trained("metaspace", "xyz")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    try:
+        with pytest.raises(OSError, match="too large"):
+            new.save(tmp_path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert contents(tmp_path) == before
 
-    def fail_after_one(path, data):
-        write_bytes(path, data)
-        raise OSError("disk full")
 
-    with monkeypatch.context() as patch:
-        patch.setattr(folder, "write_bytes", fail_after_one)
-        with pytest.raises(OSError, match="disk full"):
-            trained(text="xyz").save(tmp_path)
-    trained(text="pq").save(tmp_path)
-    assert load_tokenizer(tmp_path / "tokenizer.tiktoken").tokens[256:] == ["pq"]
+def test_a_chat_template_in_a_subfolder_goes_with_its_tokenizer(tmp_path):
+    folder.write_folder(tmp_path, trained().files() | {"additional_chat_templates/tool_use.jinja": b"{{ tools }}"})
+    assert (tmp_path / "additional_chat_templates/tool_use.jinja").read_bytes() == b"{{ tools }}"
+    trained(text="xyz").save(tmp_path)
+    assert not (tmp_path / "additional_chat_templates").exists()
 
 
 def test_in_a_pipeline_the_ledger_decides_what_may_be_replaced(tmp_path, monkeypatch):
     (tmp_path / "vocab.json").write_text("{}")
     asked = []
-    for home in ("mergelab.files", "mergelab.tokenizer.folder"):
-        monkeypatch.setattr(f"{home}.BEFORE_REPLACING", [lambda _, path: asked.append(path.name)])
+    monkeypatch.setattr("mergelab.files.BEFORE_REPLACING", [lambda _, path: asked.append(path.name)])
     with pytest.raises(InputError, match="did not write"):
         trained().save(tmp_path)  # the ledger would not hear of its removal
     trained().save_all(tmp_path)

@@ -1,15 +1,15 @@
 """Writing token shards, a batch of documents at a time. `tokens.py` describes the files."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mergelab.files import atomic
-from mergelab.lm.tokens import ARRAYS, IdLayout, ShardIndex, array_path
+from mergelab.files import Contents, replacing
+from mergelab.lm.tokens import ARRAYS, INDEX, IdLayout, ShardIndex, array_path
 
 
 class EncodedBatch(NamedTuple):
@@ -62,13 +62,13 @@ def _with_markers(batch: EncodedBatch, layout: IdLayout, starts_document: bool) 
 
 
 def _write_shard(
-    batches: Iterator[EncodedBatch], paths: Mapping[str, Path], layout: IdLayout, enough: float
+    batches: Iterator[EncodedBatch], folder: Path, shard: int, layout: IdLayout, enough: float
 ) -> tuple[int, int, int]:
     """Take batches until there are `enough` tokens and a document has ended. Gives its documents, tokens and bytes."""
     with ExitStack() as files:
-        tokens = GrowingArray(paths["tokens"], layout.dtype, files)
-        offsets = GrowingArray(paths["offsets"], "<i8", files)
-        sizes = GrowingArray(paths["bytes"], "<i8", files)
+        tokens = GrowingArray(array_path(folder, "tokens", shard), layout.dtype, files)
+        offsets = GrowingArray(array_path(folder, "offsets", shard), "<i8", files)
+        sizes = GrowingArray(array_path(folder, "bytes", shard), "<i8", files)
         offsets.append([0])
         text_bytes, between_documents = 0, True
         for batch in batches:
@@ -93,21 +93,38 @@ def _cut_at_last_end(batches: Iterable[EncodedBatch]) -> Iterator[EncodedBatch]:
             yield batch
 
 
+def _indexed_files(folder: Path) -> set[str]:
+    """The index, and those of its shards whose arrays still agree with it and with each other.
+
+    Only their headers and last offsets are read, as checksums would take another pass over all the ids.
+    """
+    try:
+        index = ShardIndex.load(folder)
+    except (OSError, TypeError, ValueError):
+        return set()
+    names = {INDEX}
+    for shard in range(index.shards):
+        paths = [array_path(folder, array, shard) for array in ("tokens", "offsets", "bytes")]
+        with suppress(OSError, EOFError, ValueError, IndexError):
+            tokens, offsets, sizes = (np.load(path, mmap_mode="r") for path in paths)
+            if tokens.dtype == index.dtype and tokens.shape == (offsets[-1],) and offsets.shape == (sizes.size + 1,):
+                names.update(path.name for path in paths)
+    return names
+
+
+TOKEN_SHARDS = Contents("token shards", [INDEX, *(f"{array}-?????.npy" for array in ARRAYS)], recognise=_indexed_files)
+
+
 def write_shards(
     batches: Iterable[EncodedBatch], folder: Path, layout: IdLayout, shard_tokens: int | None = None
 ) -> ShardIndex:
-    """Without `shard_tokens` there is one shard, as there is without text. No file is replaced until all are whole."""
-    remaining = _cut_at_last_end(batches)
-    with ExitStack() as unfinished:
-
-        def write(shard: int, first: list[EncodedBatch]) -> tuple[int, int, int]:
-            paths = {array: unfinished.enter_context(atomic(array_path(folder, array, shard))) for array in ARRAYS}
-            return _write_shard(chain(first, remaining), paths, layout, shard_tokens or np.inf)
-
-        counts = [write(0, [])]
+    """Replace the folder's token shards. Without `shard_tokens` there is one, as there is without text."""
+    remaining, enough = _cut_at_last_end(batches), shard_tokens or np.inf
+    with replacing(folder, TOKEN_SHARDS) as scratch:
+        counts = [_write_shard(remaining, scratch, 0, layout, enough)]
         for batch in remaining:
-            counts.append(write(len(counts), [batch]))
-    documents, tokens, text_bytes = map(sum, zip(*counts, strict=True))
-    index = ShardIndex(*layout, layout.dtype.name, len(counts), documents, tokens, text_bytes)
-    index.save(folder)
+            counts.append(_write_shard(chain([batch], remaining), scratch, len(counts), layout, enough))
+        documents, tokens, text_bytes = map(sum, zip(*counts, strict=True))
+        index = ShardIndex(*layout, layout.dtype.name, len(counts), documents, tokens, text_bytes)
+        index.save(scratch)
     return index
