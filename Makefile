@@ -6,8 +6,10 @@ KERNEL_TESTS = tests/counting tests/corpus/test_cleaning.py tests/corpus/test_st
 QUICK_TESTS = $(filter-out tests/studies/ tests/pipeline/ tests/with_transformers/,$(wildcard tests/*/ tests/test_*.py)) \
 	tests/pipeline/test_report.py
 # Run again beside transformers, under tokenizers 0.23.
-LIBRARY_TESTS = tests/tokenizer/test_tokenizer.py tests/lm/test_encoding.py
+LIBRARY_TESTS = tests/tokenizer/test_tokenizer.py tests/tokenizer/test_encoding.py tests/lm/test_encoding.py
 export MERGELAB_WHEELS ?= .venv-peers/wheels
+# The tests start hundreds of processes, which must be able to keep the bytecode of what they import.
+unexport PYTHONDONTWRITEBYTECODE
 INSTALL = pip install --quiet --no-compile
 LOCK = .venv/bin/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
@@ -56,7 +58,7 @@ generated: .venv/development
 
 .venv/installed: envs/pipeline.txt pyproject.toml
 	$(PYTHON) -m venv .venv
-	.venv/bin/$(INSTALL) -r envs/pipeline.txt
+	.venv/bin/pip install --quiet -r envs/pipeline.txt
 	.venv/bin/$(INSTALL) --no-deps --editable .
 	touch $@
 
