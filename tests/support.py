@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import preloaded
 import yaml
 
 from mergelab.corpus.shards import files_by_source
@@ -29,11 +30,18 @@ def run(command, folder, succeeds=True, ulimit=None, **options):
 
 
 def snakemake(folder, config=None, *arguments, cores=2, succeeds=True, **options):
-    """Run the pipeline in `folder`, first writing `config` there if one is given. Returns what it printed."""
+    """Run the pipeline in `folder`, first writing `config` there if one is given. Returns what it printed.
+
+    It starts as a real command only if it has any of the `options` of `run`, such as `env`.
+    """
     if config is not None:
         (folder / "config.yaml").write_text(yaml.safe_dump(config, allow_unicode=True, sort_keys=False))
-    command = [sys.executable, "-m", "snakemake", *arguments, "-s", ROOT / "Snakefile", "--cores", str(cores)]
-    return run(command, folder, succeeds, **options)
+    command = ["-m", "snakemake", *arguments, "-s", ROOT / "Snakefile", "--cores", str(cores)]
+    if options:
+        return run([sys.executable, *command], folder, succeeds, **options)
+    status, printed = preloaded.python(command, folder)
+    assert (status == 0) == succeeds, printed
+    return printed
 
 
 def build(folder, config=None, *arguments, **options):
