@@ -6,14 +6,12 @@ import io
 import json
 import lzma
 import sys
-import tarfile
-import zipfile
 from contextlib import suppress
 from types import SimpleNamespace
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
+from corpus.packing import arrow, jsonl, parquet, tar, zipped
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -29,38 +27,6 @@ TEXTS = ["one two", 'say "hi"\nहिन्दी', "3"]
 RECORDS = [{"text": text} for text in TEXTS]
 CHATS = [{"messages": [{"role": "user", "content": line} for line in text.split("\n")]} for text in TEXTS]
 NESTED = [{"translation": {"de": "x", "en": text}} for text in TEXTS]
-
-
-def jsonl(records):
-    return "".join(json.dumps(record) + "\n" for record in records).encode()
-
-
-def parquet(records):
-    pq.write_table(pa.Table.from_pylist(records), file := io.BytesIO())
-    return file.getvalue()
-
-
-def arrow(records, new=pa.ipc.new_file):
-    table = pa.Table.from_pylist(records)
-    with new(file := io.BytesIO(), table.schema) as writer:
-        writer.write_table(table)
-    return file.getvalue()
-
-
-def tar(members):
-    with tarfile.open(fileobj=(file := io.BytesIO()), mode="w") as archive:
-        for name, contents in members.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(contents)
-            archive.addfile(member, io.BytesIO(contents))
-    return file.getvalue()
-
-
-def zipped(members):
-    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, contents in members.items():
-            archive.writestr(name, contents)
-    return file.getvalue()
 
 
 def long_window(data):

@@ -50,7 +50,7 @@ TABLES = {
     "spaced.csv": 'lang, topic, text\nno, NA, "a, b"\nnan, 007, "say ""hi""\nहिन्दी"\non, =1+1, " two  spaces"\n',
     "lines.json": JSONL,
     "clean.jsonl": JSONL,
-    "windows.jsonl": "\ufeff" + JSONL.replace("\\n", "\\r\\n").replace("\n", "\r\n\r\n"),
+    "windows.jsonl": "\ufeff" + JSONL.replace("\n", "\r\n\r\n"),
     "clean.parquet": parquet(pa.string()),
     "large.parquet": parquet(pa.large_string()),
     "dictionary.parquet": parquet(pa.dictionary(pa.int32(), pa.string())),

@@ -67,7 +67,7 @@ def test_ranges_and_row_groups_of_a_table_add_up_to_the_table(texts):
     for name in ("a.jsonl", "a.parquet"):
         streams = text_streams(name, Reading())
         assert len(streams) > 1
-        assert documents(streams) == [unix(cell) for cell in texts if cell and cell.strip()]
+        assert documents(streams) == [cell for cell in texts if cell and cell.strip()]
 
 
 @pytest.mark.parametrize("options", [{}, {"documents": "lines"}, {"format": "jsonl"}])

@@ -11,13 +11,15 @@ from mergelab.corpus.options import DOCUMENT_KINDS, FORMATS, KEYWORDS, Reading
 OPTIONS = (
     click.option("--format", type=click.Choice(FORMATS), help="What the files are. By default their names say."),
     click.option("--documents", type=click.Choice(DOCUMENT_KINDS), default="file", help="What a text file holds."),
-    click.option("--text-column", help="The column of text in a table, such as translation.en. By default text."),
+    click.option(
+        "--text-column", help="The column of text, such as translation.en, or its number if there is no header."
+    ),
     click.option("--lang-column", help="The column of languages. By default lang, where there is one."),
     click.option("--topic-column", help="The column of topics, in a table or in the file of --topics."),
     click.option("--topics", type=click.Path(exists=True, dir_okay=False), help="A file with the topic of each line."),
     click.option("--lang", help="The language of all of the files."),
     click.option("--quoted/--unquoted", default=None, help="Whether quotation marks enclose the cells of a TSV file."),
-    click.option("--skip-invalid", is_flag=True, help="Skip and count the documents that are not valid UTF-8."),
+    click.option("--skip-invalid", is_flag=True, help="Skip and count what is not text in UTF-8, such as an image."),
 )
 
 

@@ -1,11 +1,13 @@
-"""How to read some files, whether a config, a command line or a Python call says so."""
+"""How to read some files, whether a config, a command line or a Python call says so, and what that leaves out."""
 
+import logging
 import os
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
-from mergelab.errors import InputError, suggestion
+from mergelab.errors import InputError, listing, suggestion
 
 FORMATS = ("text", "csv", "tsv", "jsonl", "json", "parquet", "arrow")
 DEMONSTRATION_FORMATS = ("kolibri", "gflanguages")
@@ -44,6 +46,7 @@ class Reading:
     def from_keywords(cls, keywords: Mapping[str, Any], interface: Literal["cli", "python"] = "python") -> Self:
         """From the reading options of a command, or the keyword arguments of the same names."""
         given = {key: value for key, value in keywords.items() if value is not None}
+        given |= {key: str(value) for key, value in given.items() if key.endswith("_column") and type(value) is int}
         for key, value in given.items():
             if key not in KEYWORDS:
                 raise InputError(f"there is no argument '{key}'. {suggestion(key, KEYWORDS)}")
@@ -73,3 +76,23 @@ class Reading:
         if value is False:
             return f"--un{flag}"
         return f"--{flag} {value}" if isinstance(value, str) else f"--{flag}"
+
+
+@dataclass
+class Skipped:
+    """What was left out of the files that were read."""
+
+    empty: int = 0  # documents
+    invalid: int = 0  # documents, and files that are not text
+    passed_over: Counter[str] = field(default_factory=Counter)  # all else, by what it is, such as a README
+
+    def report(self) -> None:
+        """Say it through `logging`, and so by default on standard error."""
+        log = logging.getLogger("mergelab")
+        if self.invalid:
+            log.warning(f"skipped {self.invalid:,} document(s) that are not valid UTF-8")
+        if self.passed_over:
+            counted = (
+                what if count == 1 else f"{what} ({count:,} times)" for what, count in self.passed_over.most_common()
+            )
+            log.warning(f"passed over {listing(counted)}")

@@ -4,7 +4,7 @@ A stream is a run of small files, a compressed file or an archive, some row grou
 bytes in a large file of text or JSON lines.
 """
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import pairwise
@@ -12,12 +12,13 @@ from pathlib import Path
 from threading import Lock
 
 from mergelab.corpus.blocks import TextBlock, TextStream, without_small_blocks
-from mergelab.corpus.options import Reading
-from mergelab.corpus.readers.documents import Skipped, file_blocks, is_one_document, no_text, report_skipped
-from mergelab.corpus.readers.finding import Inputs, Match, check_language_count, files_and_languages, input_files
-from mergelab.corpus.readers.formats import format_in
-from mergelab.corpus.readers.opening import STANDARD_INPUT, OpenFile, files_within, is_archive, open_file, open_range
+from mergelab.corpus.options import Reading, Skipped
+from mergelab.corpus.readers.documents import file_blocks, is_one_document, no_text, text_files
+from mergelab.corpus.readers.finding import Inputs, Match, check_language_count, files_and_languages, files_to_read
+from mergelab.corpus.readers.formats import format_in, why_not_text
+from mergelab.corpus.readers.opening import STANDARD_INPUT, OpenFile, is_archive, open_file, open_range
 from mergelab.corpus.readers.text import CHARACTER_END, LINE_END, byte_ranges
+from mergelab.errors import InputError
 from mergelab.languages import spelled_as
 
 SMALLEST_STREAM_BYTES = 2 << 20
@@ -31,7 +32,7 @@ def _whole_files(matches: Sequence[Match], reading: Reading, skipped: Skipped) -
     for match in matches:
         has_documents = False
         with open_file(match.path) as opened:
-            for _, file in files_within(opened):
+            for _, file in text_files(opened, reading, skipped, match.is_named):
                 for block in file_blocks(file, format_in(file, reading), reading, skipped):
                     has_documents = True
                     yield block
@@ -66,7 +67,7 @@ def _row_group_cuts(file: OpenFile, step: int) -> list[int]:
 
 def _large_file_readers(match: Match, size: int, step: int, reading: Reading) -> list[Reader]:
     with open_file(match.path) as file:
-        kind = format_in(file, reading) if file.path and not is_archive(file) else None
+        kind = format_in(file, reading) if file.path and not (is_archive(file) or why_not_text(file)) else None
         if kind == "parquet":
             cuts = _row_group_cuts(file, step)
             return [partial(_row_groups, match.path, range(*pair), reading) for pair in pairwise(cuts)]
@@ -100,32 +101,48 @@ def _readers(matches: Sequence[Match], reading: Reading) -> Iterator[Reader]:
         yield partial(_whole_files, small, reading)
 
 
-class _SkipReport:
-    """Reports what was skipped, once the last of some streams has been read."""
+class _Streams:
+    """Streams that report what they skipped once the last has been read, and whose error is that of the first fault."""
 
-    def __init__(self, streams: int) -> None:
-        self.unread, self.skipped, self.lock = set(range(streams)), Skipped(), Lock()
+    def __init__(self, matches: Sequence[Match], reading: Reading) -> None:
+        self.matches, self.readers = matches, list(_readers(matches, reading))
+        self.begun: set[int] = set()
+        self.unread, self.skipped, self.lock = set(range(len(self.readers))), Skipped(), Lock()
 
-    def stream(self, number: int, reader: Reader) -> Iterator[TextBlock]:
+    def _raise_earlier_fault(self, number: int) -> None:
+        """Another thread may be on its way to one."""
+        with self.lock:
+            earlier = sorted(other for other in self.begun & self.unread if other < number)
+        if all(map(_is_regular, self.matches)):  # a pipe cannot be read again
+            for other in earlier:
+                deque(self.readers[other](Skipped()), maxlen=0)
+
+    def stream(self, number: int) -> Iterator[TextBlock]:
         skipped = Skipped()
-        yield from without_small_blocks(reader(skipped))
+        with self.lock:
+            self.begun.add(number)
+        try:
+            yield from without_small_blocks(self.readers[number](skipped))
+        except InputError:
+            self._raise_earlier_fault(number)
+            raise
         with self.lock:
             if number in self.unread:
                 self.unread.remove(number)
                 self.skipped.invalid += skipped.invalid
+                self.skipped.passed_over += skipped.passed_over
                 if not self.unread:
-                    report_skipped(self.skipped)
+                    self.skipped.report()
 
 
 def _streams(matches: Sequence[Match], reading: Reading) -> list[TextStream]:
-    readers = list(_readers(matches, reading))
-    report = _SkipReport(len(readers))
-    return [partial(report.stream, number, reader) for number, reader in enumerate(readers)]
+    streams = _Streams(matches, reading)
+    return [partial(streams.stream, number) for number in range(len(streams.readers))]
 
 
 def text_streams(inputs: Inputs, reading: Reading, rereadable: bool = False) -> list[TextStream]:
     """The text of files, folders, patterns and `-`. To be `rereadable`, what comes through a pipe is kept on disk."""
-    matches = input_files(inputs)
+    matches = [match for _, own in files_to_read(inputs, reading) for match in own]
     if rereadable and not all(map(_is_regular, matches)):
         from mergelab.corpus.store.by_language import scratch_corpus
 
@@ -140,7 +157,7 @@ def _is_one_language(match: Match, reading: Reading) -> bool:
     if reading.lang or match.lang:
         return True
     with open_file(match.path) as file:
-        return not is_archive(file) and format_in(file, reading) == "text"
+        return not (is_archive(file) or why_not_text(file)) and format_in(file, reading) == "text"
 
 
 def streams_by_language(inputs: Inputs, reading: Reading) -> dict[str, list[TextStream]]:

@@ -28,14 +28,18 @@ class Download(Settings):
         return self
 
 
+ColumnName = Annotated[str, BeforeValidator(lambda name: str(name) if type(name) is int else name, str | int)]
+
+
 class Columns(Settings):
     """Which columns of a table to read. `lang` and `topic` default to columns of those names, where they exist."""
 
-    text: str = "text"
-    """The column of text. A dot reaches into a nested field, as in `translation.en`."""
-    lang: str | None = None
+    text: ColumnName = "text"
+    """The column of text. A dot reaches into a nested field, as in `translation.en`. A number, from 1, is a
+    position in a CSV or TSV file that has no header."""
+    lang: ColumnName | None = None
     """The column of language codes."""
-    topic: Annotated[list[str], BeforeValidator(lambda name: name if isinstance(name, list) else [name])] = []
+    topic: Annotated[list[ColumnName], BeforeValidator(lambda name: name if isinstance(name, list) else [name])] = []
     """The column of topics, or several that name a topic together."""
 
 
@@ -44,8 +48,8 @@ class TopicsFile(Settings):
 
     path: InputFile
     """The file."""
-    column: str | None = None
-    """Where the file is a table with a header, the column of topics."""
+    column: ColumnName | None = None
+    """Where the file is a table, the column of topics."""
 
 
 def _as_mapping(languages: Any) -> Any:
@@ -75,7 +79,8 @@ class Source(Settings):
         TopicsFile | None, BeforeValidator(lambda topics: {"path": topics} if isinstance(topics, str) else topics)
     ] = None
     skip_invalid: bool = False
-    """Whether to skip and count the documents that are not valid UTF-8. By default they are refused."""
+    """Whether to skip and count the documents that are not valid UTF-8, the files that are not text, and the JSON
+    records that lack the column of text. By default they are refused."""
     download: Download | None = None
     credit: str | None = None
     """Who made the data, and its licence. The findings and the report repeat it."""

@@ -6,12 +6,13 @@ new file changes the one shard that it falls in. A large file is a shard of its 
 
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from mergelab.corpus.options import DEMONSTRATION_FORMATS
-from mergelab.corpus.readers.finding import Match, find_files
+from mergelab.corpus.readers.finding import Match, search
 from mergelab.corpus.settings import Download, Source
 
 SHARD_BYTES = 128 << 20  # of small files, on average
@@ -27,7 +28,9 @@ class SourceFiles(NamedTuple):
     source: Source
     prefix: str  # of the topics that are named after their files
     files: list[Match]
-    lists_topics: bool  # whether it lists the source's file of topics among its inputs, as only its last shard does
+    # Only the source's last shard has these two, so that each is listed once.
+    lists_topics: bool = False  # among its inputs
+    passed_over: dict[str, int] = {}
 
 
 class Shard(NamedTuple):
@@ -49,10 +52,10 @@ def files_by_source(sources: Sequence[Source]) -> list[SourceFiles]:
     """All the files of each source."""
     by_source = []
     for number, source in enumerate(sources, 1):
-        files = [] if source.download else find_files(source.path, source.languages)
+        files, passed_over = ([], Counter[str]()) if source.download else search(source.path, source.languages)
         prefix = f"{number}/" if len(sources) > 1 else ""
         uncredited = source.model_copy(update={"credit": None})  # a credit changes no text
-        by_source.append(SourceFiles(uncredited, prefix, files, bool(source.topics)))
+        by_source.append(SourceFiles(uncredited, prefix, files, bool(source.topics), dict(passed_over)))
     return by_source
 
 
@@ -79,10 +82,10 @@ def plan_shards(sources: Sequence[Source]) -> dict[str, Shard]:
                 name = digest.hex()
             by_source, total = shards.get(name, Shard([], 0))
             if not by_source or by_source[-1].source is not whole.source:
-                by_source.append(whole._replace(files=[], lists_topics=False))
+                by_source.append(SourceFiles(whole.source, whole.prefix, []))
             by_source[-1].files.append(file)
             if file is whole.files[-1]:
-                by_source[-1] = by_source[-1]._replace(lists_topics=whole.lists_topics)
+                by_source[-1] = whole._replace(files=by_source[-1].files)
             shards[name] = Shard(by_source, total + size)
             if size >= LARGE_FILE_BYTES or int.from_bytes(digest) % SHARD_BYTES < size + BYTES_FOR_OPENING:
                 name = None

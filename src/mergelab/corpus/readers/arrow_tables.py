@@ -11,17 +11,18 @@ import pyarrow.parquet as pq
 
 from mergelab.corpus.arrays import string_scalar, to_block
 from mergelab.corpus.blocks import BLOCK_BYTES, TextBlock, block_of
+from mergelab.corpus.options import Skipped
+from mergelab.corpus.readers.chats import cell_text
 from mergelab.corpus.readers.columns import (
     Column,
     Rows,
-    cell_text,
     field_names,
     find_heading,
     find_path,
     no_column,
     not_text,
 )
-from mergelab.corpus.readers.opening import OpenFile, on_disk
+from mergelab.corpus.readers.opening import OpenFile, Resumed, on_disk
 from mergelab.errors import InputError
 
 MOST_ROWS_AT_ONCE = 1 << 13
@@ -55,7 +56,7 @@ def _check_layout(cells: pa.Array) -> None:
     (cells.view(as_bytes[cells.type]) if cells.type in as_bytes else cells).validate(full=True)
 
 
-def _as_block(batch: pa.RecordBatch, column: Column, path: list[str], place: str) -> TextBlock:
+def _as_block(batch: pa.RecordBatch, column: Column, path: list[str], place: str, skipped: Skipped) -> TextBlock:
     if not path:
         return to_block(pa.repeat(string_scalar(column.default or ""), len(batch)))
     cells = batch[path[0]]
@@ -66,9 +67,9 @@ def _as_block(batch: pa.RecordBatch, column: Column, path: list[str], place: str
         return to_block(cells if cells.type in TEXT_TYPES else cells.cast(pa.large_string()))
     texts = []
     for value in cells.to_pylist():
-        if (text := cell_text(value)) is None:
+        if (text := cell_text(value, skipped.passed_over)) is None:
             raise not_text(column, value, place)
-        texts.append(text.encode())
+        texts.append(text.encode(errors="surrogatepass"))
     return block_of(texts)
 
 
@@ -77,11 +78,18 @@ def _row_place(place: str, first_row: int, index: int) -> str:
 
 
 def _rows(
-    batches: Iterable[pa.RecordBatch], columns: Sequence[Column], paths: list[list[str]], place: str, row: int
+    batches: Iterable[pa.RecordBatch],
+    columns: Sequence[Column],
+    paths: list[list[str]],
+    place: str,
+    row: int,
+    skipped: Skipped,
 ) -> Iterator[Rows]:
     for batch in batches:
         if len(batch):
-            blocks = [_as_block(batch, column, path, place) for column, path in zip(columns, paths, strict=True)]
+            blocks = [
+                _as_block(batch, column, path, place, skipped) for column, path in zip(columns, paths, strict=True)
+            ]
             yield Rows(blocks, partial(_row_place, place, row))
             row += len(batch)
 
@@ -103,7 +111,9 @@ def row_group_sizes(file: OpenFile) -> list[int]:
         return [metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups)]
 
 
-def parquet_rows(file: OpenFile, columns: Sequence[Column], groups: range | None = None) -> Iterator[Rows]:
+def parquet_rows(
+    file: OpenFile, columns: Sequence[Column], skipped: Skipped, groups: range | None = None
+) -> Iterator[Rows]:
     with (
         on_disk(file) as path,
         _readable(file, "parquet"),
@@ -117,7 +127,7 @@ def parquet_rows(file: OpenFile, columns: Sequence[Column], groups: range | None
         for at_once, alike in groupby(groups, partial(_rows_at_once, table.metadata)):
             together = list(alike)
             batches = table.iter_batches(at_once, together, names, use_threads=False)
-            yield from _rows(batches, columns, paths, file.place, row)
+            yield from _rows(batches, columns, paths, file.place, row, skipped)
             row += sum(table.metadata.row_group(group).num_rows for group in together)
 
 
@@ -127,9 +137,22 @@ def _slices(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         yield from (batch.slice(start, at_once) for start in range(0, len(batch), at_once))
 
 
-def arrow_rows(file: OpenFile, columns: Sequence[Column]) -> Iterator[Rows]:
+def _joined_streams(file: OpenFile) -> Iterator[pa.RecordBatchReader]:
+    """The file format is one stream between a mark and an index. Streams alone may follow each other."""
+    options = pa.ipc.IpcReadOptions(use_threads=False)
+    if file.head.startswith(b"ARROW1"):
+        file.stream.read(8)
+        yield pa.ipc.open_stream(file.stream, options=options)
+        return
+    while start := file.stream.read(1):
+        yield pa.ipc.open_stream(Resumed(start, file.stream), options=options)
+
+
+def arrow_rows(file: OpenFile, columns: Sequence[Column], skipped: Skipped) -> Iterator[Rows]:
+    row = 1
     with _readable(file, "an Arrow table"):
-        if file.head.startswith(b"ARROW1"):  # the file format is the stream format, between a mark and an index
-            file.stream.read(8)
-        reader = pa.ipc.open_stream(file.stream, options=pa.ipc.IpcReadOptions(use_threads=False))
-        yield from _rows(_slices(reader), columns, _paths(reader.schema, columns, file.place), file.place, 1)
+        for reader in _joined_streams(file):
+            paths = _paths(reader.schema, columns, file.place)
+            for rows in _rows(_slices(reader), columns, paths, file.place, row, skipped):
+                yield rows
+                row += len(rows.columns[0].offsets) - 1

@@ -1,14 +1,10 @@
-"""What all tables share: finding a column by its name, and reading a cell as text."""
+"""What all tables share: finding a column by its name, and gathering its cells into blocks."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from decimal import Decimal
 from typing import Any, NamedTuple
 
 from mergelab.corpus.blocks import BLOCK_BYTES, TextBlock, block_of
 from mergelab.errors import InputError, listing
-
-CHAT_COLUMNS = ("messages", "conversations")
-MESSAGE_KEYS = ("content", "value", "text")  # as OpenAI's and ShareGPT's chats name the words of a message
 
 
 class Column(NamedTuple):
@@ -18,6 +14,7 @@ class Column(NamedTuple):
     default: str | None = None  # what it reads as where the table lacks it. Without one, it must be there
     option: str = "'columns'"  # how the user names another
     other_names: Sequence[str] = ()
+    as_text: str | None = None  # how the user says that the file is no table
 
 
 class Rows(NamedTuple):
@@ -63,29 +60,14 @@ def field_names(fields: dict[str, Any]) -> Iterator[str]:
         yield from (f"{name}.{inner}" for inner in value) if isinstance(value, dict) and value else [name]
 
 
-def no_column(column: Column, headings: Iterable[str], place: str) -> InputError:
+def no_column(column: Column, headings: Iterable[str], place: str, *other_remedies: str) -> InputError:
     shown = listing(repr(heading[:40])[1:-1] for heading in headings)
+    remedies = [f"name one with {column.option}", *other_remedies]
+    if column.as_text:
+        remedies.append(f"read the file as it is with {column.as_text}")
     return InputError(
-        f"{place}: there is no column '{column.name}'. The columns are {shown}: name one with {column.option}."
+        f"{place}: there is no column '{column.name}'. The columns are {shown}: {', or '.join(remedies)}."
     )
-
-
-def cell_text(value: Any) -> str | None:
-    """A cell as text, or None if it is none. A chat is the words of its messages, each on a new line."""
-    if value is None or isinstance(value, str):
-        return value or ""
-    if isinstance(value, int | Decimal):
-        return str(value).lower()
-    if not isinstance(value, list):
-        return None
-    messages = []
-    for message in value:
-        keys = [key for key in (*MESSAGE_KEYS, "role", "type") if key in message] if isinstance(message, dict) else []
-        words = cell_text(next((message[key] for key in keys if key in MESSAGE_KEYS), None)) if keys else None
-        if words is None:
-            return None
-        messages.append(words)
-    return "\n".join(filter(None, messages))
 
 
 def not_text(column: Column, value: Any, place: str) -> InputError:

@@ -1,11 +1,12 @@
 """CSV and TSV files, as spreadsheets and datasets write them."""
 
 import csv
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
-from mergelab.corpus.options import Reading
+from mergelab.corpus.options import Reading, Skipped
 from mergelab.corpus.readers.columns import Column, Rows, find_heading, gathered, heading_key, no_column
 from mergelab.corpus.readers.opening import OpenFile, on_disk, open_file
 from mergelab.corpus.readers.text import raw_lines
@@ -13,19 +14,40 @@ from mergelab.errors import InputError
 from mergelab.limits import MAX_LINE_BYTES
 
 TITLE_LINES = 20  # how far down a header may stand
+DOUBLED_QUOTE = re.compile(rb'(^|\t)"[^\t"]*""')
 
 
 class Layout(NamedTuple):
-    above: int  # lines above the header
+    above: int  # lines above the header, or above the first row
     delimiter: str
+    has_header: bool = True
 
 
 def _lines(file: OpenFile) -> Iterator[str]:
     return (line.decode(errors="surrogateescape") + "\n" for line in raw_lines(file))
 
 
+def _position(name: str, width: int) -> int | None:
+    """Where a column stands, if its name is a number from 1 to `width`."""
+    return int(name) - 1 if name.isdecimal() and 1 <= int(name) <= width else None
+
+
+def _layout_without_header(lines: list[str], wanted: str, delimiters: str) -> Layout | None:
+    """If `wanted` is a column's number. Tabs delimit if each line has one, and else what gives the most even rows."""
+    filled = [line for line in lines if line.strip()]
+    if not (wanted.isdecimal() and filled):
+        return None
+    widths = {mark: [len(cells) for cells in csv.reader(filled, delimiter=mark)] for mark in delimiters}
+    even_rows = {mark: own.count(own[0]) if own[0] > 1 else 0 for mark, own in widths.items()}
+    delimiter = "\t" if all("\t" in line for line in filled) else max(delimiters, key=even_rows.__getitem__)
+    width = filled[0].count("\t") + 1 if delimiter == "\t" else widths[delimiter][0]
+    return None if _position(wanted, width) is None else Layout(lines.index(filled[0]), delimiter, has_header=False)
+
+
 def _find_layout(lines: list[str], wanted: str, delimiters: str) -> Layout:
     """The header is the first line with the heading `wanted`, and the delimiter is what gives it the most cells."""
+    if layout := _layout_without_header(lines, wanted, delimiters):
+        return layout
     for above, line in enumerate(lines):
         headers = {mark: next(csv.reader([line], delimiter=mark, skipinitialspace=True), []) for mark in delimiters}
         if fitting := [mark for mark in delimiters if heading_key(wanted) in map(heading_key, headers[mark])]:
@@ -35,8 +57,8 @@ def _find_layout(lines: list[str], wanted: str, delimiters: str) -> Layout:
 
 
 def _cells(lines: Iterator[str], layout: Layout, quoted: bool, place: str) -> Iterator[tuple[int, list[str]]]:
-    """The header and then each row that is not blank, all of the header's width."""
-    above, delimiter = layout
+    """Each row that is not blank, from the header on. All have the width of the first."""
+    above, delimiter, _ = layout
     header = next(islice(lines, above, None), "")
     reader = csv.reader(
         chain([header], lines),
@@ -52,7 +74,7 @@ def _cells(lines: Iterator[str], layout: Layout, quoted: bool, place: str) -> It
             width = width or len(cells)
             if "".join(cells).strip():
                 if len(cells) < width or any(cells[width:]):
-                    raise csv.Error(f"the row has {len(cells)} cells and the header {width}")
+                    raise csv.Error(f"the row has {len(cells)} cells and the first {width}")
                 yield line, cells
             line = above + reader.line_num + 1
     except csv.Error as error:
@@ -62,49 +84,72 @@ def _cells(lines: Iterator[str], layout: Layout, quoted: bool, place: str) -> It
         ) from None
 
 
+def _shows_quoting(file: OpenFile) -> bool:
+    """Whether a cell is enclosed in every line, or a quotation mark is doubled in an enclosed cell."""
+    always = True
+    for line in filter(bytes.strip, raw_lines(file)):
+        if b'""' in line and DOUBLED_QUOTE.search(line):
+            return True
+        always = always and (line.startswith(b'"') or b'\t"' in line)
+    return always
+
+
 def _uses_quotes(path: str, place: str, layout: Layout, reading: Reading) -> bool:
     """Spreadsheets quote the cells of a tab-separated file and most datasets do not: see which reading holds."""
     rows = {}
     for quoted in (True, False):
         try:
             with open_file(path, place) as file:
-                rows[quoted] = sum(1 for _ in _cells(_lines(file), layout, quoted, place))
+                rows[quoted] = sum(1 for _ in _cells(_lines(file), layout, quoted, place)) - layout.has_header
         except InputError:
             return not quoted
+    if not layout.has_header:  # a list of sentences, in which quotation marks are mostly speech
+        with open_file(path, place) as file:
+            if not _shows_quoting(file):
+                return False
     if rows[True] != rows[False]:
         raise InputError(
-            f"{place} has {rows[True] - 1} rows if quotation marks enclose cells and {rows[False] - 1} if they are "
+            f"{place} has {rows[True]} rows if quotation marks enclose cells and {rows[False]} if they are "
             f"text. Say which with {reading.option('quoted', True)} or {reading.option('quoted', False)}."
         )
     return True
 
 
-def _chosen(rows: Iterator[tuple[int, list[str]]], columns: Sequence[Column], file: OpenFile) -> Iterator[Rows]:
-    _, header = next(rows, (0, []))
+def _chosen(
+    rows: Iterator[tuple[int, list[str]]], columns: Sequence[Column], file: OpenFile, has_header: bool
+) -> Iterator[Rows]:
+    line, first = next(rows, (0, []))
+    header = first if has_header else [str(number + 1) for number in range(len(first))]
+    rows = rows if has_header else chain([(line, first)], rows)
     positions = []
     for column in columns:
         heading = find_heading(column.name, header, file.place)
-        if heading is None and column.default is None:
-            raise no_column(column, header, file.place)
-        positions.append(None if heading is None else header.index(heading))
+        positions.append(_position(column.name, len(header)) if heading is None else header.index(heading))
+        if positions[-1] is None and column.default is None:
+            by_number = ["give its number, from 1, if the file has no header"] if has_header else []
+            raise no_column(column, header, file.place, *by_number)
     defaults = [column.default or "" for column in columns]
     pairs = list(zip(positions, defaults, strict=True))
     picked = ((line, [default if at is None else cells[at] for at, default in pairs]) for line, cells in rows)
     return gathered(picked, file.at_line)
 
 
-def delimited_rows(file: OpenFile, columns: Sequence[Column], kind: str, reading: Reading) -> Iterator[Rows]:
+def delimited_rows(
+    file: OpenFile, columns: Sequence[Column], kind: str, reading: Reading, skipped: Skipped
+) -> Iterator[Rows]:
     """The first of `columns` marks the header."""
     csv.field_size_limit(MAX_LINE_BYTES)
     delimiters = ",;\t" if kind == "csv" else "\t,;"
     if reading.quoted is None and not file.path and b"\t" in file.head:  # `_uses_quotes` may have to read it again
         with on_disk(file) as path, open_file(path, file.place) as copy:
-            yield from delimited_rows(copy, columns, kind, reading)
+            yield from delimited_rows(copy, columns, kind, reading, skipped)
         return
     lines = _lines(file)
     first = list(islice(lines, TITLE_LINES))
     layout = _find_layout(first, columns[0].name, delimiters)
+    if titles := sum(bool(line.strip(f" \n{delimiters}")) for line in first[: layout.above]):
+        skipped.passed_over["a line above a table's header"] += titles
     quoted = reading.quoted
     if quoted is None:
         quoted = layout.delimiter != "\t" or not file.path or _uses_quotes(file.path, file.place, layout, reading)
-    yield from _chosen(_cells(chain(first, lines), layout, quoted, file.place), columns, file)
+    yield from _chosen(_cells(chain(first, lines), layout, quoted, file.place), columns, file, layout.has_header)

@@ -1,8 +1,9 @@
-"""One open file, in any format, as documents: valid UTF-8, and none of them blank."""
+"""One open file, in any format, as documents: valid UTF-8, and none of them blank.
 
-import logging
+A file's own line ends are read as `\\n`. A cell of JSON, parquet or Arrow is its exact text.
+"""
+
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
 from tempfile import SpooledTemporaryFile
@@ -10,10 +11,11 @@ from tempfile import SpooledTemporaryFile
 import numpy as np
 
 from mergelab.corpus.blocks import BLOCK_BYTES, TextBlock
-from mergelab.corpus.options import Reading
-from mergelab.corpus.readers.columns import CHAT_COLUMNS, Column, Rows
-from mergelab.corpus.readers.formats import format_in
-from mergelab.corpus.readers.opening import OpenFile, open_file
+from mergelab.corpus.options import Reading, Skipped
+from mergelab.corpus.readers.chats import CHAT_COLUMNS
+from mergelab.corpus.readers.columns import Column, Rows
+from mergelab.corpus.readers.formats import check_is_text, format_in, stands_for_data, why_not_text
+from mergelab.corpus.readers.opening import OpenFile, files_within, open_file
 from mergelab.corpus.readers.text import CHARACTER_END, LINE_END, chunks
 from mergelab.corpus.scanning import (
     HAS_RETURN,
@@ -32,24 +34,33 @@ from mergelab.files import PathLike
 
 
 def table_rows(
-    file: OpenFile, kind: str, columns: Sequence[Column], reading: Reading, row_groups: range | None = None
+    file: OpenFile,
+    kind: str,
+    columns: Sequence[Column],
+    reading: Reading,
+    skipped: Skipped,
+    row_groups: range | None = None,
 ) -> Iterator[Rows]:
     """Each format's library is imported only for a file that needs it."""
     if kind in ("parquet", "arrow"):
         from mergelab.corpus.readers.arrow_tables import arrow_rows, parquet_rows
 
-        return parquet_rows(file, columns, row_groups) if kind == "parquet" else arrow_rows(file, columns)
+        return (
+            parquet_rows(file, columns, skipped, row_groups)
+            if kind == "parquet"
+            else arrow_rows(file, columns, skipped)
+        )
     if kind in ("json", "jsonl"):
         from mergelab.corpus.readers.json_tables import json_rows, jsonl_rows
 
-        return json_rows(file, columns) if kind == "json" else jsonl_rows(file, columns)
+        return (json_rows if kind == "json" else jsonl_rows)(file, columns, reading, skipped)
     from mergelab.corpus.readers.delimited import delimited_rows
 
-    return delimited_rows(file, columns, kind, reading)
+    return delimited_rows(file, columns, kind, reading, skipped)
 
 
 def _cells(file: OpenFile, kind: str, columns: Sequence[Column], reading: Reading) -> Iterator[tuple[str, ...]]:
-    for rows in table_rows(file, kind, columns, reading):
+    for rows in table_rows(file, kind, columns, reading, Skipped()):
         for block in rows.columns:
             if not (valid := is_utf8(block)).all():
                 raise InputError(f"{rows.place(int(valid.argmin()))}: this is not UTF-8. Save the file as UTF-8.")
@@ -60,15 +71,23 @@ def read_table(path: PathLike, columns: Sequence[Column], kind: str = "text") ->
     """Each row's number and its cells in just `columns`. With the kind `text`, the file tells its own format."""
     reading = Reading(None if kind == "text" else kind, text_column=columns[0].name, interface="config")
     with open_file(path) as file:
+        check_is_text(file)
         yield from enumerate(_cells(file, format_in(file, reading), columns, reading), 1)
 
 
-@dataclass
-class Skipped:
-    """How many documents were left out."""
-
-    empty: int = 0
-    invalid: int = 0
+def text_files(
+    opened: OpenFile, reading: Reading, skipped: Skipped, must_be_text: bool
+) -> Iterator[tuple[str, OpenFile]]:
+    """The file, or each member of an archive with its path there. What is not text is refused or skipped."""
+    for member, file in files_within(opened, skipped):
+        if not (cause := why_not_text(file)):
+            yield member, file
+        elif (must_be_text and not member) or stands_for_data(file):
+            raise InputError(f"{cause}.")
+        elif reading.skip_invalid:
+            skipped.invalid += 1
+        else:
+            raise InputError(f"{cause}, or skip and count such files with {reading.option('skip_invalid', True)}.")
 
 
 def is_one_document(kind: str, reading: Reading) -> bool:
@@ -134,19 +153,30 @@ def _line_rows(file: OpenFile) -> Iterator[Rows]:
 
 
 def file_rows(
-    file: OpenFile, kind: str, reading: Reading, labels: Sequence[Column] = (), row_groups: range | None = None
+    file: OpenFile,
+    kind: str,
+    reading: Reading,
+    skipped: Skipped,
+    labels: Sequence[Column] = (),
+    row_groups: range | None = None,
 ) -> Iterator[Rows]:
     """Each line of a text file, or the text and then the `labels` of each row of a table."""
     if kind == "text":
         return _line_rows(file)
     other_names = CHAT_COLUMNS if reading.text_column in (None, "text") else ()
-    text = Column(reading.text_column or "text", None, reading.option("text_column"), other_names)
-    return table_rows(file, kind, [text, *labels], reading, row_groups)
+    text = Column(
+        reading.text_column or "text",
+        None,
+        reading.option("text_column"),
+        other_names,
+        reading.option("format", "text"),
+    )
+    return table_rows(file, kind, [text, *labels], reading, skipped, row_groups)
 
 
 def kept_rows(rows: Rows, reading: Reading, skipped: Skipped) -> tuple[list[TextBlock], np.ndarray]:
     """The columns of the rows that are documents, and for each row whether it is one."""
-    faults = [survey(block.data, block.offsets)[0] for block in rows.columns]
+    faults = [survey(block.data, block.offsets)[0] & ~HAS_RETURN for block in rows.columns]
     valid = np.ones(len(rows.columns[0].offsets) - 1, bool)
     if not any(faults):
         return rows.columns, valid
@@ -158,8 +188,7 @@ def kept_rows(rows: Rows, reading: Reading, skipped: Skipped) -> tuple[list[Text
         raise _not_utf8(rows.place(int(invalid.argmax())), reading)
     skipped.invalid += int(invalid.sum())
     skipped.empty += int((~filled).sum())
-    text, *labels = (only(block, filled & valid) for block in rows.columns)
-    return [with_unix_line_ends(text) if faults[0] & HAS_RETURN else text, *labels], filled & valid
+    return [only(block, filled & valid) for block in rows.columns], filled & valid
 
 
 def file_blocks(
@@ -169,7 +198,7 @@ def file_blocks(
     if is_one_document(kind, reading) or not file.head:
         yield from whole_file(file, reading, skipped)
         return
-    for rows in file_rows(file, kind, reading, row_groups=row_groups):
+    for rows in file_rows(file, kind, reading, skipped, row_groups=row_groups):
         (text,), _ = kept_rows(rows, reading, skipped)
         if len(text.data):
             yield text
@@ -178,11 +207,9 @@ def file_blocks(
 def no_text(file: OpenFile, reading: Reading) -> InputError:
     if not file.head:
         return InputError(f"{file.place} is empty. Fill it or leave it out.")
-    lacking = "document that is valid UTF-8" if reading.skip_invalid else "text"
-    return InputError(f"{file.place} holds no {lacking}. Fill it or leave it out.")
-
-
-def report_skipped(skipped: Skipped) -> None:
-    """Outside the pipeline, whose findings hold this count, it goes to standard error through `logging`."""
-    if skipped.invalid:
-        logging.getLogger("mergelab").warning(f"skipped {skipped.invalid:,} document(s) that are not valid UTF-8")
+    if reading.skip_invalid:
+        return InputError(
+            f"{file.place} holds no document that is valid UTF-8. Run without "
+            f"{reading.option('skip_invalid', True)} to see why, or leave it out."
+        )
+    return InputError(f"{file.place} holds no text. Fill it or leave it out.")

@@ -6,13 +6,14 @@ A path is a file, a folder, or a pattern whose placeholders fill `lang` and `top
 import glob
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from mergelab.corpus.options import Reading
+from mergelab.corpus.options import Reading, Skipped
 from mergelab.corpus.readers.formats import stem_of
-from mergelab.corpus.readers.opening import STANDARD_INPUT
+from mergelab.corpus.readers.opening import ABOUT_THE_DATA, STANDARD_INPUT, UNREAD_SUFFIX
 from mergelab.errors import InputError, listing
 from mergelab.files import PathLike
 from mergelab.languages import UNKNOWN_LANGUAGE, language_code
@@ -30,6 +31,11 @@ class Match(NamedTuple):
     topic: str | None = None
     is_named: bool = False  # by its own path, so it must hold text. A folder or a pattern may take in an empty file
     place: str | None = None  # what messages call it, if not by its path
+
+
+class Found(NamedTuple):
+    matches: list[Match]
+    passed_over: Counter[str]  # the names of the files beside them that describe the data
 
 
 def printable(name: str) -> str:
@@ -84,8 +90,16 @@ def _files_below(folder: str) -> list[Match]:
     return sorted(Match(str(path), str(path.relative_to(folder))) for path in paths if path.is_file())
 
 
-def find_files(pattern: str, languages: Iterable[str] = ()) -> list[Match]:
-    """The file, the files below the folder, or those that fit the pattern. Hidden files fit no wildcard."""
+def without_descriptions(matches: list[Match]) -> Found:
+    """Leave out READMEs, licences and the like, unless nothing else was asked for."""
+    about = [ABOUT_THE_DATA.search(match.name) for match in matches]
+    if all(about):
+        return Found(matches, Counter())
+    kept = [match for match, found in zip(matches, about, strict=True) if not found]
+    return Found(kept, Counter(found["name"] for found in about if found))
+
+
+def _matches(pattern: str, languages: Iterable[str]) -> list[Match]:
     pattern = str(PurePosixPath(pattern))
     if Path(pattern).is_dir():
         if matches := _files_below(pattern):
@@ -103,7 +117,16 @@ def find_files(pattern: str, languages: Iterable[str] = ()) -> list[Match]:
     raise nothing_matches(pattern, (entry.name for entry in nearest.iterdir()), f"the folder '{nearest}'")
 
 
-def _found(inputs: Inputs) -> list[tuple[str, list[Match]]]:
+def search(pattern: str, languages: Iterable[str] = ()) -> Found:
+    """The file, the files below the folder, or those that fit the pattern. Hidden files fit no wildcard."""
+    return without_descriptions(_matches(pattern, languages))
+
+
+def find_files(pattern: str, languages: Iterable[str] = ()) -> list[Match]:
+    return search(pattern, languages).matches
+
+
+def _search_each(inputs: Inputs) -> list[tuple[str, Found]]:
     names = [inputs] if isinstance(inputs, str | os.PathLike) or not isinstance(inputs, Iterable) else list(inputs)
     if not names:
         raise InputError("there are no files to read. Name a file, a folder or a pattern.")
@@ -111,14 +134,39 @@ def _found(inputs: Inputs) -> list[tuple[str, list[Match]]]:
     for name in names:
         if not isinstance(name, str | os.PathLike) or not os.fspath(name) or "\0" in str(name):
             raise InputError(f"{name!r:.80} is not a path. Name a file, a folder or a pattern.")
-        is_input = str(name) == STANDARD_INPUT
-        found.append((str(name), [Match(STANDARD_INPUT, "", is_named=True)] if is_input else find_files(str(name))))
+        if str(name) == STANDARD_INPUT:
+            found.append((STANDARD_INPUT, Found([Match(STANDARD_INPUT, "", is_named=True)], Counter())))
+        else:
+            found.append((str(name), search(str(name))))
     return found
 
 
 def input_files(inputs: Inputs) -> list[Match]:
     """The files that paths, folders, patterns and `-` stand for."""
-    return [match for _, matches in _found(inputs) for match in matches]
+    return [match for _, found in _search_each(inputs) for match in found.matches]
+
+
+def files_to_read(inputs: Inputs, reading: Reading) -> list[tuple[str, list[Match]]]:
+    """Each input with its files. Those that are passed over are reported."""
+    searches = _search_each(inputs)
+    Skipped(passed_over=sum((found.passed_over for _, found in searches), Counter[str]())).report()
+    if reading.skip_invalid and len(searches) > 1:  # the shell may have named them, so none need be text
+        return [(name, [match._replace(is_named=False) for match in found.matches]) for name, found in searches]
+    return [(name, found.matches) for name, found in searches]
+
+
+def _are_named_by_language(matches: list[Match]) -> bool:
+    """Whether all files are named like language codes, or most by codes that Unicode's locale data lists."""
+    stems = [stem_of(match.path) for match in matches if not UNREAD_SUFFIX.search(match.path)]
+    codes = [stem[:3].rstrip("_-") for stem in stems if LANGUAGE_CODE.fullmatch(stem)]
+    if len(codes) == len(stems):
+        return True
+    if 2 * len(codes) <= len(stems):
+        return False
+    from babel.core import Locale, get_global
+
+    known = {*Locale("en").languages, *get_global("language_aliases")}
+    return 2 * sum(code in known for code in codes) > len(stems)
 
 
 def _namesake(name: str, match: Match, is_one_language: bool) -> str | None:
@@ -140,11 +188,11 @@ def _shortest_labels(paths: list[str]) -> dict[str, str]:
 def files_and_languages(inputs: Inputs, reading: Reading) -> dict[Match, str]:
     """Each file once, with the language of those of its documents that no column gives one.
 
-    A file is a language of its own name. A folder is one too, unless all its files are named like language codes.
+    A file is a language of its own name. A folder is one too, unless its files are named by language.
     """
     namesakes: dict[Match, str | None] = {}
-    for name, matches in _found(inputs):
-        is_one = Path(name).is_dir() and not all(LANGUAGE_CODE.fullmatch(stem_of(match.path)) for match in matches)
+    for name, matches in files_to_read(inputs, reading):
+        is_one = Path(name).is_dir() and not _are_named_by_language(matches)
         namesakes |= {match: None if reading.lang else _namesake(name, match, is_one) for match in matches}
     labels = _shortest_labels(list(dict.fromkeys(filter(None, namesakes.values()))))
     return {

@@ -5,8 +5,10 @@ and without the GIL, but only where all its records are shaped like the first.
 """
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial, reduce
+from itertools import islice
 from operator import getitem
 from typing import Any
 
@@ -15,11 +17,12 @@ import pyarrow as pa
 import pyarrow.json
 
 from mergelab.corpus.arrays import single, to_block
-from mergelab.corpus.blocks import TextBlock
+from mergelab.corpus.blocks import BLOCK_BYTES, TextBlock
+from mergelab.corpus.options import Reading, Skipped
+from mergelab.corpus.readers.chats import Number, cell_text
 from mergelab.corpus.readers.columns import (
     Column,
     Rows,
-    cell_text,
     field_names,
     find_path,
     gathered,
@@ -27,40 +30,57 @@ from mergelab.corpus.readers.columns import (
     not_text,
 )
 from mergelab.corpus.readers.opening import OpenFile
-from mergelab.corpus.readers.text import LINE_END, RANGE_BLOCKS, chunks, refuse_wide_encodings
+from mergelab.corpus.readers.text import LINE_END, RANGE_BLOCKS, chunks
 from mergelab.corpus.scanning import count_newlines
 from mergelab.errors import InputError
+from mergelab.limits import MAX_LINE_BYTES
 
 Record = dict[str, Any]
 Place = Callable[[int], str]
-decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None).decode  # numbers as written
+DECODER = json.JSONDecoder(parse_int=Number, parse_float=Number, parse_constant=lambda _: None)
+COMMA_OR_NEWLINE = re.compile(rb"[,\n]")  # a chunk that ends here ends in no number, word or escape
+NEXT_CHARACTER = re.compile(r"[^ \t\n\r]")
 
 
 class _RecordReader:
-    """Takes the cells from a file's records. Writers leave out null fields, so one record may not show them all."""
+    """Takes the cells from a file's records. Each must have the first column.
 
-    def __init__(self, file: OpenFile, columns: Sequence[Column], place: Place) -> None:
-        self.file, self.columns, self.place = file, columns, place
+    The others are labels. Writers leave out null fields, so it is enough that some record in the first block has them.
+    """
+
+    def __init__(
+        self, file: OpenFile, columns: Sequence[Column], place: Place, reading: Reading, skipped: Skipped
+    ) -> None:
+        self.file, self.columns, self.place, self.reading, self.skipped = file, columns, place, reading, skipped
         # A range of bytes leaves it to the start of its file to show the columns.
-        self.unseen = [] if file.start else [column for column in columns if column.default is None]
+        self.unseen = [] if file.start else [column for column in columns[1:] if column.default is None]
         self.names: dict[str, None] = {}
+
+    def _skip_or_refuse(self, number: int, record: Record) -> None:
+        column = self.columns[0]
+        if not self.reading.skip_invalid:
+            skipping = [f"skip and count such records with {self.reading.option('skip_invalid', True)}"]
+            raise no_column(column, field_names(record), self.place(number), *(skipping if column.as_text else ()))
+        self.skipped.passed_over[f"a JSON record without '{column.name}'"] += 1
 
     def _cells(self, number: int, record: Record) -> list[str]:
         if self.unseen:
             self.unseen = [column for column in self.unseen if not find_path(column, record, self.file.place)]
             self.names |= dict.fromkeys(field_names(record))
-        cells = []
+        cells: list[str] = []
         for column in self.columns:
             value = record.get(column.name)
-            if value is None and (path := find_path(column, record, self.file.place)):
-                value = reduce(getitem, path, record)
-            if (text := cell_text(column.default if value is None else value)) is None:
+            if value is None:
+                if path := find_path(column, record, self.file.place):
+                    value = reduce(getitem, path, record)
+                elif not cells:
+                    self._skip_or_refuse(number, record)
+            if (text := cell_text(column.default if value is None else value, self.skipped.passed_over)) is None:
                 raise not_text(column, value, self.place(number))
             cells.append(text)
         return cells
 
     def rows(self, records: Iterable[tuple[int, Record]]) -> Iterator[Rows]:
-        """A file is refused if no record in its first block has a column that is needed."""
         for rows in gathered(((number, self._cells(number, record)) for number, record in records), self.place):
             if self.unseen:
                 raise no_column(self.unseen[0], self.names, self.file.place)
@@ -71,7 +91,7 @@ def _records(lines: Iterable[bytes], first_line: int, file: OpenFile) -> Iterato
     for number, line in enumerate(lines, first_line):
         if line.strip():
             try:
-                record = decode(line.decode(errors="surrogateescape"))
+                record = DECODER.decode(line.decode(errors="surrogateescape"))
             except (ValueError, RecursionError) as error:
                 record = error
             if not isinstance(record, dict):
@@ -135,8 +155,8 @@ def _line_place(file: OpenFile, first_line: int, index: int) -> str:
     return file.at_line(first_line + index)
 
 
-def jsonl_rows(file: OpenFile, columns: Sequence[Column]) -> Iterator[Rows]:
-    reader = _RecordReader(file, columns, file.at_line)
+def jsonl_rows(file: OpenFile, columns: Sequence[Column], reading: Reading, skipped: Skipped) -> Iterator[Rows]:
+    reader = _RecordReader(file, columns, file.at_line, reading, skipped)
     line = 1
     for chunk in chunks(file, LINE_END, RANGE_BLOCKS):
         count = count_newlines(np.frombuffer(chunk, np.uint8)) + (not chunk.endswith(b"\n"))
@@ -150,24 +170,73 @@ def jsonl_rows(file: OpenFile, columns: Sequence[Column]) -> Iterator[Rows]:
         line += count
 
 
-def _items(file: OpenFile, text_column: str) -> Iterator[tuple[int, Record]]:
-    import ijson
+class _JsonText:
+    """A JSON file of any size, from which one value or mark is taken at a time."""
 
-    refuse_wide_encodings(file)
-    prefix = "item" if file.head.lstrip().startswith(b"[") else ""
+    def __init__(self, file: OpenFile) -> None:
+        self.chunks = chunks(file, COMMA_OR_NEWLINE)
+        self.text, self.at = "", 0
+
+    def _read_more(self) -> bool:
+        """As much again as is left, so that a long value is not parsed many times."""
+        left = self.text[self.at :]
+        if len(left) > MAX_LINE_BYTES:
+            raise ValueError(f"a record is longer than {MAX_LINE_BYTES >> 20} MiB")
+        more = b"".join(islice(self.chunks, 1 + len(left) // BLOCK_BYTES))
+        self.text, self.at = left + more.decode(errors="surrogateescape"), 0
+        return bool(more)
+
+    def next_character(self) -> str:
+        """After any white space. It is empty at the end of the file."""
+        while not (found := NEXT_CHARACTER.search(self.text, self.at)):
+            self.at = len(self.text)
+            if not self._read_more():
+                return ""
+        self.at = found.start()
+        return found[0]
+
+    def takes(self, mark: str) -> bool:
+        is_next = self.next_character() == mark
+        self.at += is_next
+        return is_next
+
+    def value(self) -> Any:
+        self.next_character()
+        while True:
+            try:
+                value, self.at = DECODER.raw_decode(self.text, self.at)
+                return value
+            except json.JSONDecodeError as error:
+                may_go_on = error.pos >= len(self.text) or error.msg.startswith("Unterminated string")
+                if not (may_go_on and self._read_more()):
+                    raise ValueError(error.msg.removesuffix(" starting at").removesuffix(" at")) from None
+
+    def items(self) -> Iterator[Any]:
+        """The file's values, but for an array its items."""
+        while self.next_character():
+            if not self.takes("["):
+                yield self.value()
+            elif not self.takes("]"):
+                yield self.value()
+                while self.takes(","):
+                    yield self.value()
+                if not self.takes("]"):
+                    raise ValueError("Expecting ',' or ']'")
+
+
+def _items(file: OpenFile, text_column: str) -> Iterator[tuple[int, Record]]:
     number = 0
     try:
-        for number, item in enumerate(ijson.items(file.stream, prefix, multiple_values=True), 1):
+        for number, item in enumerate(_JsonText(file).items(), 1):
             yield number, item if isinstance(item, dict) else {text_column: item}
-    except (ijson.JSONError, UnicodeDecodeError) as error:
-        detail = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
+    except (ValueError, RecursionError) as error:
         raise InputError(
-            f"{file.place}, after record {number}: this is not JSON in UTF-8 ({detail.splitlines()[0].rstrip('.')}). "
+            f"{file.place}, after record {number}: this is not JSON ({error}). "
             "Correct it, or save it with one record on each line."
         ) from None
 
 
-def json_rows(file: OpenFile, columns: Sequence[Column]) -> Iterator[Rows]:
+def json_rows(file: OpenFile, columns: Sequence[Column], reading: Reading, skipped: Skipped) -> Iterator[Rows]:
     """An array of records or of strings, or records that are spread over lines."""
-    reader = _RecordReader(file, columns, lambda number: f"{file.place}, record {number}")
+    reader = _RecordReader(file, columns, lambda number: f"{file.place}, record {number}", reading, skipped)
     return reader.rows(_items(file, columns[0].name))

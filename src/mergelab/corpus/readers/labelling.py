@@ -11,21 +11,21 @@ import pyarrow.compute as pc
 
 from mergelab.corpus.arrays import string_scalar, strings_of, to_arrow, to_numpy, to_strings
 from mergelab.corpus.blocks import BLOCK_BYTES, TextBlock, block_of
-from mergelab.corpus.options import DEMONSTRATION_FORMATS, Reading
+from mergelab.corpus.options import DEMONSTRATION_FORMATS, Reading, Skipped
 from mergelab.corpus.readers.columns import Column, Rows
 from mergelab.corpus.readers.demonstration import gflanguages_samples, kolibri_messages
 from mergelab.corpus.readers.documents import (
-    Skipped,
     file_rows,
     is_one_document,
     kept_rows,
     no_text,
     read_table,
+    text_files,
     whole_file,
 )
 from mergelab.corpus.readers.finding import Match, printable
 from mergelab.corpus.readers.formats import format_in
-from mergelab.corpus.readers.opening import OpenFile, files_within, open_file
+from mergelab.corpus.readers.opening import OpenFile, open_file
 from mergelab.corpus.readers.text import read_lines
 from mergelab.corpus.scanning import has_text
 from mergelab.errors import InputError
@@ -177,7 +177,7 @@ def _documents(file: OpenFile, match: Match, reading: Reading, skipped: Skipped)
         yield from map(Documents, whole_file(file, reading, skipped))
         return
     lang, topic = ([], []) if kind == "text" else _label_columns(match, reading)
-    batches = file_rows(file, kind, reading, [*lang, *topic])
+    batches = file_rows(file, kind, reading, skipped, [*lang, *topic])
     for rows in _with_topics(batches, file, reading) if reading.topics_file else batches:
         (text, *labels), kept = kept_rows(rows, reading, skipped)
         if lang and not (has_language := has_text(labels[0])).all():
@@ -207,7 +207,7 @@ def _labelled(files: Mapping[Match, str], reading: Reading, skipped: Skipped, pr
     for match, unknown_language in files.items():
         has_documents = False
         with open_file(match.path, match.place) as opened:
-            for member, file in files_within(opened):
+            for member, file in text_files(opened, reading, skipped, match.is_named):
                 documents = _documents(file, match, reading, skipped)
                 if first := list(islice(documents, 1)):
                     has_documents = True

@@ -19,6 +19,7 @@ from typing import IO, Any, NamedTuple, Self, cast
 
 from isal import igzip, isal_zlib
 
+from mergelab.corpus.options import Skipped
 from mergelab.errors import InputError
 from mergelab.files import PathLike
 
@@ -32,9 +33,22 @@ HEAD_BYTES = 4096
 ANY_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}  # what `zstd --long=31` writes
 DAMAGE: tuple[Any, ...] = (OSError, EOFError, zlib.error, isal_zlib.error, lzma.LZMAError, zstd.ZstdError)
 DAMAGE += (tarfile.TarError, zipfile.BadZipFile)
-UNREAD_SUFFIX = re.compile(r"\.(xls[xm]?|docx?|pptx?|od[tsp]|epub|pdf|7z|rar|lz4|br|avro|orc|sqlite3?|pkl|np[yz])$")
+# Formats that are refused by name. Some are zip archives, of markup.
+UNREAD_SUFFIX = re.compile(
+    r"(?i)\.(xls[xm]?|docx?|pptx?|od[tsp]|epub|pdf|7z|rar|lz4|br|avro|orc|sqlite3?|pkl|np[yz]|png|jpe?g|gif|webp)$"
+)
+PACKED_BYTES = 1 << 16  # read at once from a bzip2 or xz file
 ZIP = re.compile(rb"PK(\x03\x04|\x05\x06)")
 TAR = re.compile(rb"(?s).{257}ustar(\0|  \0)")
+HIDDEN_MEMBER = re.compile(r"(^|/)(\.[^./]|__MACOSX/)")
+# The files in a folder or an archive that describe its data. The last ones are those of the library `datasets`.
+ABOUT_THE_DATA = re.compile(
+    r"""(?x) (?:^|/) (?P<name>
+        (?: (?i:readme|licen[sc]e) | (?:README|LICEN[SC]E)[-_.][\w-]+ | COPYING | NOTICE | CITATION | SOURCES? )
+        (?i: \.(?:md|txt|rst|cff) )?
+        | (?:dataset_(?:infos?|dict)|state)\.json | cache-[0-9a-f]{16}\w*\.arrow
+    )$"""
+)
 
 
 class OpenFile(NamedTuple):
@@ -54,7 +68,7 @@ class OpenFile(NamedTuple):
         return f"{self.place}, line {line}"
 
 
-class _Resumed(io.BufferedIOBase):
+class Resumed(io.BufferedIOBase):
     """The `head` that was taken from a stream, and then the rest of it, which is passed on without a copy."""
 
     def __init__(self, head: bytes, rest: IO[bytes]) -> None:
@@ -80,14 +94,52 @@ class _LargeReads(io.BufferedIOBase):
         return self.stream.read(1 << 20)
 
 
+class _EveryStream(io.RawIOBase):
+    """All the streams of a bzip2 or xz file. Python's own readers take padding, or a damaged stream, for its end."""
+
+    def __init__(self, new_decompressor: Callable[[], Any], packed: IO[bytes]) -> None:
+        self.new_decompressor, self.packed = new_decompressor, packed
+        self.decompressor = new_decompressor()
+
+    def readable(self) -> bool:
+        return True
+
+    def _start_of_next_stream(self) -> bytes:
+        start = self.decompressor.unused_data.lstrip(b"\0")
+        while not start and (more := self.packed.read(PACKED_BYTES)):
+            start = more.lstrip(b"\0")
+        return start
+
+    def readinto(self, buffer: Any, /) -> int:
+        while True:
+            packed = b""
+            if self.decompressor.eof:
+                if not (packed := self._start_of_next_stream()):
+                    return 0
+                self.decompressor = self.new_decompressor()
+            elif self.decompressor.needs_input and not (packed := self.packed.read(PACKED_BYTES)):
+                raise EOFError("the file is cut short")
+            if data := self.decompressor.decompress(packed, len(buffer)):
+                buffer[: len(data)] = data
+                return len(data)
+
+
+def _open_bzip2(stream: IO[bytes]) -> io.BufferedReader:
+    return io.BufferedReader(_EveryStream(bz2.BZ2Decompressor, stream))
+
+
+def _open_xz(stream: IO[bytes]) -> io.BufferedReader:
+    return io.BufferedReader(_EveryStream(lambda: lzma.LZMADecompressor(lzma.FORMAT_XZ), stream))
+
+
 def _open_zstd(stream: IO[bytes]) -> zstd.ZstdFile:
     return zstd.ZstdFile(_LargeReads(stream), options=ANY_WINDOW)
 
 
 DECOMPRESSORS: dict[re.Pattern[bytes], Callable[[Any], Any]] = {
     re.compile(rb"\x1f\x8b"): igzip.open,
-    re.compile(rb"BZh\d(1AY&SY|\x17rE8P\x90)"): bz2.open,
-    re.compile(rb"\xfd7zXZ\0"): lzma.open,
+    re.compile(rb"BZh\d(1AY&SY|\x17rE8P\x90)"): _open_bzip2,
+    re.compile(rb"\xfd7zXZ\0"): _open_xz,
     re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"): _open_zstd,
 }
 
@@ -96,14 +148,9 @@ def unpacked(place: str, stream: IO[bytes], path: str | None = None) -> OpenFile
     head = stream.read(HEAD_BYTES)
     for magic, decompress in DECOMPRESSORS.items():
         if magic.match(head):
-            return unpacked(place, decompress(_Resumed(head, stream)))
+            return unpacked(place, decompress(Resumed(head, stream)))
     head = head.removeprefix(codecs.BOM_UTF8)
-    return OpenFile(place, head, cast(IO[bytes], _Resumed(head, stream)), path)
-
-
-def refuse_unread_format(name: str) -> None:
-    if suffix := UNREAD_SUFFIX.search(name.lower()):
-        raise InputError(f"{name}: {suffix[0]} files are not read. Save it as text, CSV, JSON lines or parquet.")
+    return OpenFile(place, head, cast(IO[bytes], Resumed(head, stream)), path)
 
 
 @contextmanager
@@ -119,7 +166,6 @@ def _naming_damage(place: str) -> Iterator[None]:
 def open_file(path: PathLike, place: str | None = None) -> Iterator[OpenFile]:
     """Open a file, a pipe or `-`. Damage that is met while it is open becomes an InputError."""
     place = place or ("standard input" if path == STANDARD_INPUT else str(path))
-    refuse_unread_format(place)
     with _naming_damage(place):
         if path == STANDARD_INPUT:
             yield unpacked(place, sys.stdin.buffer)
@@ -148,25 +194,30 @@ def on_disk(file: OpenFile) -> Iterator[str]:
 
 
 class _CheckedHeader(tarfile.TarInfo):
-    """tarfile takes a damaged header for the end of the archive, and would leave the rest out without a word."""
+    """tarfile would leave out, without a word, what follows a damaged header or the first of two joined archives."""
 
     @classmethod
     def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
-        try:
-            return super().fromtarfile(archive)
-        except tarfile.EOFHeaderError:  # type: ignore[attr-defined]
-            raise
-        except tarfile.HeaderError as error:
-            raise tarfile.ReadError(f"the archive is cut short or damaged ({error})") from None
+        follows_end = False
+        while True:
+            try:
+                return super().fromtarfile(archive)
+            except tarfile.EOFHeaderError:  # type: ignore[attr-defined]  # a block of zeros
+                follows_end = True
+            except tarfile.HeaderError as error:
+                if follows_end and isinstance(error, tarfile.EmptyHeaderError):  # type: ignore[attr-defined]
+                    raise
+                raise tarfile.ReadError(f"the archive is cut short or damaged ({error})") from None
 
 
-def _tar_members(file: OpenFile) -> Iterator[tuple[str, IO[bytes]]]:
+def _tar_members(file: OpenFile, skipped: Skipped) -> Iterator[tuple[str, IO[bytes]]]:
     with tarfile.open(fileobj=file.stream, mode="r|", tarinfo=_CheckedHeader) as archive:
         while member := archive.next():
             archive.members.clear()  # type: ignore[attr-defined]  # or it would remember them all
             if member.isfile() and (stream := archive.extractfile(member)):
                 yield member.name.removeprefix("./"), stream
-    file.stream.read(1 << 20)  # a compressed file's checksum comes last
+            elif member.issym() or member.islnk():
+                skipped.passed_over["a link in an archive"] += 1
 
 
 def _zip_members(file: OpenFile) -> Iterator[tuple[str, IO[bytes]]]:
@@ -182,21 +233,23 @@ def _zip_members(file: OpenFile) -> Iterator[tuple[str, IO[bytes]]]:
 
 
 def is_archive(file: OpenFile) -> bool:
-    return bool(ZIP.match(file.head) or TAR.match(file.head))
+    return bool(ZIP.match(file.head) or TAR.match(file.head)) and not UNREAD_SUFFIX.search(file.place)
 
 
-def members(archive: OpenFile) -> Iterator[tuple[str, IO[bytes]]]:
+def members(archive: OpenFile, skipped: Skipped) -> Iterator[tuple[str, IO[bytes]]]:
     """The regular files in an archive, in one pass: a zip's by name, and a tar's as they are stored."""
-    return _zip_members(archive) if ZIP.match(archive.head) else _tar_members(archive)
+    return _zip_members(archive) if ZIP.match(archive.head) else _tar_members(archive, skipped)
 
 
-def files_within(file: OpenFile, name: str = "") -> Iterator[tuple[str, OpenFile]]:
+def files_within(file: OpenFile, skipped: Skipped, name: str = "") -> Iterator[tuple[str, OpenFile]]:
     """The file itself, or each visible member of an archive with its path there."""
     if not is_archive(file):
         yield name, file
         return
-    for member, stream in members(file):
-        if not re.search(r"(^|/)(\.[^./]|__MACOSX/)", member):
-            place = f"{file.place}/{member}"
-            refuse_unread_format(place)
-            yield from files_within(unpacked(place, stream), f"{name}/{member}")
+    for member, stream in members(file, skipped):
+        if HIDDEN_MEMBER.search(member):
+            continue
+        if about := ABOUT_THE_DATA.search(member):
+            skipped.passed_over[about["name"]] += 1
+        else:
+            yield from files_within(unpacked(f"{file.place}/{member}", stream), skipped, f"{name}/{member}")

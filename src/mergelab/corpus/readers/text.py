@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import IO
 
+from mergelab.corpus.readers.formats import check_is_text
 from mergelab.corpus.readers.opening import OpenFile, open_file
 from mergelab.errors import InputError
 from mergelab.files import PathLike
@@ -18,24 +19,10 @@ WINDOW_BYTES = 1 << 12
 # A chunk ends where one of these matches ends: never inside a character, nor between `\r` and `\n`.
 LINE_END = re.compile(rb"[\n\r](?:(?<=\n)|(?=[^\n]))")
 CHARACTER_END = re.compile(rb"(?s)\A.*?(?= \S)|(?=[^\x80-\xbf\n])|[^\r](?=\n)")
-CONTROL = bytes(range(32))
-RARE_CONTROL = CONTROL.translate(None, b"\t\n\r\f\x1b")
 
 
 def unix_line_ends(text: bytes) -> bytes:
     return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
-
-
-def _share(data: bytes, wanted: bytes) -> float:
-    return 1 - len(data.translate(None, wanted)) / len(data) if data else 0
-
-
-def refuse_wide_encodings(file: OpenFile) -> None:
-    """Without its byte order mark, UTF-16 can be valid UTF-8: in most alphabets every other byte is a control."""
-    head = file.head
-    alternates = max(_share(head[::2], CONTROL), _share(head[1::2], CONTROL)) > 0.7
-    if head.startswith((b"\xff\xfe", b"\xfe\xff")) or (alternates and _share(head, RARE_CONTROL) > 0.03):
-        raise InputError(f"{file.place}, line 1: this is UTF-16 or binary data, not UTF-8. Save the file as UTF-8.")
 
 
 def _read_to_cut(stream: IO[bytes], cut: re.Pattern[bytes], place: str) -> tuple[bytes, bytes]:
@@ -73,7 +60,6 @@ def _keep_freed_memory() -> None:
 
 def chunks(file: OpenFile, cut: re.Pattern[bytes], blocks: int = 1) -> Iterator[bytes]:
     """About so many `blocks` at a time. Reading, and joining a mebibyte or more, both release the GIL."""
-    refuse_wide_encodings(file)
     _keep_freed_memory()
     if file.end is not None:
         for start, end in byte_ranges(file, cut, RANGE_BLOCKS * BLOCK_BYTES):
@@ -105,6 +91,7 @@ def _decoded(data: bytes, file: OpenFile, line: int) -> str:
 
 def _text_chunks(path: PathLike) -> Iterator[str]:
     with open_file(path) as file:
+        check_is_text(file)
         if not file.head:
             raise InputError(f"{file.place} is empty. Fill it or leave it out.")
         line = 1

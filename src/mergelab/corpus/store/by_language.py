@@ -12,8 +12,7 @@ import numpy as np
 
 from mergelab.corpus.arrays import single, to_arrow, to_numpy
 from mergelab.corpus.blocks import TextBlock, TextStream
-from mergelab.corpus.options import Reading
-from mergelab.corpus.readers.documents import Skipped, report_skipped
+from mergelab.corpus.options import Reading, Skipped
 from mergelab.corpus.readers.finding import Inputs, Match, check_language_count, files_and_languages
 from mergelab.corpus.readers.labelling import read_source
 from mergelab.corpus.store import Corpus, rows_as_block
@@ -88,7 +87,7 @@ def scratch_corpus(files: Mapping[Match, str], reading: Reading) -> tuple[Corpus
         numbered[match._replace(name=str(files_read[lang]))] = lang
     shard = _ScratchShard()
     _, sizes = write_shard(read_source(numbered, reading, skipped), shard, compression="none")
-    report_skipped(skipped)
+    skipped.report()
     if not sizes:
         raise InputError("the files hold no text. Fill them or name others.")
     check_language_count(len(sizes), reading)

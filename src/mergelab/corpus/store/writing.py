@@ -17,8 +17,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from mergelab.corpus.arrays import single, strings_of, to_arrow, to_numpy
-from mergelab.corpus.readers.documents import Skipped
-from mergelab.corpus.readers.finding import Match, match_paths, nothing_matches, printable
+from mergelab.corpus.options import Skipped
+from mergelab.corpus.readers.finding import Match, match_paths, nothing_matches, printable, without_descriptions
 from mergelab.corpus.readers.labelling import SCHEMA, read_source
 from mergelab.corpus.readers.opening import is_archive, members, open_file
 from mergelab.corpus.settings import Source
@@ -69,13 +69,13 @@ def write_shard(tables: Iterable[pa.Table], shard: PathLike, compression: str = 
     return documents, dict(sizes)
 
 
-def _unpack(source: Source, download: PathLike, folder: Path) -> list[Match]:
+def _unpack(source: Source, download: PathLike, folder: Path, skipped: Skipped) -> list[Match]:
     """Copy the members that fit the source's pattern into `folder`. No member chooses its own place there."""
     names, unpacked = [], {}
     with open_file(download, source.path) as archive:
         if not is_archive(archive):
             return [Match(str(download), Path(source.path).name, is_named=True, place=source.path)]
-        for name, member in members(archive):
+        for name, member in members(archive, Skipped()):
             names.append(name)
             for match in match_paths(source.path, [name], source.languages):
                 with (copy := folder / str(len(names))).open("wb") as target:
@@ -83,7 +83,9 @@ def _unpack(source: Source, download: PathLike, folder: Path) -> list[Match]:
                 unpacked[name] = match._replace(path=str(copy), place=name)
     if not unpacked:
         raise nothing_matches(source.path, names, "the download")
-    return [unpacked[name] for name in sorted(unpacked)]
+    found = without_descriptions([unpacked[name] for name in sorted(unpacked)])
+    skipped.passed_over += found.passed_over
+    return found.matches
 
 
 class CorpusListing(Record):
@@ -92,6 +94,7 @@ class CorpusListing(Record):
     documents: int
     skipped_empty: int
     skipped_invalid: int
+    passed_over: dict[str, int] = {}
     bytes: dict[str, int]
     inputs: list[dict[str, str]]
     shards: dict[str, str]
@@ -106,9 +109,10 @@ def prepare_shard(parts: Sequence[SourceFiles], downloads: Mapping[str, PathLike
     def tables() -> Iterator[pa.Table]:
         for own in parts:
             source, files = own.source, own.files
+            skipped.passed_over.update(own.passed_over)
             with TemporaryDirectory(dir=shard.parent, prefix=".partial-") as folder:
                 if source.download:
-                    files = _unpack(source, downloads[source.download.sha256], Path(folder))
+                    files = _unpack(source, downloads[source.download.sha256], Path(folder), skipped)
                     inputs.append({"file": source.download.package or source.path, "sha256": source.download.sha256})
                 else:
                     inputs.extend({"file": printable(file.name), "sha256": sha256_of(file.path)} for file in files)
@@ -117,10 +121,12 @@ def prepare_shard(parts: Sequence[SourceFiles], downloads: Mapping[str, PathLike
                 yield from read_source(dict.fromkeys(files, UNKNOWN_LANGUAGE), source.reading, skipped, own.prefix)
 
     documents, sizes = write_shard(tables(), shard)
+    skipped.report()
     return CorpusListing(
         documents=documents,
         skipped_empty=skipped.empty,
         skipped_invalid=skipped.invalid,
+        passed_over=skipped.passed_over,
         bytes=sizes,
         inputs=inputs,
         shards={shard.name: sha256_of(shard)},
@@ -134,12 +140,14 @@ def add_listings(name: str, listings: Sequence[CorpusListing], folder: str) -> C
     for listing in listings:
         for lang, size in listing.bytes.items():
             sizes[spellings.setdefault(lang.lower(), lang)] += size
+    passed_over = sum((Counter(listing.passed_over) for listing in listings), Counter[str]())
     if not sizes:
         raise InputError(f"the corpus '{name}' has no text in its files, or in the 'languages' it keeps. Check them.")
     return CorpusListing(
         documents=sum(listing.documents for listing in listings),
         skipped_empty=sum(listing.skipped_empty for listing in listings),
         skipped_invalid=sum(listing.skipped_invalid for listing in listings),
+        passed_over=dict(sorted(passed_over.items())),
         bytes=dict(sorted(sizes.items())),
         inputs=[file for listing in listings for file in listing.inputs],
         shards={f"{folder}/{file}": checksum for listing in listings for file, checksum in listing.shards.items()},
@@ -148,7 +156,7 @@ def add_listings(name: str, listings: Sequence[CorpusListing], folder: str) -> C
 
 def write_summary(listing: CorpusListing, summary: PathLike) -> None:
     """What the findings say of a corpus, which does not depend on its shards."""
-    write_json(summary, listing.model_dump(exclude={"shards"}))
+    write_json(summary, listing.model_dump(exclude={"shards", "passed_over"}))
 
 
 def heldout_rows(corpus: Corpus) -> Iterator[pa.Table]:
