@@ -46,3 +46,12 @@ def test_a_fingerprint_follows_only_what_a_function_reaches(tmp_path, old, new, 
 def test_a_name_that_the_package_lacks_is_an_error():
     with pytest.raises(LookupError):
         logic_fingerprint("mergelab.files:no_such_function")
+
+
+def test_a_fingerprint_follows_a_data_file_that_the_code_names(tmp_path):
+    def with_table(folder, table):
+        folder.mkdir()
+        (folder / "table.json").write_text(table)
+        return fingerprint(folder, "a.py", "def job():\n    return Path(__file__).with_name('table.json')")
+
+    assert with_table(tmp_path / "a", "[1]") == with_table(tmp_path / "b", "[1]") != with_table(tmp_path / "c", "[2]")

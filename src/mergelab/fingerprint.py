@@ -1,16 +1,18 @@
 """Fingerprints of code, by which cached results and compiled kernels notice that it has changed.
 
-A fingerprint covers the definitions that a function can reach by name, and the versions of the libraries that those
-use. Comments, docstrings, layout and all other definitions are left out, so editing them reruns nothing. A definition
-that is looked up at run time counts as reached where a string spells it out, as in "mergelab.api:train".
+A fingerprint covers the definitions that a function can reach by name, the data files beside them that they name, and
+the versions of the libraries that they use. Comments, docstrings, layout and all other definitions are left out, so
+editing them reruns nothing. A definition that is looked up at run time counts as reached where a string spells it out,
+as in "mergelab.api:train".
 """
 
 import ast
 import hashlib
 import json
+import os
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
@@ -18,7 +20,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mergelab.errors import InputError
-from mergelab.files import cache_folder, read_json, write_text
+from mergelab.files import cache_folder, read_json, sha256_of, write_text
 from mergelab.locations import PACKAGE
 
 # The libraries whose version can change a result, by the name under which they are imported.
@@ -28,15 +30,18 @@ LIBRARIES = {
     "jax": ["jax", "jaxlib"],
 }
 FULL_NAME = re.compile(r"mergelab(\.\w+)+:\w+")
+DATA_FILE = re.compile(r"[\w.-]+\.json")
 EVERYTHING = "*"
 ON_IMPORT = ""  # the name for a module's statements that define nothing, and so matter to whoever imports it
 
 Place = tuple[str, str]  # a file, and a top-level name in it
+Part = tuple[str, str]  # `file:name` and its digest, or a library and its name with its version
 
 
 class Definition(NamedTuple):
     digest: str
     uses: list[str]  # each as `module:name`. The module is left out for a name of the same file.
+    data_files: list[str]  # the strings in it that may name a file beside its own
 
 
 def digest_of(value: object) -> str:
@@ -87,7 +92,7 @@ def _names_defined(statement: ast.stmt) -> list[str]:
 
 
 def _definition(statements: list[ast.stmt]) -> Definition:
-    uses = set()
+    uses, data_files = set(), set()
     for node in (node for statement in statements for node in ast.walk(statement)):
         if isinstance(node, ast.FunctionDef | ast.ClassDef):
             node.body = [inner for inner in node.body if not _is_docstring(inner)]
@@ -95,8 +100,10 @@ def _definition(statements: list[ast.stmt]) -> Definition:
             uses.add(f":{node.id}")
         elif isinstance(node, ast.Constant) and isinstance(node.value, str) and FULL_NAME.fullmatch(node.value):
             uses.add(node.value)
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str) and DATA_FILE.fullmatch(node.value):
+            data_files.add(node.value)
         uses.update(target for _, target in _imports(node))
-    return Definition(digest_of([ast.dump(statement) for statement in statements]), sorted(uses))
+    return Definition(digest_of([ast.dump(statement) for statement in statements]), sorted(uses), sorted(data_files))
 
 
 def _parse(text: bytes) -> dict[str, Definition]:
@@ -104,7 +111,7 @@ def _parse(text: bytes) -> dict[str, Definition]:
     statements: dict[str, list[ast.stmt]] = {}
     for statement in ast.parse(text).body:
         if isinstance(statement, ast.Import | ast.ImportFrom):
-            imported |= {name: Definition(digest_of(target), [target]) for name, target in _imports(statement)}
+            imported |= {name: Definition(digest_of(target), [target], []) for name, target in _imports(statement)}
         elif not _is_docstring(statement):
             for name in _names_defined(statement):
                 statements.setdefault(name, []).append(statement)
@@ -140,14 +147,18 @@ def _resolve(use: str) -> Place | None:
 
 
 @cache
-def _reached_from(place: Place) -> tuple[list[str], list[Place]]:
-    """What one definition adds to a fingerprint (its digest and its libraries' versions), and where it leads."""
+def _reached_from(place: Place) -> tuple[list[Part], list[Place]]:
+    """What one definition adds to a fingerprint, and where it leads."""
     file, name = place
     definitions = _definitions(file)
     places = [(file, other) for other in (definitions if name == EVERYTHING else [ON_IMPORT])]
     if name not in definitions:
         return [], places
-    parts = [definitions[name].digest]
+    source = os.path.relpath(file, PACKAGE)
+    parts = [(f"{source}:{name}", definitions[name].digest)]
+    for data_file in map(Path(file).with_name, definitions[name].data_files):
+        if data_file.is_file():
+            parts.append((f"{source}:{data_file.name}", sha256_of(data_file)))
     for use in definitions[name].uses:
         if use.startswith(":"):
             if use[1:] in definitions:  # and not a local variable, or one of Python's own names
@@ -156,28 +167,42 @@ def _reached_from(place: Place) -> tuple[list[str], list[Place]]:
             places.append(ours)
         else:
             libraries = LIBRARIES.get(re.split("[.:]", use)[0], [])
-            parts += [f"{library} {library_version(library)}" for library in libraries]
+            parts += [(library, f"{library} {library_version(library)}") for library in libraries]
     return parts, places
 
 
-@cache
-def code_fingerprint(source: Path, name: str = EVERYTHING) -> str:
-    """A digest of one definition in a file, or of them all, and of everything that they reach."""
-    parts: list[str] = []
-    seen, pending = set(), [(str(source), name)]
+def _reached(starts: Iterable[Place]) -> list[Part]:
+    parts: list[Part] = []
+    seen, pending = set(), list(starts)
     while pending:
         if (place := pending.pop()) not in seen:
             seen.add(place)
             own_parts, places = _reached_from(place)
             parts += own_parts
             pending += places
-    return digest_of(sorted(parts))
+    return parts
+
+
+@cache
+def code_fingerprint(source: Path, name: str = EVERYTHING) -> str:
+    """A digest of one definition in a file, or of them all, and of everything that they reach."""
+    return digest_of(sorted(state for _, state in _reached([(str(source), name)])))
+
+
+def _place_of(name: str) -> Place:
+    place = _resolve(name)
+    if not place or place[1] not in _definitions(place[0]):
+        raise LookupError(f"the package has no {name}")
+    return place
+
+
+def reached_by(functions: Iterable[str]) -> dict[str, str]:
+    """What their fingerprints cover: the parts that they reach."""
+    return dict(_reached(map(_place_of, functions)))
 
 
 def logic_fingerprint(function: Callable[..., Any] | str) -> str:
     """The fingerprint of a top-level function or class. A name such as "mergelab.api:train" needs no import."""
     name = function if isinstance(function, str) else f"{function.__module__}:{function.__name__}"
-    place = _resolve(name)
-    if not place or place[1] not in _definitions(place[0]):
-        raise LookupError(f"the package has no {name}")
-    return code_fingerprint(Path(place[0]), place[1])
+    file, definition = _place_of(name)
+    return code_fingerprint(Path(file), definition)

@@ -2,11 +2,14 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 
 import pytest
 from support import ROOT, build, error_of, findings, jobs_run, made_up_text, outputs, run, snakemake, write_articles
+
+from mergelab.pipeline.changes import changed_settings, settings_of
 
 RECIPE = {"corpus": "text", "vocab_size": 400}
 CONFIG = {"corpora": {"text": [{"path": "articles/{lang}__{topic}.txt"}]}, "tokenizers": {"base": RECIPE}}
@@ -35,12 +38,70 @@ def planned(folder, config=CONFIG, **options):
     return jobs_run(build(folder, config, "--dry-run", **options))
 
 
+def reasons(output):
+    """What a dry run ends with: the reason by the rules that it holds for."""
+    return dict(re.findall(r"^    (.+?): (.+)$", output.partition("Why these jobs will run:")[2], re.MULTILINE))
+
+
 def everything_in(folder):
     return {file: (file.stat().st_mtime_ns, file.is_file() and file.read_bytes()) for file in folder.rglob("*")}
 
 
 def test_a_further_size_trains_once_and_counts_nothing(built):
     assert planned(built, with_recipe(vocab_size=[300, 350])) == {"train_recipe": 2, **GATHERING}
+
+
+def test_a_dry_run_names_the_setting_that_has_changed(built):
+    output = snakemake(built, with_recipe(vocab_size=300), "--dry-run")
+    assert reasons(output) == {
+        "train_recipe": "there is a change in the setting vocab_size (400 to 300)",
+        "findings": "there is a change in the setting tokenizers.base.vocab_size (400 to 300)",
+        "gather_recipes, write_report": "another job makes its input anew",
+    }
+    assert "reason: there is a change in the setting vocab_size" in output and "Forced" not in output
+
+
+def test_a_dry_run_names_the_file_that_has_changed(built):
+    (built / "articles/en__t1.txt").write_text("other")
+    assert reasons(build(built, CONFIG, "--dry-run"))["read_shard"] == "articles/en__t1.txt has changed"
+    (built / "articles/hi__t9.txt").rename(built / "articles/hi__u.txt")
+    reason = reasons(build(built, CONFIG, "--dry-run"))["read_shard"]
+    assert reason == "there is a change in what it reads (now articles/hi__u.txt; no longer articles/hi__t9.txt)"
+
+
+def test_a_password_stays_out_of_the_ledger_and_the_reasons():
+    before, now = (settings_of({"download": {"url": f"ftp://me:{word}@host", "size": 1}}) for word in ("old", "new"))
+    assert "old" not in str(before)
+    assert changed_settings(before, now) == ["the setting url"]
+
+
+@pytest.mark.parametrize(
+    "name", ["tokenizers/base", "tokenizers/base/tokenizer.json", "tokenizers/base/tokenizer_config.json", "report"]
+)
+def test_a_deleted_output_is_made_again(built, name):
+    before, deleted = outputs(built), built / "results" / name
+    shutil.rmtree(deleted) if deleted.is_dir() else deleted.unlink()
+    snakemake(built, CONFIG)
+    assert outputs(built) == before
+
+
+def test_deleted_working_files_are_made_again_only_when_they_are_needed(built):
+    shutil.rmtree(built / "results/corpora")
+    assert "Nothing to be done" in snakemake(built, CONFIG)
+    assert planned(built, with_recipe(vocab_size=300))["read_shard"] == 1
+
+
+def test_deleting_all_output_leaves_only_the_users_files(built):
+    (built / "results/tokenizers/base/notes.txt").write_text("mine")
+    before = outputs(built)
+    assert "Would delete results/tokenizers/base/tokenizer_config.json" in snakemake(
+        built, CONFIG, "--delete-all-output", "-n"
+    )
+    assert outputs(built) == before
+    snakemake(built, CONFIG, "--delete-all-output")
+    assert outputs(built) == {"tokenizers/base/notes.txt": b"mine"}
+    snakemake(built, CONFIG)
+    assert outputs(built) == before
 
 
 def test_a_new_date_or_mode_reruns_nothing(built):
@@ -72,18 +133,26 @@ def test_only_code_that_a_job_reaches_reruns_it(built, tmp_path):
     }
     for name, addition in harmless.items():
         (package / name).write_text((package / name).read_text() + addition)
-    assert planned(built, **options) == {}
     with (package / "trainers/bpe/queue.py").open("a") as file:
         file.write("FLOOR_STEP = 3\n")
-    assert planned(built, **options) == {"train_recipe": 1, **GATHERING}
+    output = build(built, CONFIG, "--dry-run", **options)
+    assert jobs_run(output) == {"train_recipe": 1, **GATHERING}
+    assert reasons(output)["train_recipe"] == "there is a change in the code in trainers/bpe/queue.py (FLOOR_STEP)"
+    with (package / "counting/matching/unicode-16.json").open("a") as file:
+        file.write(" ")
+    assert (
+        "(unicode-16.json)"
+        in build(built, CONFIG, "--dry-run", **options).partition("rule count_piece:")[2].split("\nrule")[0]
+    )
 
 
 def test_a_new_version_of_a_library_reruns_its_jobs(built, tmp_path):
     (tmp_path / "site/matplotlib-99.dist-info").mkdir(parents=True)
     (tmp_path / "site/matplotlib-99.dist-info/METADATA").write_text("Name: matplotlib\nVersion: 99\n")
     path = os.pathsep.join([str(tmp_path / "site"), os.environ.get("PYTHONPATH", "")])
-    jobs = jobs_run(snakemake(built, CONFIG, "--dry-run", env={**os.environ, "PYTHONPATH": path}))
-    assert jobs == {"findings": 1, "write_report": 1}  # the findings list the versions
+    output = snakemake(built, CONFIG, "--dry-run", env={**os.environ, "PYTHONPATH": path})
+    assert jobs_run(output) == {"findings": 1, "write_report": 1}  # the findings list the versions
+    assert reasons(output)["write_report"].endswith(" to matplotlib 99)")
 
 
 def test_one_rule_can_be_rerun(built):

@@ -1,6 +1,6 @@
 """The wildcards and input functions that the shared rules have. A study's own are in functions/."""
 
-from mergelab.pipeline.calls import per_job
+from mergelab.pipeline.jobs import per_job
 from mergelab.pipeline.model_paths import ModelPaths, one_of
 
 models = ModelPaths(plan)

@@ -36,5 +36,5 @@ use rule job as write_report with:
             "pipeline.page:write_report",
             template=template,
             files=[template],
-            sections=lambda wildcards: plan.section_code(),
+            looks_up=[f"mergelab.studies.{name}.section:section" for name in plan.config.studies],
         ),

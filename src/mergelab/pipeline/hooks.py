@@ -2,7 +2,6 @@
 
 import atexit
 import os
-import re
 import sys
 from contextlib import chdir
 from pathlib import Path
@@ -12,34 +11,22 @@ from filelock import FileLock, Timeout
 
 from mergelab.errors import InputError
 from mergelab.locations import PACKAGE
+from mergelab.pipeline import terminal
+from mergelab.pipeline.engine import Engine
 from mergelab.pipeline.freshness import Freshness
 from mergelab.pipeline.plan import Plan
 from mergelab.pipeline.restarting import cluster_of, wait_for_earlier_jobs
-from mergelab.pipeline.scheduling import drop_default_job_rate, give_logs
-from mergelab.pipeline.terminal import show_progress_only
-
-MOST_FAILURES = 5
-LOG_RECORD = re.compile(r"^\d{4}-\d\d-\d\d [\d:,]+ ([A-Z]+) ", re.MULTILINE)
-STOPPED = "It was stopped before it could say why: interrupted, or out of memory or time."
-
-
-def failure_in(log: str) -> str | None:
-    """What went wrong according to a job's log, or None if the job finished."""
-    _, *fields = LOG_RECORD.split(log)
-    records = [(level, message.strip()) for level, message in zip(fields[::2], fields[1::2], strict=True)]
-    if not records or ("INFO", "finished") in records:
-        return None
-    return next((message for level, message in reversed(records) if level == "ERROR"), STOPPED)
 
 
 class Hooks:
     """The Snakefile's `onstart` and `onerror`, and the end of the process. Make it after all rules are defined."""
 
-    def __init__(self, study: Plan, workflow: Any) -> None:
-        self.workflow, self.folder, self.results = workflow, study.results, study.results.path
-        self.findings, self.report = study.path("findings.json"), study.path("report.html")
-        give_logs(workflow, study.script, self.results)
-        self.freshness = Freshness(workflow, self.folder.ledger, [self.findings, self.report], self._join_cluster)
+    def __init__(self, plan: Plan, workflow: Any) -> None:
+        self.engine, self.folder, self.results = Engine(workflow), plan.results, plan.results.path
+        self.findings, self.report = plan.path("findings.json"), plan.path("report.html")
+        self.engine.give_logs(plan.script, self.results)
+        self.engine.after_deleting_outputs(self._delete_the_rest)
+        self.freshness = Freshness(self.engine, self.folder.ledger, [self.findings, self.report], self._join_cluster)
         self.lock = FileLock(self.folder.lock)
         self.started: int | None = None
         self.has_failed = False
@@ -55,11 +42,15 @@ class Hooks:
             sys.exit(f"mergelab: another run is writing to {self.results}. Wait for it, or set another 'results'.")
 
     def _join_cluster(self) -> None:
-        if cluster := cluster_of(self.workflow, self.results):
+        if cluster := cluster_of(self.engine, self.results):
             self._take_lock()  # the jobs of a run that still lives are not ours to wait for
             wait_for_earlier_jobs(cluster)
-            self.workflow.iocache.clear()  # Snakemake may have noted which files existed before
+            self.engine.forget_files()
             cluster.track_new_jobs()
+
+    def _delete_the_rest(self, is_dry_run: bool) -> None:
+        """`--delete-all-output` knows only the files that rules declare, and not the shards or exports beside them."""
+        self.folder.remove(self.freshness.files_written(), is_dry_run)
 
     def start(self) -> None:
         self._take_lock()
@@ -71,8 +62,8 @@ class Hooks:
         self.folder.keep(self.freshness.files_to_replace())
         if self.freshness.has_outdated_jobs():
             self.folder.mark_outdated()
-        drop_default_job_rate(self.workflow)
-        show_progress_only(self.workflow)
+        self.engine.drop_default_job_rate()
+        self.engine.filter_terminal(terminal.ProgressOnly())
         # The file system's clock, which on a cluster may differ from this host's.
         self.folder.lock.touch()
         self.started = self.folder.lock.stat().st_mtime_ns
@@ -81,15 +72,20 @@ class Hooks:
         self.has_failed = True
 
     def _end(self, working_directory: Path) -> None:
-        if self.started is None and not self.freshness.has_finished():
+        if self.started is None and not self.engine.has_finished():
             return
         with chdir(working_directory):
             if self.started:
                 self.folder.restore()
             if self.has_failed:
-                _print(self._failures())
-            elif self.freshness.has_finished():
+                self._show_failures()
+            elif self.engine.has_finished():
                 self._confirm()
+
+    def _show_failures(self) -> None:
+        notice = f"The findings and the report in {self.results} are those of an earlier run."
+        failures = terminal.failures(self.results, self.started or 0)
+        terminal.show([notice, *failures] if self.folder.is_outdated() else failures)
 
     def _confirm(self) -> None:
         """A run ends well only if everything that it was asked for is current."""
@@ -97,37 +93,11 @@ class Hooks:
             self.freshness.check_results()
         except InputError as error:
             self.folder.mark_outdated()
-            _print([f"mergelab: {error}"])
+            terminal.show([f"mergelab: {error}"])
             os._exit(1)  # nothing else changes the exit status this late
         if self.freshness.covers(self.findings):
             self.folder.mark_current()
             if self.started:
                 self.folder.remove_partial_files()  # no earlier, as a job of a killed run may still be writing one
         if self.started and self.freshness.covers(self.report):
-            _print(self._answers())
-
-    def _answers(self) -> list[str]:
-        from mergelab.pipeline.finished import load_study
-
-        sections = load_study(self.results).sections
-        return [*(f"{name}: {section.answer}" for name, section in sections.items()), f"Report: {self.report}"]
-
-    def _failures(self) -> list[str]:
-        logs: dict[str, list[Path]] = {}
-        for log in sorted(self.results.glob("logs/**/*.log")):
-            is_of_this_run = log.stat().st_mtime_ns >= (self.started or 0)
-            if is_of_this_run and (message := failure_in(log.read_text(encoding="utf-8", errors="replace"))):
-                logs.setdefault(message, []).append(log)
-        lines = []
-        if self.folder.is_outdated():
-            lines.append(f"The findings and the report in {self.results} are those of an earlier run.")
-        for message, (first, *others) in list(logs.items())[:MOST_FAILURES]:
-            alike = f", and {len(others)} more alike" if others else ""
-            lines += [f"mergelab: a job failed ({first}{alike}):", message]
-        if len(logs) > MOST_FAILURES:
-            lines.append(f"The other {len(logs) - MOST_FAILURES} failures are in {self.results / 'logs'}.")
-        return lines
-
-
-def _print(lines: list[str]) -> None:
-    print("", *lines, sep="\n", file=sys.stderr, flush=True)
+            terminal.show(terminal.answers(self.results))

@@ -1,21 +1,84 @@
-"""Running one job: its log, its threads, its entry in the ledger, and the call of its function."""
+"""A job: the function that its rule names and the arguments that its results depend on, and how it is run."""
 
 import inspect
+import json
 import logging
 import os
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from pkgutil import resolve_name
 from threading import Thread
-from typing import Any, get_origin
+from typing import Any, NamedTuple, get_origin
 
 from mergelab.errors import InputError
 from mergelab.files import write_json
-from mergelab.pipeline.ledger import Ledger
+from mergelab.fingerprint import digest_of, logic_fingerprint
+from mergelab.pipeline.changes import as_plain
+from mergelab.pipeline.ledger import JobPlan, Ledger
 from mergelab.process import tune_process
+
+
+class Call(NamedTuple):
+    """What one job's script is given."""
+
+    function: str
+    arguments: dict[str, Any]
+    results: Path
+
+    def plan(self, job: Any) -> JobPlan:
+        """`job` has a rule's wildcards, input, output and log, filled in."""
+        ledger, arguments = Ledger(self.results), as_plain(self.arguments)
+        inputs = {key: list(map(ledger.name_of, _paths(value))) for key, value in job.input.items()}
+        functions = [self.function, *arguments.get("looks_up", ())]
+        code = digest_of(list(map(logic_fingerprint, functions)))
+        recipe = digest_of((code, json.dumps([functions, arguments, dict(job.wildcards.items()), inputs])))
+        return JobPlan(
+            name=str(job.log[0]),
+            recipe=recipe,
+            inputs=list(map(str, job.input)),
+            files=arguments.pop("files", []),
+            outputs=list(map(str, job.output)),
+            functions=functions,
+            code=code,
+            arguments=arguments,
+        )
+
+
+class RuleCall(NamedTuple):
+    """A rule's `params.job`. An argument may be a function of the wildcards."""
+
+    function: str
+    arguments: Mapping[str, Any]
+    results: Path
+
+    def __call__(self, wildcards: Any) -> Call:
+        arguments = {name: value(wildcards) if callable(value) else value for name, value in self.arguments.items()}
+        return Call(self.function, arguments, self.results)
+
+
+class per_job:
+    """Marks a function that looks up a job's settings by its wildcards, so that a rule can name one of them.
+
+    `piece.shard` then stands for `lambda wildcards: piece(wildcards).shard`.
+    """
+
+    def __init__(self, look_up: Callable[[Any], Any]) -> None:
+        self._look_up = look_up
+
+    def __call__(self, wildcards: Any) -> Any:
+        return self._look_up(wildcards)
+
+    def __getattr__(self, name: str) -> Callable[[Any], Any]:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return lambda wildcards: getattr(self._look_up(wildcards), name)
+
+
+def _paths(value: Any) -> list[str]:
+    return [value] if isinstance(value, str) else list(value)
 
 
 def _end_with(parent: int) -> None:
@@ -49,7 +112,7 @@ def job(snakemake: Any) -> Iterator[None]:
 
 def _as_paths(value: str | Sequence[str], annotation: Any) -> Path | list[Path] | None:
     """A list where the function asks for one, and otherwise one path, or None for an input that is absent."""
-    paths = [Path(value)] if isinstance(value, str) else list(map(Path, value))
+    paths = list(map(Path, _paths(value)))
     if get_origin(annotation) in (list, Sequence):
         return paths
     if len(paths) > 1:

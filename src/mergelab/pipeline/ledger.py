@@ -5,19 +5,23 @@ what is current and what may be replaced. Snakemake's own record decides neither
 """
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from mergelab.errors import InputError
 from mergelab.files import BEFORE_REPLACING, PathLike, cache_folder, file_stamp, read_json, sha256_of, write_json
-from mergelab.fingerprint import digest_of
+from mergelab.fingerprint import digest_of, reached_by
+from mergelab.pipeline.changes import changed_code, changed_files, changed_settings, settings_of
 
 FOLDER = ".ledger"
 OUTDATED_FILE = "OUTDATED.txt"  # stands beside findings that a run has begun to replace
 REMOVED = "removed"  # in place of a file's version
 FIRST_RELEASE_STAMP = ".mergelab"  # marks the results of release 0.1, which kept no ledger
+# Large working files. If they are deleted to save space, they are made again only for a job that reads them.
+WORKING_FILES = re.compile(r"(corpora|downloads|(bias|compare|ime)/(.+/)?tokens)/.*")
 
 
 class JobPlan(NamedTuple):
@@ -28,6 +32,9 @@ class JobPlan(NamedTuple):
     inputs: list[str]  # what other jobs make
     files: list[str]  # the user's
     outputs: list[str]
+    functions: list[str]
+    code: str  # a digest of all that those reach
+    arguments: dict[str, Any]
 
 
 class FileEntry(NamedTuple):
@@ -46,6 +53,9 @@ class JobEntry(NamedTuple):
     inputs: dict[str, str | None]  # the version of each
     files: dict[str, tuple[list[int], str]]  # the stamp and the checksum of each
     outputs: dict[str, str]  # the checksum of each, with those that the job wrote beside its rule's outputs
+    # These serve only to say what has changed. Earlier releases did not keep them.
+    code: str | None = None
+    settings: dict[str, str] | None = None
 
 
 Entry = TypeVar("Entry", FileEntry, JobEntry)
@@ -89,7 +99,7 @@ class Ledger:
         entry = self._read(FileEntry, self.name_of(path))
         return entry is None or entry.version != REMOVED
 
-    def _is_ours(self, name: str) -> bool:
+    def is_ours(self, name: str) -> bool:
         file = self._root / name
         if entry := self._read(FileEntry, name):
             return file.is_file() and self._checksum(name) in (entry.sha256, entry.replaced)
@@ -107,7 +117,7 @@ class Ledger:
             stamp.unlink()
 
     def check_replaceable(self, name: str) -> None:
-        if (self._root / name).exists() and not self._is_ours(name):
+        if (self._root / name).exists() and not self.is_ours(name):
             cause = "has changed since mergelab wrote it" if self._read(FileEntry, name) else "is not mergelab's"
             raise InputError(
                 f"{self.results / name} {cause}, and this run would replace it. "
@@ -122,26 +132,49 @@ class Ledger:
     def why_outdated(self, plan: JobPlan) -> str | None:
         """Why a job's results are not what running it would give, or None if they are.
 
-        An output that was deleted is no reason: Snakemake makes it again if it is needed.
+        An output that was deleted is no reason, as those that remain are still right.
         """
         entry = self._read(JobEntry, self.name_of(plan.name))
         declared = set(map(self.name_of, plan.outputs))
         if not entry or not declared <= entry.outputs.keys():
-            return "no job has made it from this config"
+            return "it has not been run yet"
         if entry.recipe != plan.recipe:
-            return "the settings, the code or a library behind it has changed"
+            return self._what_has_changed(entry, plan)
         for name, version in entry.inputs.items():
             if version != self._version(name):
                 return f"{name} has changed"
         for file, (stamp, checksum) in entry.files.items():
             if not Path(file).is_file() or not _holds(file, stamp, checksum):
                 return f"{file} has changed"
-        is_kept = any((self._root / name).exists() for name in declared)
         for name, checksum in entry.outputs.items():
-            if (self._root / name).is_file():
-                if self._checksum(name) != checksum:
-                    return f"{name} has changed"
-            elif is_kept and name not in declared:
+            if (self._root / name).is_file() and self._checksum(name) != checksum:
+                return f"{name} has changed"
+        return None
+
+    def _code_file(self, code: str) -> Path:
+        """What a digest of code stands for. Many jobs share one."""
+        return self._root / FOLDER / "code" / f"{code}.json"
+
+    def _what_has_changed(self, entry: JobEntry, plan: JobPlan) -> str:
+        if entry.code is None or entry.settings is None:
+            return "an earlier release of mergelab ran it"
+        changes = changed_files(entry.files | entry.inputs, [*plan.files, *map(self.name_of, plan.inputs)])
+        if entry.files.keys() == set(plan.files):  # some settings are given for each file
+            changes = changed_settings(entry.settings, settings_of(plan.arguments)) + changes
+        if entry.code != plan.code:
+            before = self._code_file(entry.code)
+            changes += (before.is_file() and changed_code(read_json(before), reached_by(plan.functions))) or [
+                "its code"
+            ]
+        return f"there is a change in {', and in '.join(changes or ['the order of its settings or inputs'])}"
+
+    def why_incomplete(self, plan: JobPlan) -> str | None:
+        """Which deleted file a job must make again, if any. Snakemake looks only for those that another job reads."""
+        declared = set(map(self.name_of, plan.outputs))
+        is_taken_as_whole = any((self._root / name).exists() for name in declared)
+        for name in self.written_by(plan):
+            is_wanted = not WORKING_FILES.fullmatch(name) or (is_taken_as_whole and name not in declared)
+            if is_wanted and not (self._root / name).is_file():
                 return f"{name} is missing"
         return None
 
@@ -193,7 +226,10 @@ class Ledger:
                 self._write(name, entry._replace(version=version))
             else:
                 self._place(FileEntry, name).unlink(missing_ok=True)
-        self._write(self.name_of(plan.name), JobEntry(plan.recipe, inputs, files, outputs))
+        if not self._code_file(plan.code).is_file():
+            write_json(self._code_file(plan.code), reached_by(plan.functions))
+        finished = JobEntry(plan.recipe, inputs, files, outputs, plan.code, settings_of(plan.arguments))
+        self._write(self.name_of(plan.name), finished)
 
     def _remove_left_over(self, name: str, plan: JobPlan) -> None:
         """Unless another job, or the user, has written it since."""

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from mergelab.errors import InputError
-from mergelab.fingerprint import digest_of, logic_fingerprint
-from mergelab.pipeline.calls import RuleCall
+from mergelab.fingerprint import digest_of
 from mergelab.pipeline.config import Config
 from mergelab.pipeline.corpus_paths import CorpusPaths
+from mergelab.pipeline.jobs import RuleCall
 from mergelab.pipeline.loading import load_config
 from mergelab.pipeline.results import ResultsFolder
 from mergelab.tokenizer.specs import files_of
@@ -58,13 +58,10 @@ class Plan(CorpusPaths):
         """For `params.job`: the function to call, as "module:name" within the package, and its settings.
 
         The job reruns when these arguments change, or the code that the function reaches. The argument `files` lists
-        the user's files that it reads, and it reruns when their contents change.
+        the user's files that it reads, and it reruns when their contents change. The argument `looks_up` lists
+        functions that it finds by a name which its code does not spell out.
         """
         return RuleCall(f"mergelab.{function}", arguments, self.results.path)
-
-    def section_code(self) -> list[str]:
-        """For the report's job, which finds each study's section by its name, and so does not reach it in code."""
-        return [logic_fingerprint(f"mergelab.studies.{name}.section:section") for name in self.config.studies]
 
     def resources(
         self,

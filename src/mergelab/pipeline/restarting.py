@@ -1,7 +1,6 @@
 """Jobs that a killed Snakemake left on a cluster. They go on without it, and none of them should run twice.
 
-A new run lets them end before it plans anything, and the ledger then tells what they have made. Snakemake's own note
-of a job's id cannot be used to find them, as the job erases it when it starts.
+A new run lets them end before it plans anything, and the ledger then tells what they have made.
 """
 
 import getpass
@@ -10,11 +9,12 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 from mergelab.files import write_text
 from mergelab.fingerprint import digest_of
 from mergelab.pipeline import ledger
+from mergelab.pipeline.engine import Engine
 
 SECONDS_BETWEEN_CHECKS = 5
 LONGEST_SLURM_PREFIX = 50  # characters, which the executor plugin allows at the start of a job's name
@@ -33,8 +33,8 @@ class Cluster(Protocol):
 class Slurm:
     """Jobs are found by a mark in their names, so even one that was being submitted at the moment of the kill."""
 
-    def __init__(self, workflow: Any, results: Path) -> None:
-        self.settings, self.mark = workflow.executor_settings, digest_of(str(results.resolve()))
+    def __init__(self, engine: Engine, results: Path) -> None:
+        self.engine, self.mark = engine, digest_of(str(results.resolve()))
 
     def unfinished_jobs(self) -> list[str]:
         command = ["squeue", "--all", "--noheader", "--user", getpass.getuser(), "--format", "%i %j"]
@@ -44,18 +44,18 @@ class Slurm:
         return [line.split()[0] for line in squeue.stdout.splitlines() if self.mark in line]
 
     def track_new_jobs(self) -> None:
-        start = (self.settings.jobname_prefix or "mergelab")[: LONGEST_SLURM_PREFIX - len(self.mark) - 1]
-        self.settings.jobname_prefix = f"{start}-{self.mark}"
+        room = LONGEST_SLURM_PREFIX - len(self.mark) - 1
+        self.engine.change_job_names(lambda prefix: f"{(prefix or 'mergelab')[:room]}-{self.mark}")
 
 
 class GenericCluster:
     """Each unfinished job has a file with its id, for the profile's status command to ask about."""
 
-    def __init__(self, workflow: Any, results: Path) -> None:
-        self.workflow, self.notes = workflow, results / ledger.FOLDER / "submitted"
+    def __init__(self, engine: Engine, results: Path) -> None:
+        self.engine, self.notes = engine, results / ledger.FOLDER / "submitted"
 
     def _is_unfinished(self, job_id: str) -> bool:
-        command = f"{self.workflow.executor_settings.status_cmd} {shlex.quote(job_id)}"
+        command = f"{self.engine.status_command} {shlex.quote(job_id)}"
         return subprocess.run(command, shell=True, stdout=subprocess.PIPE, text=True).stdout.strip() == "running"
 
     def unfinished_jobs(self) -> list[str]:
@@ -67,31 +67,18 @@ class GenericCluster:
         return sorted(unfinished)
 
     def track_new_jobs(self) -> None:
-        persistence = self.workflow.persistence
-        started, finished = persistence.started, persistence.finished
-
-        def note_of(job: Any) -> Path:
-            return self.notes / digest_of(list(map(str, job.output)))
-
-        def note_start(job: Any, external_jobid: str | None = None) -> None:
-            if external_jobid:
-                write_text(note_of(job), external_jobid)
-            started(job, external_jobid)
-
-        async def note_end(job: Any) -> None:
-            await finished(job)
-            note_of(job).unlink(missing_ok=True)
-
-        persistence.started, persistence.finished = note_start, note_end
+        self.engine.watch_submissions(
+            submitted=lambda outputs, job_id: write_text(self.notes / digest_of(outputs), job_id),
+            ended=lambda outputs: (self.notes / digest_of(outputs)).unlink(missing_ok=True),
+        )
 
 
-def cluster_of(workflow: Any, results: Path) -> Cluster | None:
+def cluster_of(engine: Engine, results: Path) -> Cluster | None:
     """The cluster that this run submits to, if it can be asked about its jobs."""
-    executor = workflow.executor_plugin and workflow.executor_plugin.name
-    if executor == "slurm":
-        return Slurm(workflow, results)
-    if executor == "cluster-generic" and workflow.executor_settings.status_cmd:
-        return GenericCluster(workflow, results)
+    if engine.executor == "slurm":
+        return Slurm(engine, results)
+    if engine.executor == "cluster-generic" and engine.status_command:
+        return GenericCluster(engine, results)
     return None
 
 

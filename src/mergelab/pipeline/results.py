@@ -1,12 +1,13 @@
 """The results folder, and what keeps earlier results safe while a run replaces them."""
 
 import shutil
+import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from mergelab.errors import InputError
-from mergelab.files import write_text
+from mergelab.files import PARTIAL, write_text
 from mergelab.pipeline import ledger
 from mergelab.pipeline.config import STUDIES
 
@@ -75,11 +76,19 @@ class ResultsFolder:
                 kept.replace(file)
         shutil.rmtree(self._kept, ignore_errors=True)
 
+    def remove(self, files: Iterable[Path], is_dry_run: bool) -> None:
+        """All but those that the user has changed."""
+        for file in files:
+            if file.is_file() and self.ledger.is_ours(self.ledger.name_of(file)):
+                print(f"{'Would delete' if is_dry_run else 'Deleting'} {file}", file=sys.stderr)
+                if not is_dry_run:
+                    file.unlink()
+
     def remove_partial_files(self) -> None:
         """Those that killed jobs left."""
         folders = [self.path / name for name in (*OWN_FOLDERS, ledger.FOLDER)]
-        inside = (partial for folder in folders for partial in folder.rglob(".partial-*"))
-        for partial in [*self.path.glob(".partial-*"), *inside]:
+        inside = (partial for folder in folders for partial in folder.rglob(f"{PARTIAL}*"))
+        for partial in [*self.path.glob(f"{PARTIAL}*"), *inside]:
             if partial.is_dir():
                 shutil.rmtree(partial)
             else:

@@ -1,10 +1,14 @@
-"""What the terminal shows while jobs run: their progress, and what goes wrong. Snakemake's log keeps the rest."""
+"""What the terminal shows of a run: its progress, and then its answers or failures. Snakemake's log has the rest."""
 
 import logging
+import re
 import sys
-from typing import Any
+from pathlib import Path
 
 STEPS_IN_A_FILE = 10  # how many lines of progress to write where they cannot replace each other
+MOST_FAILURES = 5
+LOG_RECORD = re.compile(r"^\d{4}-\d\d-\d\d [\d:,]+ ([A-Z]+) ", re.MULTILINE)
+STOPPED = "It was stopped before it could say why: interrupted, or out of memory or time."
 
 
 class ProgressOnly(logging.Filter):
@@ -26,9 +30,37 @@ class ProgressOnly(logging.Filter):
         self._step_shown = step
 
 
-def show_progress_only(workflow: Any) -> None:
-    """`--verbose` and `--printshellcmds` ask for everything, and so get it."""
-    if not (workflow.output_settings.verbose or workflow.output_settings.printshellcmds):
-        for handler in workflow.logger_manager.logger.handlers:
-            if handler.name == "DefaultStreamHandler":
-                handler.addFilter(ProgressOnly())
+def show(lines: list[str]) -> None:
+    print("", *lines, sep="\n", file=sys.stderr, flush=True)
+
+
+def answers(results: Path) -> list[str]:
+    from mergelab.pipeline.finished import load_study
+
+    sections = load_study(results).sections
+    return [*(f"{name}: {section.answer}" for name, section in sections.items()), f"Report: {results / 'report.html'}"]
+
+
+def failure_in(log: str) -> str | None:
+    """What went wrong according to a job's log, or None if the job finished."""
+    _, *fields = LOG_RECORD.split(log)
+    records = [(level, message.strip()) for level, message in zip(fields[::2], fields[1::2], strict=True)]
+    if not records or ("INFO", "finished") in records:
+        return None
+    return next((message for level, message in reversed(records) if level == "ERROR"), STOPPED)
+
+
+def failures(results: Path, since_ns: int) -> list[str]:
+    """From the logs of the jobs that have run since then."""
+    logs: dict[str, list[Path]] = {}
+    for log in sorted(results.glob("logs/**/*.log")):
+        is_of_this_run = log.stat().st_mtime_ns >= since_ns
+        if is_of_this_run and (message := failure_in(log.read_text(encoding="utf-8", errors="replace"))):
+            logs.setdefault(message, []).append(log)
+    lines = []
+    for message, (first, *others) in list(logs.items())[:MOST_FAILURES]:
+        alike = f", and {len(others)} more alike" if others else ""
+        lines += [f"mergelab: a job failed ({first}{alike}):", message]
+    if len(logs) > MOST_FAILURES:
+        lines.append(f"The other {len(logs) - MOST_FAILURES} failures are in {results / 'logs'}.")
+    return lines
