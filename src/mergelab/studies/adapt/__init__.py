@@ -1,0 +1,1 @@
+"""Published models, each given one of the study's tokenizers."""
