@@ -53,6 +53,7 @@ generated: .venv/development
 	$(LOCK) pyproject.toml -o envs/pipeline.txt
 	$(LOCK) pyproject.toml --extra dev --extra ime --extra cluster -c envs/pipeline.txt -o envs/development.txt
 	$(LOCK) pyproject.toml --extra gguf envs/peers.in -o envs/peers.txt
+	$(LOCK) pyproject.toml --extra models -c envs/peers.txt -o envs/models.txt
 	$(LOCK) envs/benchmarks.in -c envs/peers.txt -o envs/benchmarks.txt
 	.venv/bin/python docs/generate.py
 

@@ -81,9 +81,9 @@ def findings_schema() -> dict[str, Any]:
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **whole.model_json_schema()}
 
 
-def conda_environment(for_gpu: bool) -> str:
-    pins = (ROOT / "envs" / "pipeline.txt").read_text().splitlines()
-    head = "# The pins of pipeline.txt, for `snakemake --sdm conda`.\n"
+def conda_environment(lock_file: str, for_gpu: bool = False) -> str:
+    pins = (ROOT / "envs" / lock_file).read_text().splitlines()
+    head = f"# The pins of {lock_file}, for `snakemake --sdm conda`.\n"
     if for_gpu:
         pins = [pin.replace("jax==", "jax[cuda13]==") for pin in pins]
         head += "# JAX brings its own CUDA libraries, and needs only NVIDIA's driver on the node.\n"
@@ -95,8 +95,9 @@ def generated_files() -> dict[Path, str]:
     schemas = {"config": SCHEMA, "findings": findings_schema()}
     return {
         ROOT / "docs/config.md": config_reference(),
-        ROOT / "envs/pipeline.yaml": conda_environment(for_gpu=False),
-        ROOT / "envs/gpu.yaml": conda_environment(for_gpu=True),
+        ROOT / "envs/pipeline.yaml": conda_environment("pipeline.txt"),
+        ROOT / "envs/gpu.yaml": conda_environment("pipeline.txt", for_gpu=True),
+        ROOT / "envs/models.yaml": conda_environment("models.txt"),
         **{
             ROOT / f"workflow/schemas/{name}.schema.json": json.dumps(schema, indent=1, ensure_ascii=False) + "\n"
             for name, schema in schemas.items()

@@ -39,7 +39,6 @@ dependencies:
       - "huggingface-hub==2.9.0"
       - "humanfriendly==10.1"
       - "idna==3.22"
-      - "ijson==3.6.0"
       - "immutables==0.21"
       - "isal==1.9.1"
       - "jax[cuda13]==0.10.2"

@@ -7,6 +7,7 @@ _HOMES = {
     "train": "api.training:train",
     "extend": "api.applying:extend",
     "prune": "api.applying:prune",
+    "adapt": "api.adapting:adapt",
     "encode": "api.applying:encode",
     "evaluate": "metrics.evaluating:evaluate",
     "check": "runtimes.checking:check",

@@ -17,7 +17,7 @@ EXAMPLES_WIDTH = 90
 Row = Sequence[str]
 
 
-def _aligned(rows: Sequence[Row]) -> list[str]:
+def aligned(rows: Sequence[Row]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]).rstrip() for first, *rest in rows]
 
@@ -64,7 +64,7 @@ def _by_language(evaluation: Evaluation, languages: Sequence[str]) -> list[str]:
         else:
             rows.append([heading, *[""] * len(languages)])
             rows += [[f"    {name}", *cells] for name, cells in by_tokenizer.items()]
-    return [*_aligned(rows), ""]
+    return [*aligned(rows), ""]
 
 
 def _summary(figures: Assessment, bits: Estimate | None) -> Iterator[str]:
@@ -89,7 +89,7 @@ def _checks(figures: Assessment) -> list[str]:
     checks = figures.checks.rows()
     examples = {"number_cuts": figures.checks.number_examples}
     examples |= {check.name: check.values.examples for check in checks if isinstance(check.values, TokenSet)}
-    lines = _aligned([[check.heading, format(check.values, check.format)] for check in checks])
+    lines = aligned([[check.heading, format(check.values, check.format)] for check in checks])
     return [
         f"{line}  {_examples(examples.get(check.name, []))}".rstrip() for line, check in zip(lines, checks, strict=True)
     ]
@@ -101,7 +101,7 @@ def _words(table: EfficiencyTable) -> list[str]:
         costs = table.languages[lang]
         rows.append([lang, str(rank), f"{costs.mean:.2f}", f"{costs.least:,}", f"{costs.most:,}", f"{costs.words:,}"])
         examples.append(_examples(["|".join(example.pieces) for example in costs.examples]))
-    lines = [f"{line}  {example}".rstrip() for line, example in zip(_aligned(rows), examples, strict=True)]
+    lines = [f"{line}  {example}".rstrip() for line, example in zip(aligned(rows), examples, strict=True)]
     return lines + [f"{lang}: no data" for lang in table.no_data]
 
 
@@ -133,7 +133,7 @@ def _differences(comparisons: Mapping[str, Comparison | None]) -> Iterator[str]:
         for each in comparison.differences:
             yield f"  {each.tokenizer} against {each.against}: {each.overall.text('+.2%')}"
             if len(each.by_language) > 1:
-                yield from _aligned([[f"    {lang}", value.text("+.2%")] for lang, value in each.by_language.items()])
+                yield from aligned([[f"    {lang}", value.text("+.2%")] for lang, value in each.by_language.items()])
 
 
 def as_text(evaluation: Evaluation) -> str:

@@ -6,6 +6,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from mergelab.corpus.settings import Source
 from mergelab.settings import Name, Settings, SplitChoice, SplitSettings
+from mergelab.studies.adapt.settings import AdaptSettings
 from mergelab.studies.bias.settings import BiasSettings
 from mergelab.studies.compare.settings import CompareSettings
 from mergelab.studies.efficiency.settings import EfficiencySettings
@@ -40,6 +41,7 @@ class Config(Settings):
     compare: CompareSettings | None = None  # after those that make tokenizers, whose splits it checks
     efficiency: EfficiencySettings | None = None
     ime: ImeSettings | None = None
+    adapt: AdaptSettings | None = None
 
     @property
     def studies(self) -> dict[str, Study]:
