@@ -53,7 +53,7 @@ generated: .venv/development
 	$(LOCK) pyproject.toml -o envs/pipeline.txt
 	$(LOCK) pyproject.toml --extra dev --extra ime --extra cluster -c envs/pipeline.txt -o envs/development.txt
 	$(LOCK) pyproject.toml --extra gguf envs/peers.in -o envs/peers.txt
-	$(LOCK) pyproject.toml --extra models -c envs/peers.txt -o envs/models.txt
+	$(LOCK) pyproject.toml --extra models envs/models.in -c envs/peers.txt -o envs/models.txt
 	$(LOCK) envs/benchmarks.in -c envs/peers.txt -o envs/benchmarks.txt
 	.venv/bin/python docs/generate.py
 
@@ -67,10 +67,9 @@ generated: .venv/development
 	.venv/bin/$(INSTALL) -r envs/development.txt
 	touch $@
 
-# PyTorch is outside the lock file, so that pip can pick the build that suits the machine.
 .venv-peers/installed: envs/peers.txt pyproject.toml
 	$(PYTHON) -m venv .venv-peers
-	.venv-peers/bin/$(INSTALL) -r envs/peers.txt torch==2.13.0 --editable '.[models]'
+	.venv-peers/bin/$(INSTALL) -r envs/peers.txt -r envs/models.in --editable '.[models]'
 	touch $@
 
 # Public tokenizers to test with, in their makers' wheels. These are read, and never installed.
