@@ -29,6 +29,8 @@ include: "workflow/rules/common.smk"
 include: "workflow/rules/corpus.smk"
 include: "workflow/rules/heldout.smk"
 include: "workflow/rules/counting.smk"
+include: "workflow/rules/joining.smk"
+include: "workflow/rules/training.smk"
 include: "workflow/rules/outside_tokenizers.smk"
 include: "workflow/rules/language_models.smk"
 

@@ -17,9 +17,8 @@ from harness import PEERS, ROOT, compare, in_process, peer, run_chosen
 
 from mergelab.corpus.store import Corpus
 from mergelab.studies.fairness.balanced import with_alphabet
-from mergelab.studies.fairness.fitting import fit_parity_aware
 from mergelab.studies.fairness.settings import STANDARD_WEIGHTS
-from mergelab.studies.fairness.solving import solve
+from mergelab.studies.fairness.training import fit_parity_aware, solve
 from mergelab.tokenizer.loading import load_tokenizer
 from mergelab.tokenizer.tokenizer import Tokenizer
 from mergelab.trainers.balancing.costs import each_alone

@@ -18,7 +18,9 @@ from mergelab.corpus.store.writing import prepare_shard
 from mergelab.files import write_json, write_json_lines
 from mergelab.pipeline.loading import load_config
 from mergelab.settings import SplitSettings
-from mergelab.studies.fairness.texts import Counted, count_shard, join_text
+from mergelab.studies.fairness.counts import Counted, count_joined
+from mergelab.studies.shared.joining_jobs import join_text
+from mergelab.studies.study import Joining
 
 FOLDER = SCRATCH / "fairness"
 NTREX = "eng arb ben fin guj hin jpn kan kor mal mar pan rus swa tam tel zho-CN".split()  # noqa: SIM905
@@ -37,11 +39,11 @@ class Prepared(NamedTuple):
 
     def files(self, part: str) -> list[Path]:
         languages = json.loads(self.index(part).read_bytes())["languages"]
-        return [self.folder / part / f"text/{lang}.txt" for lang in languages]
+        return [self.folder / part / f"{number}.txt" for number in range(len(languages))]
 
     def counted(self, part: str, design: str | None = None) -> Counted:
         units = self.folder / part / "counts/units.json"
-        write_json(units, count_shard(self.index(part), units, 0, 1, design, None, threads=1))
+        write_json(units, count_joined(self.index(part), design, None, units, threads=1))
         return Counted.load(units)
 
 
@@ -97,8 +99,9 @@ def _corpus(case: str) -> Any:
 def prepared(case: str, seed: int) -> Prepared:
     settings, folder = _corpus(case), FOLDER / case / f"seed{seed}"
     texts = Prepared(folder, FOLDER / case / "corpus.parquet", folder / "split.parquet", settings.vocab_size)
-    split_corpus(case, texts.corpus, texts.split, SplitSettings(seed=seed))
+    split = SplitSettings(seed=seed)
+    split_corpus(case, texts.corpus, texts.split, split)
     for part in PARTS:
         index = texts.index(part)
-        write_json(index, join_text(texts.corpus, texts.split, index, part, case, settings.languages))
+        write_json(index, join_text(texts.corpus, texts.split, Joining(case, split, part, settings.languages), index))
     return texts

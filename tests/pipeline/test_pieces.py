@@ -9,7 +9,7 @@ from support import TINY_MODEL, jobs_run, made_up_text, outputs, snakemake
 
 from mergelab.corpus import shards
 
-PIECE_RULES = ["read_shard", "count_piece", "hash_lines", "copy_heldout", "copy_edges", "count_middles", "list_words"]
+PIECE_RULES = ["read_shard", "count_piece", "hash_lines", "copy_heldout", "list_words"]
 SECTIONS = {
     "fairness": {"corpus": "text", "languages": ["en", "hi", "ja"], "vocab_size": 500, "tokenizers": ["balanced"]},
     "tokenizers": {"base": {"corpus": "text", "vocab_size": 450, "weights": "balanced"}},
@@ -58,7 +58,7 @@ def test_pieces_give_the_results_of_one_and_only_a_new_one_is_read(tmp_path, by)
     jobs = jobs_run(snakemake(several, config, *targets))
     assert {jobs[rule] for rule in [*PIECE_RULES, "encode_piece"]} == {3}
     expected, found = contents(one), contents(several)
-    compared = [name for name in expected if not name.startswith(("corpora", "fairness/texts", "efficiency/words"))]
+    compared = [name for name in expected if not name.startswith(("corpora", "fairness/counts", "efficiency/words"))]
     assert len(compared) > 20
     assert [name for name in compared if expected[name] != found[name]] == []
 

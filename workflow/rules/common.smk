@@ -12,6 +12,7 @@ wildcard_constraints:
     piece="[^/]+",
     part="train|validation|test",
     counting="[^/]+",
+    joining="[^/]+",
     text_folder=one_of(models.texts),
     model_folder=one_of(models.plans),
 
@@ -56,6 +57,21 @@ def topics_mb(wildcards):
 
 def counting_of(wildcards):
     return plan.countings[wildcards.corpus, wildcards.split, wildcards.counting]
+
+
+@per_job
+def joining(wildcards):
+    return plan.joinings[wildcards.corpus, wildcards.split, wildcards.joining]
+
+
+def corpus_to_join(wildcards):
+    text = joining(wildcards)
+    return plan.corpus(text.corpus) if text.part == "train" else plan.heldout(text.corpus, text.split)
+
+
+def threads_for(text_mb):
+    """On little text a job is mostly its start, so it takes one thread, and others run beside it."""
+    return min(1 + int(text_mb // 32), 8)
 
 
 def distinct_words_mb(wildcards):

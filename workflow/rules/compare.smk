@@ -2,16 +2,11 @@
 
 from mergelab.studies.shared.origins import training_corpora, training_of
 
-MB_A_SHARE = 2048  # of the corpus, for each job that measures a share of its test split
-MB_IN_ONE_JOB = 256
-
 compare = plan.config.compare
 compare_mb = plan.text_mb(compare.corpus)
 compare_pieces = plan.pieces[compare.corpus]
-compare_shares = plan.config.shards or 1 + int(compare_mb // MB_A_SHARE)
 compare_trainings = {name: training_of(spec, plan.context) for name, spec in compare.named.items()}
-compare_split = plan.split(compare.corpus, compare.split)
-compare_figures = plan.path("compare/tokenizers/{compared}/figures.json")
+compare_test = plan.joined_text(compare.text("test"))
 
 
 wildcard_constraints:
@@ -21,50 +16,44 @@ wildcard_constraints:
 include: "functions/compare.smk"
 
 
-use rule job as write_test_text with:
+use rule job as count_bigrams with:
     input:
-        listing=plan.heldout(compare.corpus, compare.split),
-        split=compare_split,
+        tokenizer=compared_tokenizer,
+        shard=compare_piece.shard,
+        split=plan.split(compare.corpus, compare.split),
     output:
-        result=plan.path("compare/test/index.json"),
+        pairs=plan.path("compare/tokenizers/{compared}/pairs/{piece}.parquet"),
     resources:
-        **plan.resources(mem_mb=800, mem_per_mb=0.05, minutes_per_gb=0.5, size_mb=compare_mb),
+        **plan.resources(mem_mb=1200, mem_per_mb=0, size_mb=compare_piece.size_mb),
     params:
-        job=plan.job("studies.compare.texts:write_test_text", name=compare.corpus, languages=compare.languages),
+        job=plan.job(
+            "studies.compare.measuring:count_bigrams",
+            share=compare_piece.share,
+            languages=compare.languages,
+        ),
 
 
-if compare_mb <= MB_IN_ONE_JOB and compare_shares == 1:
-
-    use rule job as measure_compared with:
-        input:
-            tokenizer=compared_tokenizer,
-            text=rules.write_test_text.output.result,
-            listing=plan.corpus(compare.corpus),
-            split=compare_split,
-        output:
-            figures=compare_figures,
-        resources:
-            **plan.resources(mem_mb=bigram_mb, mem_per_mb=0, size_mb=compare_mb),
-        params:
-            job=plan.job(
-                "studies.compare.measuring:measure_whole",
-                languages=compare.languages,
-                reference=compare.reference,
-                seed=compare.seed,
-            ),
-
-else:
-
-    include: "compare_shards.smk"
+use rule job as measure_compared with:
+    input:
+        tokenizer=compared_tokenizer,
+        pieces=expand(rules.count_bigrams.output.pairs, piece=list(compare_pieces), allow_missing=True),
+        text=compare_test,
+    output:
+        figures=plan.path("compare/tokenizers/{compared}/figures.json"),
+    threads: threads_for(compare_mb)
+    resources:
+        **plan.resources(mem_mb=bigram_mb, mem_per_mb=0, size_mb=compare_mb),
+    params:
+        job=plan.job("studies.compare.measuring:measure_tokenizer", reference=compare.reference, seed=compare.seed),
 
 
 use rule job as gather_comparison with:
     input:
-        text=rules.write_test_text.output.result,
+        text=compare_test,
         overlap=plan.overlap(compare.corpus, compare.split),
-        figures=expand(compare_figures, compared=list(compare.named)),
+        figures=expand(rules.measure_compared.output.figures, compared=list(compare.named)),
         models=[plan.path(model.record) for model in compare.model_plans()],
-        losses=[plan.path(model.test_losses) for model in compare.model_plans()],
+        losses=[plan.path(model.losses("test")) for model in compare.model_plans()],
         training_corpora=[plan.corpus(name) for name in training_corpora(compare_trainings)],
     output:
         result=plan.path("compare/findings.json"),
@@ -72,7 +61,7 @@ use rule job as gather_comparison with:
         **plan.resources(mem_mb=800, mem_per_mb=0.05, minutes_per_gb=0.2, size_mb=compare_mb),
     params:
         job=plan.job(
-            "studies.compare.gathering:gather_comparison",
+            "studies.compare.measuring:gather_comparison",
             corpus=compare.corpus,
             split=compare.split,
             trainings=compare_trainings,

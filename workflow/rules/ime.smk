@@ -5,6 +5,7 @@ ime_text = {"corpus": plan.corpus(ime.corpus), "split": plan.split(ime.corpus, i
 ime_heldout = {**ime_text, "corpus": plan.heldout(ime.corpus, ime.split)}
 ime_mb = plan.text_mb(ime.corpus)
 (ime_model,) = ime.model_plans()
+ime_tokenizer = models.tokenizer(ime_model.text)
 
 
 wildcard_constraints:
@@ -27,23 +28,10 @@ use rule job as freeze_benchmark with:
         ),
 
 
-use rule job as train_ime_tokenizer with:
-    input:
-        **ime_text,
-    output:
-        **{name: plan.path(f"ime/tokenizer/{file}") for name, file in ime.sentencepiece.files.items()},
-        result=plan.path("ime/tokenizer/training.json"),
-    threads: ime.sentencepiece.num_threads
-    resources:
-        **plan.resources(**ime.sentencepiece.needs(ime_mb)),
-    params:
-        job=plan.job("studies.sentencepiece.training:train_model", settings=ime.sentencepiece),
-
-
 use rule job as draw_validation with:
     input:
         **ime_heldout,
-        tokenizer=rules.train_ime_tokenizer.output.model,
+        tokenizer=ime_tokenizer,
     output:
         result=plan.path("ime/validation.json"),
     resources:
@@ -60,7 +48,7 @@ use rule job as draw_validation with:
 use rule job as evaluate_epoch with:
     input:
         record=plan.path(ime_model.record),
-        tokenizer=rules.train_ime_tokenizer.output.model,
+        tokenizer=ime_tokenizer,
         sentences=rules.draw_validation.output.result,
         cases=expand(rules.freeze_benchmark.output.cases, name=ime.benchmarks),
         manifests=expand(rules.freeze_benchmark.output.manifest, name=ime.benchmarks),
@@ -82,7 +70,7 @@ use rule job as score_ime_test with:
     input:
         **ime_heldout,
         record=plan.path(ime_model.record),
-        tokenizer=rules.train_ime_tokenizer.output.model,
+        tokenizer=ime_tokenizer,
         epochs=expand(rules.evaluate_epoch.output.result, epoch=range(1, ime.epochs + 1)),
     output:
         result=plan.path("ime/test.json"),
@@ -99,7 +87,7 @@ use rule job as gather_ime with:
         reranked=expand(rules.evaluate_epoch.output.reranked, epoch=range(1, ime.epochs + 1)),
         test=rules.score_ime_test.output.result,
         manifests=rules.evaluate_epoch.input.manifests,
-        tokenizer=rules.train_ime_tokenizer.output.result,
+        tokenizer=plan.path("ime/tokenizer/training.json"),
         overlap=plan.overlap(ime.corpus, ime.split),
     output:
         result=plan.path("ime/findings.json"),

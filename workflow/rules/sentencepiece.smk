@@ -1,31 +1,15 @@
-"""A SentencePiece model, its exports, and a round-trip check on held-out text."""
+"""A round-trip check of a SentencePiece model and its exports on held-out text. training.smk trains it."""
 
 spm = plan.config.sentencepiece
-spm_split = plan.split(spm.corpus, spm.split)
-
-
-use rule job as train_sentencepiece with:
-    input:
-        corpus=plan.corpus(spm.corpus),
-        split=spm_split,
-    output:
-        **{name: plan.path(f"sentencepiece/{file}") for name, file in spm.files.items()},
-        result=plan.path("sentencepiece/training.json"),
-    threads: spm.num_threads
-    resources:
-        **plan.resources(**spm.needs(plan.text_mb(spm.corpus))),
-    params:
-        job=plan.job("studies.sentencepiece.training:train_model", settings=spm.training, languages=spm.languages),
 
 
 use rule job as check_sentencepiece with:
     input:
         corpus=plan.heldout(spm.corpus, spm.split),
-        split=spm_split,
+        split=plan.split(spm.corpus, spm.split),
         overlap=plan.overlap(spm.corpus, spm.split) if spm.split else [],
-        model=rules.train_sentencepiece.output.model,
-        converted=rules.train_sentencepiece.output.get("json", []),
-        summary=rules.train_sentencepiece.output.result,
+        model=plan.tokenizer("sentencepiece"),
+        summary=plan.path("sentencepiece/training.json"),
     output:
         result=plan.path("sentencepiece/findings.json"),
     threads: 2

@@ -61,10 +61,6 @@ class ModelPlan(NamedTuple):
         return f"{self.folder}/{part}-losses.parquet"
 
     @property
-    def test_losses(self) -> str:
-        return self.losses("test")
-
-    @property
     def watches_validation(self) -> bool:
         return bool(self.length.max_steps and not self.as_long_as)
 

@@ -18,6 +18,7 @@ class Method(NamedTuple):
     function: str  # spelled in full, so that the pipeline's fingerprints follow it
     meaning: str  # a sentence for the report
     reads_text: bool = False  # whether it needs `TrainingText.streams` besides the word counts
+    needs_characters: bool = False  # whether it cannot work over bytes
 
 
 METHODS = {
@@ -25,15 +26,20 @@ METHODS = {
         "mergelab.trainers.bpe.training:train", "Byte-pair encoding, which again and again merges the commonest pair."
     ),
     "fewest": Method(
-        "mergelab.trainers.fewest:train", "The pieces with which the training text takes the fewest tokens."
+        "mergelab.trainers.fewest:train",
+        "The pieces with which the training text takes the fewest tokens.",
+        needs_characters=True,
     ),
     "unigram": Method(
-        "mergelab.trainers.unigram:train", "Kudo's Unigram model: the pieces that make the training text likeliest."
+        "mergelab.trainers.unigram:train",
+        "Kudo's Unigram model: the pieces that make the training text likeliest.",
+        needs_characters=True,
     ),
     "superword": Method(
         "mergelab.trainers.superword:train", "BPE whose last tokens may span words, after SuperBPE.", reads_text=True
     ),
 }
+SENTENCEPIECE = "sentencepiece"  # a method too, but its library learns from lines, and not from word counts
 
 
 def method_named(name: str) -> Method:

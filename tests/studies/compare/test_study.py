@@ -87,7 +87,7 @@ def test_shards_give_the_same_findings_and_a_new_tokenizer_measures_only_itself(
     assert parts.pop("bigram_bits_per_byte") == pytest.approx(whole.pop("bigram_bits_per_byte"), rel=1e-12)
     assert parts | {"source": "base-400", "untrained_languages": []} == whole
     planned = jobs_run(build(tmp_path, sharded | {"compare": {"corpus": "text", "tokenizers": paths}}, "--dry-run"))
-    assert (planned["fit_bigram"], "write_test_text" in planned) == (1, False)
+    assert (planned["measure_compared"], "join_text" in planned) == (1, False)
 
 
 def test_transformers_learn_the_same_text_and_the_bad_tokenizer_loses(finished, tmp_path):

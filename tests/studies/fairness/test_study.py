@@ -12,11 +12,12 @@ from mergelab.counting.checks import streams_of_texts
 from mergelab.counting.counter import count_words
 from mergelab.counting.pre_tokenizer import PreTokenizer
 from mergelab.files import read_json
+from mergelab.studies.fairness.counts import Counted
 from mergelab.studies.fairness.findings import Findings
 from mergelab.studies.fairness.names import GENERALISTS
 from mergelab.studies.fairness.section import section
-from mergelab.studies.fairness.solving import solve
-from mergelab.studies.fairness.texts import Counted
+from mergelab.studies.fairness.training import solve
+from mergelab.studies.shared.joining_jobs import read_text
 from mergelab.tokenizer.loading import load_tokenizer
 from mergelab.trainers.bpe.training import train_bpe
 from mergelab.trainers.options import TrainingOptions
@@ -142,7 +143,8 @@ def test_a_real_weighted_fit_equals_the_library_on_repeated_text(data, tmp_path)
     options = ["--configfile", ROOT / "workflow/studies/fairness.yaml", "--config", f"data={DATA}", "results=results"]
     snakemake(tmp_path, None, "results/fairness/sweep/1-2-4-3/tokenizer.json", *options)
     folder = tmp_path / "results/fairness"
-    train = [(folder / f"texts/train/text/{lang}.txt").read_bytes().decode() for lang in ("en", "hi", "te", "mr")]
+    (index,) = tmp_path.glob("results/corpora/articles/*/joined/train-*/index.json")
+    train = [text.data[:].decode() for text in read_text(index).values()]
     request = {"design": "metaspace", "texts": train, "vocab_size": 10000, "min_frequency": 2, "weights": [1, 2, 4, 3]}
     (theirs,) = peer("bpe.py", [("train", request)])
     model = read_json(folder / "sweep/1-2-4-3/tokenizer.json")["model"]

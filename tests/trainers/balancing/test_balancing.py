@@ -9,10 +9,9 @@ from mergelab.corpus.blocks import block_of
 from mergelab.counting.counter import count_words
 from mergelab.counting.pre_tokenizer import PreTokenizer
 from mergelab.tokenizer.special_tokens import SpecialTokens
-from mergelab.trainers.balancing.parallel import are_translations
 from mergelab.trainers.balancing.record import ComparedFit
 from mergelab.trainers.balancing.search import best_fit, train_balanced
-from mergelab.trainers.balancing.validation import ValidationText
+from mergelab.trainers.balancing.validation import ValidationText, are_translations
 from mergelab.trainers.methods import METHODS, train
 from mergelab.trainers.options import TrainingOptions, TrainingText
 

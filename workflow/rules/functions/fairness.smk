@@ -1,6 +1,18 @@
 """The input functions of ../fairness.smk."""
 
 
+def fairness_mb(text):
+    return plan.text_mb(fairness.source_of(text).corpus)
+
+
+def fairness_text(text):
+    return plan.joined_text(fairness.joining(text))
+
+
+def fairness_counts(text, cuts="design"):
+    return plan.path(f"fairness/counts/{text}/{cuts}/units.json")
+
+
 def entry_inputs(wildcards):
     """The study's own tokenizers are also measured from word counts, which are cut as they cut text."""
     name = wildcards.name

@@ -73,16 +73,20 @@ def hash_lines(corpus: Corpus, index: Path) -> LineHashes:
     return LineHashes(languages=list(languages), runs=names, lines=lines)
 
 
+def _training_runs(index: Path, languages: Sequence[str] | None) -> list[tuple[Path, np.ndarray]]:
+    """Each run's file, and for each label whether it is that of training text in one of the `languages`."""
+    piece = LineHashes.read(index)
+    wanted = {lang.lower() for lang in languages or piece.languages}
+    is_wanted = np.array([lang.lower() in wanted and part == "train" for lang in piece.languages for part in PARTS])
+    return [(index.with_name(name), is_wanted) for name in piece.runs]
+
+
 def in_training_text(lines: Sequence[bytes], indexes: Sequence[Path], languages: Sequence[str]) -> set[bytes]:
     """Those of `lines` that the training text has in one of the `languages`, going by its hashes."""
     hashes, is_found = hash_each(block_of(list(lines))), np.zeros(len(lines), bool)
-    wanted = {lang.lower() for lang in languages}
-    for index in indexes:
-        piece = LineHashes.read(index)
-        is_wanted = np.array([lang.lower() in wanted and part == "train" for lang in piece.languages for part in PARTS])
-        for name in piece.runs:
-            run, described = np.load(index.with_name(name))
-            is_found |= is_among(hashes, run[is_wanted[described >> 32]])
+    for path, is_wanted in (run for index in indexes for run in _training_runs(index, languages)):
+        run, described = np.load(path)
+        is_found |= is_among(hashes, run[is_wanted[described >> 32]])
     return set(compress(lines, is_found))
 
 
@@ -93,8 +97,13 @@ def _in_range(path: Path, number: int, ranges: int) -> np.ndarray:
     return np.array(run[:, first:end])
 
 
-def compare_lines(indexes: Sequence[Path]) -> HeldoutOverlap:
-    """For each held-out part and language: its lines, and the shares of lines and bytes that training text repeats."""
+def compare_lines(
+    indexes: Sequence[Path], training: Sequence[tuple[Path, Sequence[str] | None]] | None = None
+) -> HeldoutOverlap:
+    """For each held-out part and language: its lines, and the shares of lines and bytes that training text repeats.
+
+    That is the corpus's own, unless `training` has the indexes of other text, each with the languages that are learned.
+    """
     pieces = [LineHashes.read(index) for index in indexes]
     spellings = {lang.lower(): lang for piece in reversed(pieces) for lang in piece.languages}
     places = {lang: place for place, lang in enumerate(spellings)}
@@ -104,7 +113,9 @@ def compare_lines(indexes: Sequence[Path]) -> HeldoutOverlap:
         for name in piece.runs
     ]
     totals = np.zeros((4, len(places) * len(PARTS)))  # lines, bytes, and those of each that are repeated
-    ranges = 1 + sum(piece.lines for piece in pieces) // LINES_AT_ONCE
+    training_runs = [run for index, languages in training or () for run in _training_runs(index, languages)]
+    training_lines = sum(LineHashes.read(index).lines for index, _ in training or ())
+    ranges = 1 + (sum(piece.lines for piece in pieces) + training_lines) // LINES_AT_ONCE
     for number in range(ranges):
         columns = []
         for path, language_places in runs:
@@ -112,8 +123,11 @@ def compare_lines(indexes: Sequence[Path]) -> HeldoutOverlap:
             languages, parts = np.divmod(described >> 32, len(PARTS))
             columns.append((hashes, language_places[languages] * len(PARTS) + parts, described & 0xFFFFFFFF))
         hashes, labels, sizes = map(np.concatenate, zip(*columns, strict=True))
-        trained = np.sort(hashes[labels % len(PARTS) == PARTS.index("train")])
-        is_repeated = is_among(hashes, trained)
+        trained = [hashes[labels % len(PARTS) == PARTS.index("train")] if training is None else hashes[:0]]
+        for path, is_wanted in training_runs:
+            others, described = _in_range(path, number, ranges).view(np.int64)
+            trained.append(others[is_wanted[described >> 32]])
+        is_repeated = is_among(hashes, np.sort(np.concatenate(trained)))
         totals += [
             np.bincount(labels, each, totals.shape[1]) for each in (None, sizes, is_repeated, sizes * is_repeated)
         ]

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from mergelab.lm.plans import ModelPlan, TextPlan, TrainingLength, UsesModels
 from mergelab.lm.settings import ModelSettings
 from mergelab.settings import InputPath, Language, Languages, Positive, Seed, Settings
-from mergelab.studies.study import Context, CorpusStudy, SplitCorpus, training_split
+from mergelab.studies.study import Context, CorpusStudy, Joining, SplitCorpus, training_split
 from mergelab.tokenizer.specs import distinct_names
 
 BYTES_A_TOKEN = 4
@@ -63,13 +63,19 @@ class CompareSettings(CorpusStudy, UsesModels):
         return dict(zip(distinct_names(self.tokenizers), self.tokenizers, strict=True))
 
     def curves(self, context: Context) -> dict[str, list[str]]:
-        """For each recipe that is compared at several sizes, their names from the smallest."""
+        """For each of a grid's kinds that is compared at several sizes, their names from the smallest."""
         made = {name: each for name, each in context.tokenizers.items() if name in self.tokenizers}
         curves: dict[str, list[str]] = {}
         for name in sorted(made, key=lambda name: made[name].vocab_size or 0):
-            if recipe := made[name].recipe:
-                curves.setdefault(recipe, []).append(name)
-        return {recipe: names for recipe, names in curves.items() if len(names) > 1}
+            if made[name].recipe:
+                curves.setdefault(name.removesuffix(f"-{made[name].vocab_size}"), []).append(name)
+        return {family: names for family, names in curves.items() if len(names) > 1}
+
+    def text(self, part: str) -> Joining:
+        return Joining(self.corpus, self.split, part, self.languages)
+
+    def texts_joined(self) -> list[Joining]:
+        return [self.text("test")]
 
     def tokenizers_used(self) -> list[str]:
         return self.tokenizers
@@ -88,11 +94,7 @@ class CompareSettings(CorpusStudy, UsesModels):
         return plans
 
     def settle(self, context: Context) -> None:
-        specs = []
-        for spec in self.tokenizers:
-            sizes = [name for name, made in context.tokenizers.items() if made.recipe == spec]
-            specs += sizes or [context.tokenizer(spec, "compare.tokenizers")]
-        self.tokenizers = specs
+        specs = self.tokenizers = context.each_tokenizer(self.tokenizers, "compare.tokenizers")
         self.corpus, self.split = training_split(self, specs, context)
         if not self.split:
             raise ValueError("compare measures the test split, so it cannot have 'split: none'. Give it a split")

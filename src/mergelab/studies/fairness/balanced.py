@@ -5,9 +5,8 @@ from pathlib import Path
 
 from mergelab.corpus.store import Corpus
 from mergelab.files import write_json
+from mergelab.studies.fairness.counts import BEFORE_SPACES, Counted, summary_on
 from mergelab.studies.fairness.findings import Balance, Curve, Training
-from mergelab.studies.fairness.sweep import summary_on
-from mergelab.studies.fairness.texts import BEFORE_SPACES, Counted
 from mergelab.tokenizer.loading import load_tokenizer
 from mergelab.trainers.balancing.costs import Judge, train_judged
 from mergelab.trainers.balancing.search import equal_shares, train_balanced, whole_weights

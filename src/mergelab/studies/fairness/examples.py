@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 
 from mergelab.corpus.store.joined import JoinedText
 from mergelab.studies.fairness.findings import Example
-from mergelab.studies.fairness.texts import common_names
-from mergelab.trainers.balancing.parallel import are_translations
+from mergelab.studies.shared.joining_jobs import common_names
+from mergelab.trainers.balancing.validation import are_translations
 
 IDEAL_CHARACTERS = 70
 MOST_CHARACTERS = 210

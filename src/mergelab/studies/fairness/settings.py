@@ -29,7 +29,7 @@ from mergelab.studies.fairness.names import (
     TEST_BLOCK,
     Method,
 )
-from mergelab.studies.study import Context, CorpusStudy, MadeTokenizer, SplitCorpus
+from mergelab.studies.study import Context, CorpusStudy, Joining, MadeTokenizer, SplitCorpus
 from mergelab.tokenizer.specs import named
 
 STANDARD_LANGUAGES = ["en", "hi", "te", "mr"]
@@ -164,6 +164,9 @@ class FairnessSettings(CorpusStudy):
         """A text's corpus and split. The target pages are used whole."""
         return self.texts_read()[-1 if text == "target" else 0]
 
+    def joining(self, text: str) -> Joining:
+        return Joining(*self.source_of(text), "train" if text == "target" else text, self.texts[text])
+
     def labels(self, name: str, context: Context) -> dict[str, Any]:
         """What kind of tokenizer it is, and the blocks whose figures flatter it because it has seen their text."""
         if name in self.named_baselines:
@@ -205,6 +208,9 @@ class FairnessSettings(CorpusStudy):
     def texts_read(self) -> list[SplitCorpus]:
         return [*super().texts_read(), *([SplitCorpus(self.target.corpus, None)] if self.target else [])]
 
+    def texts_joined(self) -> list[Joining]:
+        return list(map(self.joining, self.texts))
+
     def tokenizers_made(self) -> dict[str, MadeTokenizer]:
         return {
             name: MadeTokenizer(
@@ -223,7 +229,7 @@ class FairnessSettings(CorpusStudy):
     def settle(self, context: Context) -> None:
         if self.target and self.split and context.share_text(self.target.corpus, self.corpus):
             raise ValueError("fairness.target reads files of the study's corpus, test topics and all. Give it others")
-        self.baselines = [context.tokenizer(spec, "fairness.baselines") for spec in self.baselines]
+        self.baselines = list(dict.fromkeys(context.each_tokenizer(self.baselines, "fairness.baselines")))
         for spec in self.baselines:
             if spec in self.own_tokenizers:
                 raise ValueError(f"fairness.baselines has '{spec}', which the study measures anyway. Leave it out")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pydantic import JsonValue
 
 from mergelab.records import HeldoutOverlap, Record
-from mergelab.studies.sentencepiece.findings import TrainingSummary
+from mergelab.studies.shared.findings import TrainingSummary
 
 
 class TextLoss(Record):

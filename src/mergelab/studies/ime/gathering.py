@@ -4,7 +4,7 @@ from pathlib import Path
 
 from mergelab.files import read_json
 from mergelab.studies.ime.findings import EpochFindings, Findings, TextLoss, best_of
-from mergelab.studies.sentencepiece.findings import TrainingSummary
+from mergelab.studies.shared.findings import TrainingSummary
 
 
 def gather_ime(

@@ -18,7 +18,7 @@ from mergelab.settings import (
     VocabSize,
     existing_file,
 )
-from mergelab.studies.study import Context, CorpusStudy
+from mergelab.studies.study import Context, CorpusStudy, SentencePiecePlan
 from mergelab.trainers.sentencepiece.settings import TrainingSettings
 
 BENCHMARK_FILES = ("cases.jsonl", "manifest.json")
@@ -106,6 +106,9 @@ class ImeSettings(CorpusStudy, UsesModels):
     """Each benchmark by its name."""
     tune_on: Name | None = None
     """The development benchmark, on which the order `mixed` is tuned. By default, the first one with `readings`."""
+
+    def sentencepiece_models(self) -> list[SentencePiecePlan]:
+        return [SentencePiecePlan("ime/tokenizer", self.corpus, self.split, None, self.sentencepiece)]
 
     def model_plans(self) -> list[ModelPlan]:
         tokenizer = "ime/tokenizer/tokenizer.model"

@@ -11,7 +11,8 @@ from mergelab.corpus.store import Corpus
 from mergelab.errors import InputError
 from mergelab.files import read_json
 from mergelab.settings import SplitSettings
-from mergelab.studies.sentencepiece.findings import Findings, RoundTrip, TrainingSummary
+from mergelab.studies.sentencepiece.findings import Findings, RoundTrip
+from mergelab.studies.shared.findings import TrainingSummary
 from mergelab.tokenizer.json_encoder import Library
 from mergelab.tokenizer.sentencepiece_export import SPACE
 

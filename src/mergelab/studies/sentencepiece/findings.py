@@ -1,24 +1,8 @@
 """The `sentencepiece` block of the findings."""
 
-from pydantic import JsonValue
-
 from mergelab.records import HeldoutOverlap, Record
 from mergelab.settings import SplitSettings
-from mergelab.trainers.sentencepiece.sentences import SentenceCounts
-
-
-class TrainingSummary(Record):
-    """A trained SentencePiece model."""
-
-    model_type: str
-    vocab: int
-    settings: dict[str, JsonValue]
-    """The training options, with their defaults."""
-    sentences: SentenceCounts
-    model_bytes: int
-    model_sha256: str
-    no_tokenizer_json_because: str | None = None
-    """Why the model has no tokenizer.json, or null if it has one."""
+from mergelab.studies.shared.findings import TrainingSummary
 
 
 class RoundTrip(Record):

@@ -8,7 +8,7 @@ from mergelab.corpus.readers.finding import find_files
 from mergelab.corpus.readers.formats import format_of
 from mergelab.corpus.settings import Source
 from mergelab.settings import Languages, SplitSettings
-from mergelab.studies.study import Context, CorpusStudy, MadeTokenizer, by_lines
+from mergelab.studies.study import Context, CorpusStudy, MadeTokenizer, SentencePiecePlan, by_lines
 from mergelab.trainers.sentencepiece.settings import TrainingSettings
 
 FEWEST_TOPICS = 5  # that the default split can divide
@@ -35,10 +35,9 @@ class SentencePieceSettings(TrainingSettings, CorpusStudy):
 
     _line_by_line: str | None = None  # the corpus that the user named, where its twin is read
 
-    @property
-    def training(self) -> TrainingSettings:
-        """The settings on which the model depends, other than its text."""
-        return TrainingSettings(**self.model_dump(include=set(TrainingSettings.model_fields)))
+    def sentencepiece_models(self) -> list[SentencePiecePlan]:
+        settings = TrainingSettings(**self.model_dump(include=set(TrainingSettings.model_fields)))
+        return [SentencePiecePlan("sentencepiece", self.corpus, self.split, self.languages, settings)]
 
     def corpora_derived(self, corpora: Mapping[str, list[Source]]) -> dict[str, list[Source]]:
         if not self._line_by_line:

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from mergelab.errors import listing
 from mergelab.report.names import language_name
 from mergelab.report.parts import Column, Section, Table
-from mergelab.studies.tokenizers.findings import Findings, MadeByRecipe
+from mergelab.studies.shared.findings import MadeByRecipe
+from mergelab.studies.tokenizers.findings import Findings
 from mergelab.trainers.methods import METHODS
 
-EDITS = {
+OTHER_METHODS = {
+    "sentencepiece": "A model of the SentencePiece library, which learns from lines.",
     "extend": "Another tokenizer with tokens added. Its old tokens keep their ids.",
     "prune": "Another tokenizer, less the tokens that this text needs least.",
 }
@@ -53,7 +55,7 @@ def section(findings: Findings) -> Section:
     answer = f"The recipes made {listing(findings.root)}. Each has its files in tokenizers/NAME/."
     if short := [name for name, made in findings.root.items() if made.shortfall]:
         answer += f" These have fewer tokens than were asked for: {listing(short)}."
-    meanings = {name: method.meaning for name, method in METHODS.items()} | EDITS
+    meanings = {name: method.meaning for name, method in METHODS.items()} | OTHER_METHODS
     return Section(
         "Which tokenizers were made?",
         answer,

@@ -11,12 +11,15 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from mergelab.corpus.readers.text import lines_by_block
 from mergelab.corpus.store import Corpus
 from mergelab.corpus.store.overlap import in_training_text
 from mergelab.errors import InputError
-from mergelab.trainers.balancing.parallel import are_translations
 
+LEAST_CORRELATION = 0.5  # translated sentences have about 0.9, and unrelated ones 0
+LEAST_LINES = 10  # fewer could correlate by chance
 SAMPLE_BYTES = 4 << 20  # of each language, which bounds the time and memory that comparing fits takes
 
 JudgedPart = Literal["validation", "train"]
@@ -26,6 +29,19 @@ class ValidationText(NamedTuple):
     lines: dict[str, list[bytes]]  # by language, in the order of the training text's languages; no line is blank
     is_parallel: bool  # whether line `i` says the same in every language
     part: JudgedPart = "validation"
+
+
+def are_translations(texts: Sequence[Sequence[bytes]]) -> bool:
+    """Whether several texts, each a list of lines, say the same line for line.
+
+    A long sentence has a long translation, so the lengths of each text's lines must follow those of the first text.
+    """
+    if len(texts) < 2 or len({len(lines) for lines in texts}) > 1 or len(texts[0]) < LEAST_LINES:
+        return False
+    lengths = np.log1p([list(map(len, lines)) for lines in texts])
+    if not np.ptp(lengths, axis=1).all():
+        return False
+    return bool(np.corrcoef(lengths)[0].min() >= LEAST_CORRELATION)
 
 
 def _lines(corpus: Corpus) -> Iterator[tuple[str, str, bytes]]:

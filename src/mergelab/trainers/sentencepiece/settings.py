@@ -1,7 +1,7 @@
 """The options of SentencePiece's trainer."""
 
 from collections.abc import Mapping
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, Field, ValidationError, model_validator
 
@@ -15,6 +15,14 @@ SpecialId = Annotated[int, Field(ge=-1)]
 Symbol = Annotated[str, Field(min_length=1, pattern=r"^[^\x00▅]+$")]
 Symbols = Annotated[list[Symbol], AfterValidator(distinct)]
 SPECIAL_ROLES = ("pad", "unk", "bos", "eos")
+
+
+class Needs(NamedTuple):
+    """What training asks of a cluster, as `Plan.resources` takes it."""
+
+    mem_per_mb: float
+    minutes_per_gb: float
+    size_mb: float
 
 
 class TrainingSettings(Settings):
@@ -101,26 +109,16 @@ class TrainingSettings(Settings):
         return self
 
     @property
-    def files(self) -> dict[str, str]:
-        """The model's files, by a short name. tokenizer.json is among them where it is sure to be written."""
-        files = {"model": "tokenizer.model", "vocab": "tokenizer.vocab", "config": "tokenizer_config.json"}
-        if self.normalization_rule_name != "identity" or (self.model_type == "unigram" and self.user_defined_symbols):
-            return files
-        return {**files, "json": "tokenizer.json"}
+    def gives_tokenizer_json(self) -> bool:
+        """Whether the model is sure to have one."""
+        is_unigram_with_symbols = self.model_type == "unigram" and bool(self.user_defined_symbols)
+        return self.normalization_rule_name == "identity" and not is_unigram_with_symbols
 
-    def needs(self, text_mb: float) -> dict[str, float]:
-        """What training asks of a cluster, as the arguments of `Plan.resources`.
-
-        To find its seed pieces, unigram training repeats each sentence by its weight, at 17 bytes a character.
-        """
+    def needs(self, text_mb: float) -> Needs:
+        """To find its seed pieces, unigram training repeats each sentence by its weight, at 17 bytes a character."""
         repeats = max(self.weights.values(), default=1) if self.model_type == "unigram" else 0
         sampled_mb = min(text_mb, self.input_sentence_size * self.max_sentence_length / 2**20)
-        return {
-            "mem_mb": 1000,
-            "mem_per_mb": 10 + 22 * repeats,
-            "minutes_per_gb": 90 + 5 * repeats,
-            "size_mb": sampled_mb,
-        }
+        return Needs(mem_per_mb=10 + 22 * repeats, minutes_per_gb=90 + 5 * repeats, size_mb=sampled_mb)
 
 
 def _special_token_settings(options: TrainingOptions) -> dict[str, object]:

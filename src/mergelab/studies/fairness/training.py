@@ -1,21 +1,31 @@
-"""Solving for the tokenizer whose languages have the most even fertility.
+"""Training the fertility tokenizers: at given weights, parity-aware, and solved to even out fertility.
 
 Weighted BPE spends each merge where it saves the most weighted tokens, so at the right weights it is both even and
-efficient. The weights are found first. A few finishing merges then close the gaps that their steps leave.
+efficient. The solver finds the weights first. A few finishing merges then close the gaps that their steps leave.
 """
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+from math import lcm
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from mergelab.studies.fairness.findings import Training
-from mergelab.studies.fairness.texts import Counted
+from mergelab.counting.word_counts import add_dictionaries
+from mergelab.files import write_json
+from mergelab.studies.fairness.counts import Counted, summary_on
+from mergelab.studies.fairness.findings import SweepEntry, Training
+from mergelab.tokenizer.loading import load_tokenizer
 from mergelab.tokenizer.tokenizer import Tokenizer
-from mergelab.trainers.balancing.finishing import train_finished
+from mergelab.trainers.balancing.costs import train_finished
+from mergelab.trainers.bpe.loop import Claimant
+from mergelab.trainers.bpe.training import BpeTrainer, train_bpe
 from mergelab.trainers.options import TrainingOptions, TrainingText
+
+ParityCost = Literal["fertility", "tokens"]
 
 MOST_ROUNDS = 10
 CLOSE_ENOUGH = 0.005  # spread, as a share of the worst fertility
@@ -26,6 +36,66 @@ LARGEST_LOG_STEP = 1.5
 LARGEST_LOG_WEIGHT = np.log(1e5)
 
 log = logging.getLogger(__name__)
+
+
+def fit_weighted(training: Counted, weights: Sequence[float], options: TrainingOptions) -> Tokenizer:
+    """BPE as if each language's text were repeated by its weight."""
+    exact = [Fraction(str(weight)) for weight in weights]
+    scale = lcm(*(weight.denominator for weight in exact))
+    pooled = add_dictionaries(training.counts, [int(weight * scale) for weight in exact])
+    return train_bpe(pooled, options.vocab_size, options.min_frequency * scale, options.limit_alphabet)
+
+
+def fit_parity_aware(
+    training: Counted, judging: Counted, options: TrainingOptions, cost: ParityCost = "fertility"
+) -> Tokenizer:
+    """Parity-aware BPE (Foroutan et al. 2025): every merge is the best pair of the language then worst off."""
+    languages = len(training.languages)
+    lanes = [*training.counts, *judging.counts]
+    trainer = BpeTrainer(lanes, options.vocab_size, options.limit_alphabet, training=languages)
+    units = judging.units if cost == "fertility" else np.ones(languages)
+    trainer.run(1, [Claimant(i, languages + i, units[i]) for i in range(languages)])
+    return trainer.tokenizer()
+
+
+def train_weighted(
+    training: Path, tokenizer: Path, weights: list[float], min_frequency: int, options: TrainingOptions
+) -> Training:
+    text = Counted.load(training)
+    trained = fit_weighted(text, weights, replace(options, min_frequency=min_frequency))
+    trained.save(tokenizer.parent)
+    return Training(vocab=len(trained), trained_languages=text.languages, weights=weights)
+
+
+def train_parity_aware(
+    training: Path, judging: Path, tokenizer: Path, cost: ParityCost, options: TrainingOptions
+) -> Training:
+    text = Counted.load(training)
+    trained = fit_parity_aware(text, Counted.load(judging), options, cost)
+    trained.save(tokenizer.parent)
+    return Training(vocab=len(trained), trained_languages=text.languages, cost=cost)
+
+
+def choose_from_sweep(
+    folders: list[str],
+    candidates: list[Path],
+    trainings: list[Path],
+    blocks: list[str],
+    counted: list[Path],
+    chosen_on: str,
+    sweep: Path,
+    tokenizer: Path,
+) -> Training:
+    """Measure each candidate on each block's counts, and keep the one of least spread on `chosen_on`."""
+    texts = dict(zip(blocks, map(Counted.load, counted), strict=True))
+    entries = []
+    for folder, candidate, training in zip(folders, map(load_tokenizer, candidates), trainings, strict=True):
+        summaries = {block: summary_on(candidate, text) for block, text in texts.items()}
+        entries.append(SweepEntry.model_validate({**dict(Training.read(training)), "folder": folder, **summaries}))
+    write_json(sweep, entries)
+    winner = min(range(len(entries)), key=lambda number: entries[number].blocks[chosen_on].spread)
+    load_tokenizer(candidates[winner]).save(tokenizer.parent)
+    return Training.read(trainings[winner])
 
 
 class SolverFit(NamedTuple):

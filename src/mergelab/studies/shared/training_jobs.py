@@ -1,5 +1,6 @@
-"""The jobs that train a recipe's tokenizer, and gather the section's findings."""
+"""The jobs that train a recipe's tokenizer from word counts, and a SentencePiece model from lines."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -7,11 +8,16 @@ from pathlib import Path
 
 from mergelab.corpus.store import Corpus
 from mergelab.corpus.store.by_language import language_streams
+from mergelab.errors import InputError, listing
 from mergelab.studies.shared.counting_jobs import load_word_counts
-from mergelab.studies.tokenizers.findings import Findings, MadeByRecipe
+from mergelab.studies.shared.findings import MadeByRecipe, TrainingSummary
+from mergelab.tokenizer.folder import write_folder
+from mergelab.tokenizer.sentencepiece_export import model_files, why_no_tokenizer_json
 from mergelab.trainers.balancing.validation import unseen_validation
 from mergelab.trainers.methods import METHODS
 from mergelab.trainers.options import TrainingOptions
+from mergelab.trainers.sentencepiece.settings import TrainingSettings
+from mergelab.trainers.sentencepiece.training import train_on_lines
 from mergelab.trainers.weighting import train_languages
 
 
@@ -45,5 +51,24 @@ def train_recipe(
     )
 
 
-def gather_recipes(names: list[str], records: list[Path]) -> Findings:
-    return Findings(dict(zip(names, map(MadeByRecipe.read, records), strict=True)))
+def train_sentencepiece(
+    corpus: Path, split: Path, settings: TrainingSettings, model: Path, languages: list[str] | None = None
+) -> TrainingSummary:
+    """Train on the training split, and write `model` with the other files beside it."""
+    trained = train_on_lines(Corpus(corpus, split, "train", languages).line_batches(), settings)
+    present = trained.sentences.read_by_language
+    if missing := [lang for lang in languages or () if lang not in present]:
+        raise InputError(
+            f"the train split has no text in {listing(missing)}, only in {listing(present, 30)}. "
+            "Correct 'languages', or change the split."
+        )
+    write_folder(model.parent, model_files(trained.model))
+    return TrainingSummary(
+        model_type=settings.model_type,
+        vocab=settings.vocab_size,
+        settings=settings.model_dump(),
+        sentences=trained.sentences,
+        model_bytes=len(trained.model),
+        model_sha256=hashlib.sha256(trained.model).hexdigest(),
+        no_tokenizer_json_because=why_no_tokenizer_json(trained.model),
+    )
