@@ -106,13 +106,33 @@ def more_text(tmp_path, run):
 def test_tokenizers_stand_side_by_side(run, samples, more_text):
     arguments = ["en.txt", "hi.txt", "--documents", "lines", "--train", "train.txt"]
     both = [*arguments, "--against", samples["gpt2"].path]
-    figures, alone, printed = json.loads(run(*both, "--json")), json.loads(run(*arguments, "--json")), run(*both)
+    figures, alone, printed = (
+        json.loads(run(*both, "--json")),
+        json.loads(run(*arguments, "--json")),
+        run(*both, "--details"),
+    )
     assert (figures["tokens"], figures["bigram_bits_per_byte"]) == (alone["tokens"], alone["bigram_bits_per_byte"])
     ours, theirs = (sum(each["tokens"].values()) for each in (figures, figures["against"]["gpt2"]))
     assert f"gpt2 against metaspace: {theirs / ours - 1:+.2%} (" in printed
     assert ["gpt2", *(f"{n:,}" for n in figures["against"]["gpt2"]["tokens"].values())] in map(
         str.split, printed.split("\n")
     )
+
+
+@pytest.mark.parametrize("documents", [[], ["--documents", "lines"]], ids=["one topic", "many topics"])
+def test_a_comparison_leads_with_its_answer_and_a_short_table(run, samples, more_text, documents):
+    arguments = ["en.txt", "hi.txt", *documents, "--against", samples["gpt2"].path]
+    figures, lines = json.loads(run(*arguments, "--json")), run(*arguments).splitlines()
+    ours, theirs = (sum(each["tokens"].values()) for each in (figures, figures["against"]["gpt2"]))
+    assert lines[0].startswith("metaspace" if ours < theirs else "gpt2")
+    assert ("is shown to be best" in lines[0]) == bool(documents)
+    assert lines[4].split()[2:4] == [f"{theirs:,}", f"{theirs / ours - 1:+.2%}"]
+    assert len(lines) <= 12
+    assert run(*arguments, "--details").splitlines()[:9] == lines[:9]
+
+
+def test_one_language_has_no_spread(run):
+    assert "spread" not in run("en.txt")
 
 
 def test_a_tokenizer_that_drops_text_cannot_win(run, samples, more_text):

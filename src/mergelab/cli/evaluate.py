@@ -21,6 +21,7 @@ def _codes(context: click.Context, option: click.Parameter, value: str | None) -
 @click.option("--sample", type=click.IntRange(1), help="Give tokens a word for this many of the first 5,000 words.")
 @click.option("--seed", type=click.IntRange(0), default=0, help="Seed of the intervals, sample and examples.")
 @click.option("--threads", type=click.IntRange(1), help="By default, all cores.")
+@click.option("--details", is_flag=True, help="With --against, give every measure and check after the answer.")
 @click.option("--json", "as_json", is_flag=True, help="Print unrounded figures, as findings.json has them.")
 @reading_options
 def evaluate(
@@ -33,10 +34,11 @@ def evaluate(
     sample: int | None,
     seed: int,
     threads: int | None,
+    details: bool,
     as_json: bool,
     reading: Reading,
 ) -> None:
-    """Measure a tokenizer on some text, alone or side by side with others.
+    """Measure a tokenizer on some text, or find out which of several is best.
 
     TOKENIZER is a tokenizer's file or folder, hf:ORG/NAME, or a tiktoken encoding such as o200k_base. Each of FILES is
     a file, a folder, a pattern such as 'pages/{lang}__{topic}.txt', or - for standard input. Text whose language
@@ -48,4 +50,4 @@ def evaluate(
 
     tokenizers = [tokenizer, *against]
     evaluation = evaluate_files(tokenizers, files, reading, train, languages, reference, sample, seed, threads)
-    click.echo(evaluation.to_json() if as_json else as_text(evaluation))
+    click.echo(evaluation.to_json() if as_json else as_text(evaluation, details))

@@ -1,7 +1,7 @@
 """The figures of `mergelab evaluate` as plain text."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain
+from collections.abc import Iterator, Sequence
+from itertools import chain, starmap
 
 from mergelab.errors import listing
 from mergelab.metrics.assessing import Assessment
@@ -13,6 +13,7 @@ from mergelab.metrics.evaluating import Evaluation
 from mergelab.metrics.intervals import Estimate
 
 LANGUAGES_ACROSS = 6
+MOST_LANGUAGES_IN_ANSWER = 12
 EXAMPLES_WIDTH = 90
 Row = Sequence[str]
 
@@ -72,10 +73,11 @@ def _summary(figures: Assessment, bits: Estimate | None) -> Iterator[str]:
         interval = f" ({_range(*getattr(figures.intervals, name))})" if figures.intervals else ""
         return f"{name} {getattr(figures, name):.4f}{interval}"
 
-    yield (
-        f"{with_interval('spread')}, score {_number(figures.score, '.1f')}, "
-        f"{with_interval('mean')}, {with_interval('worst')}, Gini {figures.gini:.4f}"
-    )
+    if len(figures.fertility) > 1:
+        yield (
+            f"{with_interval('spread')}, score {_number(figures.score, '.1f')}, "
+            f"{with_interval('mean')}, {with_interval('worst')}, Gini {figures.gini:.4f}"
+        )
     if bits:
         yield f"bigram bits per byte over all languages {bits.text('.4f')}"
     if figures.fidelity.marked:
@@ -125,26 +127,96 @@ def _notes(figures: Assessment, table: EfficiencyTable) -> Iterator[str]:
         yield f"Of the twelve standard languages, there is no data in {listing(absent)}."
 
 
-def _differences(comparisons: Mapping[str, Comparison | None]) -> Iterator[str]:
-    for cost, comparison in comparisons.items():
-        if not comparison:
-            continue
-        yield from ["", verdict(comparison, cost), *left_out_note(comparison, cost)]
-        for each in comparison.differences:
-            yield f"  {each.tokenizer} against {each.against}: {each.overall.text('+.2%')}"
-            if len(each.by_language) > 1:
-                yield from aligned([[f"    {lang}", value.text("+.2%")] for lang, value in each.by_language.items()])
+def _costs(evaluation: Evaluation) -> dict[str, Comparison]:
+    """The comparisons that were made, the most telling first."""
+    costs = {"bigram bits": evaluation.comparisons.bigram, "tokens": evaluation.comparisons.tokens}
+    return {cost: comparison for cost, comparison in costs.items() if comparison}
 
 
-def as_text(evaluation: Evaluation) -> str:
+def _differences(cost: str, comparison: Comparison) -> Iterator[str]:
+    yield from ["", f"Differences in {cost}, with their 95% intervals:"]
+    for each in comparison.differences:
+        yield f"  {each.tokenizer} against {each.against}: {each.overall.text('+.2%')}"
+        if len(each.by_language) > 1:
+            yield from aligned([[f"    {lang}", value.text("+.2%")] for lang, value in each.by_language.items()])
+
+
+def _leader(cost: str, comparison: Comparison) -> str:
+    """The verdict. Where that names no winner, the cheapest on this text is named first."""
+    ranked = comparison.ranked()
+    if comparison.winner or len(ranked) < 2:
+        return verdict(comparison, cost)
+    saving = -comparison.difference(ranked[0], ranked[1]).mean
+    if not saving:
+        return f"{ranked[0]} and {ranked[1]} need as many {cost} on this text."
+    lead = f"{ranked[0]} needs the fewest {cost} on this text, {saving:.2%} fewer than {ranked[1]}."
+    if comparison.no_intervals_because:
+        return f"{lead} Other text may differ: {comparison.no_intervals_because}."
+    return f"{lead} It is not shown to be better than {listing(comparison.tied_with(ranked[0]))}."
+
+
+def _against_first(name: str, comparison: Comparison) -> str:
+    if name in comparison.left_out:
+        return "loses text"
+    first = next(other for other in comparison.per_byte if other not in comparison.left_out)
+    return "baseline" if name == first else comparison.difference(name, first).text("+.2%")
+
+
+def _overview(evaluation: Evaluation) -> list[str]:
+    tokens, bigram = evaluation.comparisons.tokens, evaluation.comparisons.bigram
+    difference = "difference" if tokens.no_intervals_because else "difference (95% interval)"
+    rows = [["", "vocabulary", "tokens", difference, *(["bits per byte", difference] if bigram else [])]]
+    for name, figures in evaluation.tokenizers.items():
+        row = [name, f"{figures.vocab:,}", f"{sum(figures.tokens.values()):,}", _against_first(name, tokens)]
+        if bigram:
+            row += [f"{bigram.per_byte[name].overall.mean:.4f}", _against_first(name, bigram)]
+        rows.append(row)
+    return aligned(rows)
+
+
+def _tokens_by_language(evaluation: Evaluation) -> list[str]:
+    """Against the baseline. Of many languages, those in which the next tokenizer gains and loses most."""
+    differences = [each for each in evaluation.comparisons.tokens.differences if len(each.by_language) > 1]
+    if not differences:
+        return []
+    baseline, languages = differences[0].against, list(differences[0].by_language)
+    if len(languages) > MOST_LANGUAGES_IN_ANSWER:
+        languages.sort(key=lambda lang: differences[0].by_language[lang].mean)
+        del languages[MOST_LANGUAGES_IN_ANSWER // 2 : -MOST_LANGUAGES_IN_ANSWER // 2]
+    rows = [["tokens", baseline, *(each.tokenizer for each in differences)]]
+    for lang in languages:
+        changes = (f"{each.by_language[lang].mean:+.1%}" for each in differences)
+        rows.append([lang, f"{evaluation.tokenizers[baseline].tokens[lang]:,}", *changes])
+    hidden = len(differences[0].by_language) - len(languages)
+    return [*aligned(rows), *([f"Between those ends lie {hidden} more languages."] if hidden else []), ""]
+
+
+def _answer(evaluation: Evaluation) -> list[str]:
+    costs = _costs(evaluation)
+    verdicts = [_leader(cost, comparison) for cost, comparison in costs.items()]
+    notes = [note for cost, comparison in costs.items() for note in left_out_note(comparison, cost)]
+    return [*verdicts, *notes, "", *_overview(evaluation), "", *_tokens_by_language(evaluation)]
+
+
+def _measures(evaluation: Evaluation) -> list[str]:
     first = next(iter(evaluation.tokenizers))
-    languages, comparisons = list(evaluation.tokenizers[first].fertility), evaluation.comparisons
+    languages = list(evaluation.tokenizers[first].fertility)
     starts = range(0, len(languages), LANGUAGES_ACROSS)
-    lines = [
+    return [
         *chain.from_iterable(_by_language(evaluation, languages[start:][:LANGUAGES_ACROSS]) for start in starts),
         *chain.from_iterable(_tokenizer(name, evaluation) for name in evaluation.tokenizers),
         *_notes(evaluation.tokenizers[first], evaluation.efficiency[first]),
     ]
-    if len(evaluation.tokenizers) > 1:
-        lines += _differences({"tokens": comparisons.tokens, "bigram bits": comparisons.bigram})
+
+
+def as_text(evaluation: Evaluation, details: bool) -> str:
+    """One tokenizer's measures. Of several, which is best, and only with `details` their measures."""
+    if len(evaluation.tokenizers) == 1:
+        lines = _measures(evaluation)
+    elif details:
+        differences = chain.from_iterable(starmap(_differences, _costs(evaluation).items()))
+        lines = [*_answer(evaluation), *_measures(evaluation), *differences]
+    else:
+        absent = [f"There is no text in {lang}." for lang in next(iter(evaluation.efficiency.values())).no_data]
+        lines = [*_answer(evaluation), *absent, "Add --details for every measure and check."]
     return "\n".join(lines).rstrip()
