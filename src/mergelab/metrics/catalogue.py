@@ -27,6 +27,7 @@ class Metric:
     heading: str
     format: str
     compute: Callable[[Any], Any] | None = None  # from the evidence that the class names; else the caller gives it
+    unit: str = ""  # where the heading does not say it
 
 
 class MetricRow(NamedTuple):
@@ -35,6 +36,7 @@ class MetricRow(NamedTuple):
     format: str
     meaning: str
     values: Any  # by language, in a class whose metrics are
+    unit: str
 
 
 class Metrics(Record):
@@ -58,7 +60,9 @@ class Metrics(Record):
         """The declared metrics that have a value, in order."""
         fields = type(self).model_fields
         return [
-            MetricRow(name, metric.heading, metric.format, " ".join(str(fields[name].description).split()), value)
+            MetricRow(
+                name, metric.heading, metric.format, " ".join(str(fields[name].description).split()), value, metric.unit
+            )
             for name, metric in self._declared()
             if (value := getattr(self, name)) not in (None, {})
         ]
@@ -160,7 +164,9 @@ class Intervals(Record):
 class Measures(Metrics):
     """One tokenizer on one text."""
 
-    fertility: Annotated[dict[str, float], Metric("fertility", ".4f", lambda text: text.tokens / text.units)]
+    fertility: Annotated[
+        dict[str, float], Metric("fertility", ".4f", lambda text: text.tokens / text.units, "tokens a unit")
+    ]
     """Tokens over units."""
     spread: float
     """The highest fertility less the lowest."""
@@ -187,7 +193,9 @@ class Measures(Metrics):
         ByLanguage, Metric("tokens a line", ".2f", lambda text: share(text.tokens, text.lines))
     ] = {}
     """Tokens over the lines that are not empty. This is the usual measure of cost on source code."""
-    relative_tokens: Annotated[ByLanguage | None, Metric("relative tokens", ".3f")]
+    relative_tokens: Annotated[
+        ByLanguage | None, Metric("relative tokens", ".3f", unit="times the reference language's")
+    ]
     """Tokens over those of the reference language, where the text is a translation of it."""
     vocabulary_use: Annotated[
         ByLanguage,

@@ -85,18 +85,13 @@ def _student_value(freedom: float) -> float:
     return z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
 
 
-def largest_share(sizes: np.ndarray) -> float:
-    """The share of the text that the largest topic holds."""
-    return float(sizes.max() / sizes.sum())
-
-
 def too_few_topics(sizes: np.ndarray) -> str | None:
     """Why topics of these sizes give no interval, if they give none."""
     topics = np.count_nonzero(sizes)
     if topics < FEWEST_TOPICS:
         return f"a 95% interval needs {FEWEST_TOPICS} topics, and the text has {topics}"
     if _effective_topics(sizes) < FEWEST_EFFECTIVE_TOPICS:
-        return f"the largest of the {topics:,} topics holds {largest_share(sizes):.0%} of the text"
+        return f"the largest of the {topics:,} topics holds {sizes.max() / sizes.sum():.0%} of the text"
     return None
 
 

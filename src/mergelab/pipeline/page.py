@@ -10,8 +10,9 @@ from mergelab.files import write_text
 from mergelab.pipeline.finished import read_findings
 from mergelab.report.drawing import save_figure
 from mergelab.report.exporting import save_table
-from mergelab.report.names import language_name
-from mergelab.report.parts import Figure, Splits, Table
+from mergelab.report.parts import LONGEST_LINE, Figure, Splits, Table
+
+TABLE_WIDTHS = {"screen": 132, "paper": 102}  # in characters
 
 
 def write_report(findings: Path, template: str, page: Path) -> None:
@@ -24,14 +25,16 @@ def write_report(findings: Path, template: str, page: Path) -> None:
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters["language_name"] = language_name
     for kind in (Figure, Table, Splits):
         environment.tests[kind.__name__.lower()] = lambda part, kind=kind: isinstance(part, kind)
-    recommendations = (section.recommendation for section in study.sections.values())
+    recommendations = (section.recommendation for section in reversed(study.sections.values()))
     html = environment.from_string(Path(template).read_text(encoding="utf-8")).render(
         sections=study.sections,
         recommendation=next(filter(None, recommendations), None),
+        note=study.provenance.config.get("note"),
         images=images,
+        table_widths=TABLE_WIDTHS,
+        longest_line=LONGEST_LINE,
         provenance=study.provenance,
         config=json.dumps(study.provenance.config, indent=2, ensure_ascii=False),
     )

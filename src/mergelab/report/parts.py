@@ -1,7 +1,7 @@
 """What a section of the report is made of."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import takewhile
+from textwrap import wrap
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mergelab.records import HeldoutOverlap, RepeatedLines
@@ -9,8 +9,9 @@ from mergelab.records import HeldoutOverlap, RepeatedLines
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-PAPER_WIDTH = 105  # in characters
-WRAPPED_WIDTH = 30  # longer text wraps
+MOST_NAMING_COLUMNS = 3
+LONGEST_LINE = 24  # characters of text in a cell. More wraps
+NO_VALUE = "–"
 
 
 class Figure(NamedTuple):
@@ -25,10 +26,17 @@ class Column(NamedTuple):
     format: str = ""  # of its numbers, such as ".2f"; empty for text
     meaning: str = ""  # a sentence, which the page shows under the first table that has the column
     is_interval: bool = False  # each cell is a pair of bounds
+    unit: str = ""  # where the heading does not say it
+
+    @property
+    def heading_with_unit(self) -> str:
+        """For unrounded numbers, among which a percentage is a share of 1."""
+        unit = self.unit or ("share" if self.format.endswith("%") else "")
+        return f"{self.heading} ({unit})" if unit and not self.heading.endswith(unit) else self.heading
 
 
 class Table(NamedTuple):
-    """The first column names the rows. None stands for no value, and a column with no value is left out."""
+    """The first columns name the rows. None stands for no value, and a column with no value is left out."""
 
     name: str  # of its files
     caption: str
@@ -49,36 +57,66 @@ class Table(NamedTuple):
     def meanings(self) -> list[tuple[str, str]]:
         return [(column.heading, column.meaning) for column in self.columns]
 
-    def printed_columns(self) -> list[list[int]]:
-        """The columns in groups that fit across a sheet of paper. Each group repeats those that name the rows."""
-        texts = zip(self.columns, zip(*self.cells(), strict=True), strict=True)
-        widths = [2 + min(max(map(len, [*column.heading.split(), *cells])), WRAPPED_WIDTH) for column, cells in texts]
-        names = [0, *takewhile(lambda position: not self.columns[position].format, range(1, len(widths))[:2])]
-        groups = [names.copy()]
-        for position in range(len(names), len(widths)):
-            if groups[-1] != names and sum(widths[i] for i in [*groups[-1], position]) > PAPER_WIDTH:
-                groups.append(names.copy())
-            groups[-1].append(position)
-        return groups
+    def naming_columns(self) -> int:
+        """How many columns name a row: those of short text at the left, and any more that tell the rows apart."""
+        cells, most = self.cells(), min(MOST_NAMING_COLUMNS, len(self.columns) - 1)
+        for count in range(1, most):
+            are_distinct = len({tuple(row[:count]) for row in cells}) == len(cells)
+            if are_distinct and (self.columns[count].format or max(len(row[count]) for row in cells) > LONGEST_LINE):
+                return count
+        return max(most, 1)
 
-    def frame(self) -> "DataFrame":
+    def column_widths(self, longest_line: int = LONGEST_LINE) -> list[int]:
+        """In characters. Headings wrap at any space, and text at `longest_line`."""
+        widths = []
+        for column, cells in zip(self.columns, zip(*self.cells(), strict=True), strict=True):
+            lines = cells if column.format else [line for cell in cells for line in wrap(cell, longest_line)]
+            words = [word[:longest_line] for word in column.heading.split()]
+            widths.append(max(map(len, [*words, *lines]), default=1))
+        return widths
+
+    def column_groups(self, width: int, longest_line: int = LONGEST_LINE) -> list[list[int]]:
+        """The columns in groups of at most `width` characters. Each repeats those that name the rows.
+
+        The groups are as few and then as even as can be, and an interval stays beside its estimate.
+        """
+        widths, names = self.column_widths(longest_line), list(range(self.naming_columns()))
+        neighbours: list[list[int]] = []
+        for position in range(len(names), len(widths)):
+            if not (neighbours and self.columns[position].is_interval):
+                neighbours.append([])
+            neighbours[-1].append(position)
+
+        def filled_to(limit: int) -> list[list[int]]:
+            groups = [names.copy()]
+            for positions in neighbours:
+                if groups[-1] != names and sum(widths[i] + 2 for i in groups[-1] + positions) > limit:
+                    groups.append(names.copy())
+                groups[-1] += positions
+            return groups
+
+        return min(map(filled_to, range(width + 1)), key=len)
+
+    def frame(self, with_units: bool = False) -> "DataFrame":
         """Unrounded. An interval becomes two columns, `HEADING lower` and `HEADING upper`."""
         from pandas import DataFrame, concat
 
         table, frames = self.filled(), []
         for position, column in enumerate(table.columns):
             cells = [row[position] for row in table.rows]
+            ends = (" lower", " upper") if column.is_interval else ("",)
+            named = [column._replace(heading=column.heading + end) for end in ends]
+            headings = [each.heading_with_unit if with_units else each.heading for each in named]
             if column.is_interval:
-                bounds = [cell or (None, None) for cell in cells]
-                frames.append(DataFrame(bounds, columns=[f"{column.heading} {end}" for end in ("lower", "upper")]))
+                frames.append(DataFrame([cell or (None, None) for cell in cells], columns=headings))
             else:
-                frames.append(DataFrame({column.heading: cells}, dtype="Int64" if "d" in column.format else None))
+                frames.append(DataFrame({headings[0]: cells}, dtype="Int64" if "d" in column.format else None))
         return concat(frames, axis=1) if frames else DataFrame()
 
 
 def _shown(cell: Any, column: Column) -> str:
     if cell is None or (column.is_interval and None in cell):
-        return "–"
+        return NO_VALUE
     if column.is_interval:
         return " to ".join(format(bound, column.format) for bound in cell)
     return format(cell, column.format)
@@ -97,10 +135,8 @@ class Recommendation(NamedTuple):
 
     name: str
     file: str  # from the results folder
-    corpus: str
-    languages: Sequence[str]  # their codes
-    vocab_size: int
-    caveat: str  # the main one, as a sentence
+    headline: str
+    facts: Sequence[tuple[str, str]]  # each a label and a sentence
 
 
 Part = Figure | Table | Splits
@@ -113,10 +149,11 @@ class Section(NamedTuple):
     parts: Sequence[Part]
     terms: Mapping[str, str] = {}  # each name or word that the section uses, and a sentence on what it is
     recommendation: Recommendation | None = None
+    links: Mapping[str, str] = {}  # each tokenizer's file, from the results folder
 
 
-def columns(form: str, *headings: str) -> list[Column]:
-    return [Column(heading, form) for heading in headings]
+def columns(form: str, *headings: str, unit: str = "") -> list[Column]:
+    return [Column(heading, form, unit=unit) for heading in headings]
 
 
 def overlap_note(overlap: HeldoutOverlap | None, part: str = "test") -> Iterable[str]:

@@ -129,8 +129,10 @@ def test_the_headline_names_the_model_and_never_passes_off_a_moving_estimate(stu
     assert section(block).answer.startswith("The estimate for m000 is invalid")
     entry = block.by_tokenizer["m000"]
     entry.valid, entry.mean.lower, entry.mean.upper = True, 1.0, 7.25
-    wordings = {"falling": "at most 7.25 nats. That is an upper bound", "settled": "levelled off"}
+    wordings = {"falling": "has not settled", "unsettled": "has not settled", "settled": "levelled off"}
     for trend in ("falling", "settled", "unsettled", "unknown"):
         entry.trend = trend
-        assert wordings.get(entry.trend, "unsettled") in section(block).answer
+        assert wordings.get(entry.trend, "Nothing shows") in section(block).answer
+        assert "(95% interval 1.00 to 7.25)" in section(block).answer
+        assert "at most" not in section(block).answer
         assert "1-layer transformer of width 16 after 30 training steps" in section(block).answer

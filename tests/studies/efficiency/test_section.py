@@ -22,6 +22,7 @@ def test_a_tokenizer_that_drops_the_text_does_not_head_the_section(study):
     lossy, exact = study.tokenizers.values()
     assert all(lossy.languages[lang].mean < exact.languages[lang].mean for lang in ("en", "hi", "te"))
     shown = section(study)
+    assert shown.answer.startswith("A distinct word takes")
     assert "with base" in shown.answer
     assert "sentencepiece" not in shown.answer
     assert "sentencepiece was not trained on Hindi (hi), Telugu (te)." in shown.details

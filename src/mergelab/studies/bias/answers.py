@@ -27,15 +27,11 @@ def _claim(study: Findings, name: str, entry: TokenizerBias) -> str:
     if entry.trend == "settled":
         return f"for {model}, {effect} by {estimate}. The loss and the estimate have both levelled off."
     if entry.trend == "unknown":
-        return f"for {model}, {effect} by {estimate}. Take it as unsettled: nothing shows that it has stopped moving."
+        return f"for {model}, {effect} by {estimate}. Nothing shows that the estimate has settled."
     earlier = entry.by_step[-2]
     before = f"it was {earlier.mean.estimate:.2f} at step {earlier.step:,}"
-    if entry.trend == "falling":
-        return (
-            f"{effect} by at most {entry.mean.upper:.2f} nats. That is an upper bound, because the estimate is still "
-            f"falling: for {model} it is {estimate}, and {before}."
-        )
-    return f"the estimate is unsettled, as the model was still changing. For {model}, {effect} by {estimate}; {before}."
+    change = "was still falling" if entry.trend == "falling" else "was still changing with the model"
+    return f"for {model}, {effect} by {estimate}. The estimate has not settled, and {change}: {before}."
 
 
 def answer(study: Findings, name: str, entry: TokenizerBias) -> str:
@@ -49,6 +45,13 @@ def answer(study: Findings, name: str, entry: TokenizerBias) -> str:
 
 def details(name: str, entry: TokenizerBias) -> Iterator[str]:
     label = name if entry.valid else f"{name} (invalid)"
+    yield (
+        f"{label}: the estimate rests on {entry.mean.tokens:,} window tokens. In the scored text the median "
+        f"one occurs {entry.verdict.median_occurrences:,} times, and {entry.verdict.never_occur:.1%} never occur."
+    )
+    checks = [entry.mean.local_linear, *entry.mean.by_half_width[:-1]]
+    if estimates := [check.estimate for check in checks if check.estimate is not None]:
+        yield f"{label}: other fits and narrower windows give {min(estimates):.2f} to {max(estimates):.2f} nats."
     if entry.training and entry.training.levelled_off is not None:
         passes = f"{entry.training.epochs:.1f} passes over the training text"
         if entry.training.levelled_off:

@@ -19,22 +19,23 @@ CHECKS = (
     "narrows the window: both should agree with the mean. A placebo is a false cutoff, and balance is about the "
     "tokens and not the model: both should be near zero."
 )
+JUMP_UNIT = "nats, but for balance"
 ESTIMATE_COLUMNS = [
     TOKENIZER,
     Column("jump in", meaning=CHECKS),
-    Column("estimate", ".3f", "The value just below the cutoff, less the value just above it."),
-    Column("stderr", ".3f", "The estimate's standard error."),
-    Column("lower", ".3f", "The lower end of its 95% interval. Too few tokens give no interval."),
-    Column("upper", ".3f", "The upper end of that interval."),
+    Column("estimate", ".3f", "The value just below the cutoff, less the value just above it.", unit=JUMP_UNIT),
+    Column("stderr", ".3f", "The estimate's standard error.", unit=JUMP_UNIT),
+    Column("lower", ".3f", "The lower end of its 95% interval. Too few tokens give no interval.", unit=JUMP_UNIT),
+    Column("upper", ".3f", "The upper end of that interval.", unit=JUMP_UNIT),
     Column("tokens", ",d", "How many of the vocabulary's tokens it rests on."),
     VALIDITY,
 ]
 STEP_COLUMNS = [
     TOKENIZER,
     Column("step", ",d", "How many batches of text the model had learned from."),
-    Column("loss", ".3f", "The model's loss on the scored text, in nats a token."),
-    Column("estimate", ".3f"),
-    Column("95% interval", ".3f", "The interval of the estimate.", is_interval=True),
+    Column("loss", ".3f", "The model's loss on the scored text, in nats a token.", unit="nats a token"),
+    Column("estimate", ".3f", unit="nats"),
+    Column("95% interval", ".3f", "The interval of the estimate.", is_interval=True, unit="nats"),
     VALIDITY,
 ]
 

@@ -29,7 +29,9 @@ def _answer(tables: Tables) -> str:
         return "No tokenizer can be ranked on these words."
     fewest, *others = sorted(ranked, key=lambda name: _mean(tables[name]))
     table = tables[fewest]
-    start = f"A word takes {_mean(table):.2f} tokens on average with {fewest} (a vocabulary of {table.vocab:,})"
+    start = (
+        f"A distinct word takes {_mean(table):.2f} tokens on average with {fewest} (a vocabulary of {table.vocab:,})"
+    )
     if others:
         most = tables[others[-1]]
         untrained = f", which was not trained on {_names(most.untrained_languages)}" if most.untrained_languages else ""
@@ -50,6 +52,11 @@ def _details(findings: Findings) -> Iterator[str]:
             yield f"{name} was not trained on {_names(table.untrained_languages)}."
         if table.on_training_text:
             yield f"{name} is measured on its own training text."
+    text = "all the text" if findings.part == "all" else f"the {findings.part} split"
+    yield (
+        f"The words are those of {text} of the corpus '{findings.corpus}'. Each counts once, however often it occurs, "
+        "and each language weighs the same. Frequent words are short, so running text takes fewer tokens a word."
+    )
     first = next(iter(findings.tokenizers.values()))
     if first.no_data:
         yield f"There is no data in {_names(first.no_data)}."
@@ -66,7 +73,12 @@ def _means(tables: Tables) -> Table:
         for lang in first.ranking
     ]
     caption = "Mean tokens for each distinct word"
-    return Table("tokens-a-word", caption, [Column("language"), words, *columns(".2f", *headings)], rows)
+    return Table(
+        "tokens-a-word",
+        caption,
+        [Column("language"), words, *columns(".2f", *headings, unit="tokens a distinct word")],
+        rows,
+    )
 
 
 def _ranges(tables: Tables) -> Table:
@@ -74,9 +86,9 @@ def _ranges(tables: Tables) -> Table:
         Column("tokenizer"),
         Column("language"),
         Column("rank", "d", "The language's place under this tokenizer, from the fewest tokens a word."),
-        Column("mean", ".2f", "The mean tokens of a distinct word."),
-        Column("least", ",d", "The fewest tokens that any word takes."),
-        Column("most", ",d", "The most tokens that any word takes."),
+        Column("mean", ".2f", "The mean tokens of a distinct word.", unit="tokens"),
+        Column("least", ",d", "The fewest tokens that any word takes.", unit="tokens"),
+        Column("most", ",d", "The most tokens that any word takes.", unit="tokens"),
         Column("text lost", ".2%", "The share of the words' characters that do not come back from their tokens."),
     ]
     rows = []
@@ -92,10 +104,15 @@ def _ranges(tables: Tables) -> Table:
 def _scripts(tables: Tables) -> Table:
     headings = [
         Column("tokenizer"),
-        Column("vocabulary", ",d", "The number of tokens, with special and byte tokens."),
-        Column("Indic", ",d", "Tokens with a character of one of nine Indic scripts."),
-        Column("Latin", ",d", "Tokens with a Latin letter, and no Indic character."),
-        Column("other", ",d", "All other tokens: other scripts, digits, punctuation, bytes and special tokens."),
+        Column("vocabulary", ",d", "The number of tokens, with special and byte tokens.", unit="tokens"),
+        Column("Indic", ",d", "Tokens with a character of one of nine Indic scripts.", unit="tokens"),
+        Column("Latin", ",d", "Tokens with a Latin letter, and no Indic character.", unit="tokens"),
+        Column(
+            "other",
+            ",d",
+            "All other tokens: other scripts, digits, punctuation, bytes and special tokens.",
+            unit="tokens",
+        ),
         *columns(".1%", "Indic share", "Latin share", "other share"),
     ]
     rows = [

@@ -39,7 +39,7 @@ class EfficiencySettings(WordSettings, CorpusStudy):
         return self.tokenizers
 
     def settle(self, context: Context) -> None:
-        self.tokenizers = list(dict.fromkeys(context.tokenizer(s, "efficiency.tokenizers") for s in self.tokenizers))
+        self.tokenizers = list(dict.fromkeys(context.each_tokenizer(self.tokenizers, "efficiency.tokenizers")))
         trained = {spec: context.trained_texts(spec, self.corpus) for spec in self.tokenizers}
         split_texts = [text for texts in trained.values() for text in texts if text.split]
         has_own_split = "split" in self.model_fields_set

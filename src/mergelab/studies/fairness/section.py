@@ -67,8 +67,12 @@ def _caveat(study: Findings, balance: Balance) -> str:
 def _recommendation(study: Findings) -> Recommendation | None:
     if not (study.balance and study.corpus):
         return None
-    size = study.entries[BALANCED].vocab
-    return Recommendation(BALANCED, FILE, study.corpus, study.languages, size, _caveat(study, study.balance))
+    languages = listing(map(language_name, study.languages), 12)
+    facts = [
+        ("What", f"{study.entries[BALANCED].vocab:,} tokens, trained on the corpus {study.corpus} in {languages}."),
+        ("Caveat", _caveat(study, study.balance)),
+    ]
+    return Recommendation(BALANCED, FILE, f"Use the tokenizer {BALANCED}", facts)
 
 
 def _details(study: Findings) -> Iterator[str]:

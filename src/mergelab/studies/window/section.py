@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from mergelab.report.parts import Column, Figure, Part, Section, Table, overlap_note
-from mergelab.studies.shared.window.findings import NOT_HELD_OUT
+from mergelab.studies.shared.window.findings import LEAST_MEDIAN_OCCURRENCES, MOST_NEVER_OCCURRING, NOT_HELD_OUT
 from mergelab.studies.window.findings import Findings, WindowEntry
 
 # The two halves of the grid meet at alignment 0, so their markers are hollow and differ in shape.
@@ -18,14 +18,21 @@ MARKERS = {
 COLUMNS = [
     Column("tokenizer"),
     Column("tokens", ",d", "How many tokens the window holds."),
-    Column("median frequency", ",d", "How often the window's middle token occurs."),
-    Column("observed", ",d", "The same, among the observed tokens."),
-    Column("oov", ",d", "The same, among the oov tokens."),
-    Column("fertility", ".4f", "The model tokenizer's tokens a unit, which is a word, a number or another character."),
+    Column("median frequency", ",d", "How often the window's middle token occurs.", unit="occurrences"),
+    Column("observed", ",d", "The same, among the observed tokens.", unit="median occurrences"),
+    Column("oov", ",d", "The same, among the oov tokens.", unit="median occurrences"),
+    Column(
+        "fertility",
+        ".4f",
+        "The model tokenizer's tokens a unit, which is a word, a number or another character.",
+        unit="tokens a unit",
+    ),
     Column("precision", ".3f", "The share of the cuts inside the gold words that lie between two morphemes."),
     Column("recall", ".3f", "The share of the gold words' morpheme boundaries at which the tokenizer cuts."),
     Column("F1", ".3f", "The harmonic mean of precision and recall."),
     Column("overlap with m000", ".1%", "The share of the tokens of m000 that the model tokenizer has too."),
+    Column("held-out tokens", ",d", "The tokens of the test split, which judges the window."),
+    Column("held-out median", ",d", "How often the middle one of the usable tokens occurs there.", unit="occurrences"),
     Column("never occur", ".1%", "The share of the window's tokens that do not occur in the text that judges it."),
     Column("verdict", "", "Whether held-out text gives the window enough data for an estimate of tokenization bias."),
 ]
@@ -81,6 +88,7 @@ def _row(study: Findings, name: str, entry: WindowEntry) -> list[object]:
         entry.fertility,
         *(getattr(entry.boundaries, key, None) for key in ("precision", "recall", "f1")),
         None if study.is_imported and len(study.tokenizers) == 1 else entry.overlap_with_m000,
+        *((entry.tokens, entry.verdict.median_occurrences) if study.judged_on == "test" else (None, None)),
         entry.verdict.never_occur,
         f"invalid: {'; '.join(faults)}" if faults else "valid",
     ]
@@ -97,6 +105,10 @@ def _supported_cutoff(study: Findings) -> str:
 
 def _details(study: Findings) -> Iterator[str]:
     if study.judged_on == "test":
+        yield (
+            f"A valid window's median token occurs at least {LEAST_MEDIAN_OCCURRENCES} times in the test split, "
+            f"at most {MOST_NEVER_OCCURRING:.0%} of its tokens never occur there, and its two sides are alike."
+        )
         if invalid := [name for name, entry in study.tokenizers.items() if not entry.verdict.valid]:
             yield f"The window of {invalid[0]} is invalid: {'; '.join(study.tokenizers[invalid[0]].verdict.reasons)}."
         yield _supported_cutoff(study)
@@ -128,15 +140,21 @@ def _terms(study: Findings) -> dict[str, str]:
     return terms
 
 
+def _span(counts: list[int]) -> str:
+    return f"{min(counts):,} to {max(counts):,}" if min(counts) < max(counts) else f"{counts[0]:,}"
+
+
 def _answer(study: Findings) -> str:
-    medians = [entry.frequencies["all"].median_freq for entry in study.tokenizers.values()]
-    span = f"runs from {min(medians):,} to {max(medians):,}" if min(medians) < max(medians) else f"is {medians[0]:,}"
-    validity = f"{study.valid_windows} of {len(medians)} windows have enough data for a bias estimate"
+    entries = study.tokenizers.values()
+    start = f"At cutoff {study.cutoff:,} and half-width {study.half_width:,}"
+    frequencies = _span([entry.frequencies["all"].median_freq for entry in entries])
+    counted = f"A window's median token has a frequency of {frequencies} in the {study.count_on} split."
     if study.judged_on != "test":
-        validity = "no window can be called valid, because no text was held out to judge it"
+        return f"{start}, no window can be called valid, because no text was held out to judge it. {counted}"
     return (
-        f"At cutoff {study.cutoff:,} and half-width {study.half_width:,}, {validity}. "
-        f"The median frequency of the tokens in a window {span}."
+        f"{start}, {study.valid_windows} of {len(entries)} windows have enough data for a bias estimate. In the test "
+        f"split, which takes {_span([entry.tokens for entry in entries])} tokens, a window's median token occurs "
+        f"{_span([entry.verdict.median_occurrences for entry in entries])} times."
     )
 
 

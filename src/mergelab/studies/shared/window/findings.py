@@ -3,6 +3,8 @@
 from mergelab.records import Record
 
 NOT_HELD_OUT = "it is judged on training text"  # a reason in a verdict
+MOST_NEVER_OCCURRING = 0.05  # of a valid window's tokens
+LEAST_MEDIAN_OCCURRENCES = 10
 
 
 class Interval(Record):

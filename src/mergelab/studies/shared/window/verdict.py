@@ -5,7 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from mergelab.counting.word_counts import WordCounts
-from mergelab.studies.shared.window.findings import NOT_HELD_OUT, VerdictWithCutoffs, WindowVerdict
+from mergelab.studies.shared.window.findings import (
+    LEAST_MEDIAN_OCCURRENCES,
+    MOST_NEVER_OCCURRING,
+    NOT_HELD_OUT,
+    VerdictWithCutoffs,
+    WindowVerdict,
+)
 from mergelab.studies.shared.window.regression import common_slope_jump
 from mergelab.studies.shared.window.tokens import (
     IN_MODEL,
@@ -19,8 +25,6 @@ from mergelab.tokenizer.tokenizer import Tokenizer
 from mergelab.trainers.bpe.replay import Replay
 
 MOST_ON_THE_WRONG_SIDE = 0.05
-MOST_NEVER_OCCURRING = 0.05
-LEAST_MEDIAN_OCCURRENCES = 10
 LARGEST_JUMP = 3.0  # |t|
 TRIED_CUTOFFS = sorted(base << doubling for base in (512, 768) for doubling in range(15))
 
