@@ -283,7 +283,15 @@ def test_a_table_without_a_header_loses_no_row(read, name, count):
 def test_a_spreadsheets_quoting_is_undone_without_a_header_too(read):
     assert read({"a.tsv": '1\t"say ""hi"""\n2\tplain\n'}, text_column=2) == ['say "hi"', "plain"]
     assert read({"a.tsv": '1\t"one"\n2\t"two"\n'}, text_column=2) == ["one", "two"]
+    assert read({"a.csv": "1;a, b\n2;c, d\n"}, text_column=2) == ["a, b", "c, d"]
     assert read({"a.csv": '1;"a; b"\n2;c, d\n'}, text_column=2) == ["a; b", "c, d"]
+
+
+def test_a_title_above_rows_without_a_header_is_no_header(read, caplog):
+    assert read({"a.tsv": "Sentences\n\n2\tone\n3\ttwo\n"}, text_column=2) == ["one", "two"]
+    assert caplog.messages == ["passed over a line above a table's header"]
+    assert read({"a.tsv": "one, two\nthree, four\n"}, text_column=1) == ["one, two", "three, four"]
+    assert read({"a.csv": '"one\n\nand\nmore",1\ntwo,2\n'}, text_column=1) == ["one\n\nand\nmore", "two"]
 
 
 def test_a_number_beyond_the_columns_is_a_heading(read):

@@ -7,6 +7,7 @@ passed over: it may be an image, or a note about the speaker.
 import json
 from collections import Counter
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 CHAT_COLUMNS = ("messages", "conversations", "conversation", "contents")
@@ -31,11 +32,13 @@ LABEL_KEYS = {
 }
 KNOWN_KEYS = {*TEXT_KEYS, *DATA_KEYS, *LABEL_KEYS}
 MESSAGE_KEYS = {*TEXT_KEYS, "role", "from", "type"}  # a message, or a part of one, has one of these
-PLAIN_MESSAGES = {("role", "content"): "content", ("content", "role"): "content", ("from", "value"): "value"}
 
 
 class Number(str):
     """A JSON number, as it is written."""
+
+
+SCALARS = (int, float, Number)  # which hold no text
 
 
 def _as_json(value: Any) -> str:
@@ -48,25 +51,35 @@ def _as_json(value: Any) -> str:
     return value if isinstance(value, Number) else json.dumps(value, ensure_ascii=False, default=str)
 
 
+@lru_cache(1 << 10)
+def _sorted_keys(*keys: str) -> tuple[list[str], list[str], list[str]]:
+    """Those that hold text, those that hold a tool's data, and those that are unknown. Few sets of keys occur."""
+    unknown = [key for key in keys if key not in KNOWN_KEYS]
+    return [key for key in TEXT_KEYS if key in keys], [key for key in DATA_KEYS if key in keys], unknown
+
+
 def _add_part(part: dict[str, Any], texts: list[str], passed_over: Counter[str]) -> None:
-    given = {key: value for key, value in part.items() if value not in (None, "", [], {})}
-    is_tool = any(part.get(key) is not None for key in DATA_KEYS)
-    if is_tool and "name" in given:
-        _add_texts(given["name"], texts, passed_over)
-    for key in TEXT_KEYS:
-        if key in given:
-            is_data = key == "content" and isinstance(given[key], dict) and MESSAGE_KEYS.isdisjoint(given[key])
-            _add_texts(_as_json(given[key]) if is_data else given[key], texts, passed_over)
-    if is_tool:
-        values = (given[key] for key in DATA_KEYS if key in given)
-        texts += (value if isinstance(value, str) else _as_json(value) for value in values)
-    unread = [
-        key for key, value in given.items() if key not in KNOWN_KEYS and not isinstance(value, int | float | Number)
-    ]
-    if not unread and given.keys() == {"type"} and "text" not in str(given["type"]):
-        unread = [str(given["type"])]  # as in {"type": "image"}, whose image is in another column
-    for key in unread:
-        passed_over[f"'{key:.40}' in a chat"] += 1
+    text_keys, data_keys, unknown_keys = _sorted_keys(*part)
+    count = len(texts)
+    data = [part[key] for key in data_keys if part[key] is not None] if data_keys else None
+    if data:
+        _add_texts(part.get("name"), texts, passed_over)
+    for key in text_keys:
+        if isinstance(value := part[key], str):
+            texts.append(value)
+        elif key == "content" and isinstance(value, dict) and MESSAGE_KEYS.isdisjoint(value):  # a tool's result
+            texts.append(_as_json(value))
+        else:
+            _add_texts(value, texts, passed_over)
+    if data:
+        texts += (value if isinstance(value, str) else _as_json(value) for value in data)
+    has_unread = False
+    for key in unknown_keys:
+        if part[key] and not isinstance(part[key], SCALARS):
+            passed_over[f"'{key:.40}' in a chat"] += 1
+            has_unread = True
+    if len(texts) == count and not has_unread and part.get("type") not in (None, "text"):  # as in {"type": "image"}
+        passed_over[f"'{part['type']!s:.40}' in a chat"] += 1
 
 
 def _add_texts(value: Any, texts: list[str], passed_over: Counter[str]) -> None:
@@ -93,12 +106,7 @@ def cell_text(value: Any, passed_over: Counter[str]) -> str | None:
         return None
     texts: list[str] = []
     for message in value:
-        if not isinstance(message, dict):
+        if not isinstance(message, dict) or MESSAGE_KEYS.isdisjoint(message):
             return None
-        if (key := PLAIN_MESSAGES.get(tuple(message))) and isinstance(message[key], str):  # most are, so spare the walk
-            texts.append(message[key])
-        elif MESSAGE_KEYS.isdisjoint(message):
-            return None
-        else:
-            _add_part(message, texts, passed_over)
+        _add_part(message, texts, passed_over)
     return "\n".join(filter(None, texts))

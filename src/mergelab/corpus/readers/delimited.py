@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
@@ -32,21 +33,38 @@ def _position(name: str, width: int) -> int | None:
     return int(name) - 1 if name.isdecimal() and 1 <= int(name) <= width else None
 
 
-def _layout_without_header(lines: list[str], wanted: str, delimiters: str) -> Layout | None:
-    """If `wanted` is a column's number. Tabs delimit if each line has one, and else what gives the most even rows."""
-    filled = [line for line in lines if line.strip()]
-    if not (wanted.isdecimal() and filled):
-        return None
-    widths = {mark: [len(cells) for cells in csv.reader(filled, delimiter=mark)] for mark in delimiters}
-    even_rows = {mark: own.count(own[0]) if own[0] > 1 else 0 for mark, own in widths.items()}
-    delimiter = "\t" if all("\t" in line for line in filled) else max(delimiters, key=even_rows.__getitem__)
-    width = filled[0].count("\t") + 1 if delimiter == "\t" else widths[delimiter][0]
-    return None if _position(wanted, width) is None else Layout(lines.index(filled[0]), delimiter, has_header=False)
+def _widths(lines: list[str], delimiter: str) -> dict[int, int]:
+    """The number of cells in each row, by the index of its first line."""
+    reader = csv.reader(lines, delimiter=delimiter, quoting=csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL)
+    widths, line = {}, 0
+    for cells in reader:
+        if cells:
+            widths[line] = len(cells)
+        line = reader.line_num
+    return widths
+
+
+def _layout_without_header(lines: list[str], number: int, delimiters: str) -> Layout | None:
+    """The delimiter gives half of the rows a column `number`, and what stands above those is a title.
+
+    Text is full of commas. So tabs are preferred, then what gives the most rows of one width, then what comes first.
+    """
+    layouts = {}
+    for mark in delimiters:
+        widths = _widths(lines, mark)
+        fewest = number if mark == delimiters[0] == "\t" else max(number, 2)  # a TSV file may have just one column
+        wide = [line for line, width in widths.items() if width >= fewest]
+        if wide and 2 * len(wide) >= len(widths):
+            even_rows = max(Counter(widths[line] for line in wide).values())
+            layouts[mark == "\t", even_rows, -lines[wide[0]].find(mark)] = Layout(wide[0], mark, has_header=False)
+    if layouts:
+        return layouts[max(layouts)]
+    return Layout(0, delimiters[0], has_header=False) if number == 1 else None
 
 
 def _find_layout(lines: list[str], wanted: str, delimiters: str) -> Layout:
     """The header is the first line with the heading `wanted`, and the delimiter is what gives it the most cells."""
-    if layout := _layout_without_header(lines, wanted, delimiters):
+    if wanted.isdecimal() and int(wanted) and (layout := _layout_without_header(lines, int(wanted), delimiters)):
         return layout
     for above, line in enumerate(lines):
         headers = {mark: next(csv.reader([line], delimiter=mark, skipinitialspace=True), []) for mark in delimiters}
