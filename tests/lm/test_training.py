@@ -1,3 +1,4 @@
+import json
 import math
 from collections import Counter
 from itertools import pairwise
@@ -9,7 +10,7 @@ import pytest
 from mergelab.errors import InputError
 from mergelab.lm.batches import Batches, SameTextBatches
 from mergelab.lm.checkpoints import load_checkpoint
-from mergelab.lm.heldout import document_losses
+from mergelab.lm.heldout import document_losses, sampled_loss
 from mergelab.lm.network import NO_TARGET
 from mergelab.lm.optimizing import Optimizer
 from mergelab.lm.plans import TrainingLength
@@ -68,6 +69,9 @@ def test_training_gives_the_first_releases_weights_and_losses_without_the_end_to
     trained = train_model(text.folder, tmp_path / "model", SETTINGS, TrainingLength(steps=12, snapshots=2))
     assert list(TrainedModel.load(tmp_path / "model").checkpoints) == [0, 6, 12]
     (ours,), (released,) = (load_checkpoint(path, "weights")[1] for path in (trained.checkpoints[12], RELEASED))
+    record = tmp_path / "model/model.json"
+    record.write_text(json.dumps({k: v for k, v in json.loads(record.read_text()).items() if k != "training_losses"}))
+    assert TrainedModel.load(record.parent).training_losses == []  # the first release did not record them
     assert trained.parameters == sum(weight.size for weight in ours.values())
     for name, weight in released.items():
         assert ours[name] == pytest.approx(weight, abs=1e-5)
@@ -75,6 +79,22 @@ def test_training_gives_the_first_releases_weights_and_losses_without_the_end_to
     documents = np.split(text.tokens, text.offsets[1:-1])[:8]
     expected = [-np.concatenate(model(windows(ids, 12)))[:-1].sum() for ids in documents]
     assert document_losses(model, text)[:8] == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("context_bytes", [None, 13], ids=["tokens", "bytes"])
+def test_losses_are_recorded_and_watching_them_changes_no_weight(text, tmp_path, context_bytes):
+    settings = SETTINGS.model_copy(update={"checkpoint_seconds": 60, "batch_size": 8, "learning_rate": 0.01})
+    length = TrainingLength(steps=60, context_bytes=context_bytes)
+    train_model(text.folder, tmp_path / "watched", settings, length, validation=text.folder)
+    watched = TrainedModel.load(tmp_path / "watched")
+    training, validation = dict(watched.training_losses), dict(watched.validation_losses)
+    assert (list(training), list(validation)) == (list(range(3, 61, 3)), [15, 30, 45, 60])
+    assert training[3] == pytest.approx(math.log(text.vocab_size), rel=0.1)  # an untrained model guesses evenly
+    assert validation[60] == pytest.approx(training[60], rel=0.1)  # of the same text
+    assert validation[60] == sampled_loss(LanguageModel.load(watched.checkpoints[60]), text) < 0.7 * training[3]
+    if not context_bytes:
+        plain = train_model(text.folder, tmp_path / "plain", settings, length)
+        assert plain.checkpoints[60].read_bytes() == watched.checkpoints[60].read_bytes()
 
 
 def test_a_killed_run_resumes_to_the_same_weights_with_other_threads_and_device(text, tmp_path, monkeypatch):

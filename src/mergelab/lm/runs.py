@@ -9,6 +9,7 @@ from mergelab.errors import InputError
 from mergelab.files import atomic, sha256_of
 from mergelab.fingerprint import digest_of, logic_fingerprint
 from mergelab.lm.batches import Batches, SameTextBatches
+from mergelab.lm.checkpoints import load_checkpoint
 from mergelab.lm.heldout import sampled_loss
 from mergelab.lm.optimizing import Optimizer, Schedule
 from mergelab.lm.plans import LEAST_GAIN, TrainingLength
@@ -20,6 +21,8 @@ from mergelab.lm.training import ResumableRun
 
 STEADY_SHARE = 0.8  # of the steps of such a run. Over the rest the learning rate falls to zero.
 CHECKS = 8
+FIXED_CHECKS = 4  # validation losses of a run of fixed length
+TRAINING_LOSSES = 20
 
 
 class Course(NamedTuple):
@@ -36,11 +39,16 @@ def _halvings(steps: int, count: int) -> list[int]:
     return sorted({0, *(steps >> halvings for halvings in range(count))})
 
 
+def _even_steps(steps: int, count: int) -> list[int]:
+    """Step 0, and up to `count` evenly spaced steps up to `steps`."""
+    return sorted({steps * number // count for number in range(count + 1)})
+
+
 def _warmup_steps(settings: ModelSettings, steps: int) -> int:
     return max(round(settings.warmup * steps), 1)
 
 
-def _train_for(run: ResumableRun, length: TrainingLength) -> Course:
+def _train_for(run: ResumableRun, length: TrainingLength, validation: TokenFile | None, threads: int) -> Course:
     epoch = run.batches.steps_per_epoch
     steps = length.steps or (length.epochs or 1) * epoch
     if length.snapshots == "epochs":
@@ -48,10 +56,15 @@ def _train_for(run: ResumableRun, length: TrainingLength) -> Course:
     else:
         stops = _halvings(steps, length.snapshots) if length.snapshots else [steps]
     run.optimizer.follow(Schedule(_warmup_steps(run.batches.settings, steps), steps))
-    for start, stop in pairwise([None, *stops]):
+    checks = _even_steps(steps, FIXED_CHECKS)[1:] if validation else []
+    model, losses = LanguageModel(run.batches.settings, {}, threads), {}
+    for start, stop in pairwise([None, *sorted({*stops, *checks})]):
         assert stop is not None
-        run.reach(stop, start)
-    return Course(stops)
+        checkpoint = run.reach(stop, start)
+        if validation and stop in checks:
+            model.load_weights(checkpoint)
+            losses[stop] = sampled_loss(model, validation)
+    return Course(stops, validation_losses=tuple(losses.items()))
 
 
 def _find_level(run: ResumableRun, checks: list[int], validation: TokenFile, threads: int) -> Course:
@@ -101,6 +114,16 @@ def _scratch_folder(out: Path, identity: object) -> Path:
     return folder
 
 
+def _training_losses(run: ResumableRun, steps: int) -> list[tuple[int, float]]:
+    """A step's loss is over a full batch's slots, but a step of so many bytes may have more tokens or fewer."""
+    batches, (history,) = run.batches, load_checkpoint(run.checkpoint(steps), "history")[1]
+    nats = history["losses"] * batches.settings.batch_size * batches.settings.context
+    return [
+        (end, float(nats[start:end].sum()) / max(batches.tokens_in(end) - batches.tokens_in(start), 1))
+        for start, end in pairwise(_even_steps(steps, TRAINING_LOSSES))
+    ]
+
+
 def _publish(run: ResumableRun, course: Course, by_epoch: bool, out: Path) -> TrainedModel:
     settings, vocab_size, steps = run.batches.settings, run.batches.text.vocab_size, course.snapshots[-1]
     names = [f"epoch-{n}.npz" if by_epoch else f"step-{step}.npz" for n, step in enumerate(course.snapshots, 1)]
@@ -118,6 +141,7 @@ def _publish(run: ResumableRun, course: Course, by_epoch: bool, out: Path) -> Tr
         levelled_off=course.levelled_off,
         steady_steps=course.steady_steps,
         validation_losses=list(course.validation_losses),
+        training_losses=_training_losses(run, steps),
     )
     for step, path in trained.checkpoints.items():
         with atomic(path) as partial:
@@ -138,19 +162,17 @@ def train_model(
 ) -> TrainedModel:
     """Train on the token file `tokens`, or resume, and write the checkpoints and `model.json` to the folder `out`.
 
-    `length.max_steps` needs the token file `validation`, or the folder of a model to train `as_long_as`.
+    `length.max_steps` needs the token file `validation`, or the folder of a model to train `as_long_as`. Otherwise
+    the loss on `validation` is only recorded.
     """
     text = TokenFile(tokens)
     if not text.document_bytes.any():
         raise InputError(f"there is no text in the training split ({tokens}). Add text, or change the split.")
     batches = SameTextBatches(text, model, length.context_bytes) if length.context_bytes else Batches(text, model)
-    guide: TokenFile | TrainedModel | None = None
-    if as_long_as:
-        guide = TrainedModel.load(as_long_as)
-    elif validation:
-        guide = TokenFile(validation)
-        if not guide.predictions:
-            raise InputError("there is no validation text by which to stop training. Set steps, or change the split.")
+    heldout = TokenFile(validation) if validation else None
+    if heldout and not heldout.predictions:
+        heldout = None
+    guide = TrainedModel.load(as_long_as) if as_long_as else heldout
 
     # A checkpoint holds float32 arrays and nothing of the device, so any kind of node can go on from it.
     portable = model.model_dump(exclude={"checkpoint_seconds", "device", "deterministic"})
@@ -159,8 +181,9 @@ def train_model(
     scratch = _scratch_folder(out, (portable, length.model_dump(), text.vocab_size, texts, followed))
     run = ResumableRun(batches, Optimizer(batches.settings, text.vocab_size, Schedule(1, None), threads), scratch)
     if length.max_steps:
-        assert guide is not None
+        if guide is None:
+            raise InputError("there is no validation text by which to stop training. Set steps, or change the split.")
         course = _train_until_level(run, length, guide, threads)
     else:
-        course = _train_for(run, length)
+        course = _train_for(run, length, heldout, threads)
     return _publish(run, course, length.snapshots == "epochs", out)

@@ -1,6 +1,6 @@
 """The record of a trained model, which lies beside its checkpoints."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -26,7 +26,9 @@ class TrainedModel:
     # Only for a run that watched its validation loss:
     levelled_off: bool | None
     steady_steps: int | None  # those before the learning rate fell
-    validation_losses: list[tuple[int, float]]  # at each step that was checked, in nats a token
+    # Steps, each with a loss in nats a token:
+    validation_losses: list[tuple[int, float]]  # on a sample of the validation split, if there is one
+    training_losses: list[tuple[int, float]] = field(default_factory=list)  # the mean since the step before
 
     @property
     def checkpoints(self) -> dict[int, Path]:
