@@ -1,5 +1,6 @@
 """Files and folders that are replaced whole or not at all."""
 
+import errno
 import filecmp
 import hashlib
 import json
@@ -17,6 +18,7 @@ from mergelab.errors import InputError, listing
 PathLike = str | os.PathLike[str]
 PARTIAL = ".partial-"  # how the name of a scratch file or folder starts
 JOURNAL = "journal.json"  # stands in a scratch folder while its files are being moved into place
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 # Each is called with a finished scratch file and the path that it is about to take. The pipeline's ledger adds one.
 BEFORE_REPLACING: list[Callable[[Path, Path], None]] = []
 
@@ -209,5 +211,10 @@ def replacing(folder: PathLike, contents: Contents = Contents()) -> Iterator[Pat
         if contents.record:
             write_text(new / contents.record, "".join(f"{sha256_of(new / name)}  {name}\n" for name in _files_in(new)))
         _swap(folder, scratch, _replaceable(folder, contents, new), contents)
+    except OSError as error:
+        if error.errno not in NO_ROOM:
+            raise
+        remedy = f"{folder} is as it was. Make room for {contents.what}, or choose another folder."
+        raise OSError(error.errno, f"{error.strerror}. {remedy}") from None
     finally:
         _discard(folder, scratch)

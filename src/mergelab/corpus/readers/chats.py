@@ -108,5 +108,8 @@ def cell_text(value: Any, passed_over: Counter[str]) -> str | None:
     for message in value:
         if not isinstance(message, dict) or MESSAGE_KEYS.isdisjoint(message):
             return None
-        _add_part(message, texts, passed_over)
+        try:
+            _add_part(message, texts, passed_over)
+        except RecursionError:
+            return None
     return "\n".join(filter(None, texts))

@@ -42,14 +42,14 @@ def table_rows(
     row_groups: range | None = None,
 ) -> Iterator[Rows]:
     """Each format's library is imported only for a file that needs it."""
-    if kind in ("parquet", "arrow"):
-        from mergelab.corpus.readers.arrow_tables import arrow_rows, parquet_rows
+    if kind == "parquet":
+        from mergelab.corpus.readers.arrow_tables import parquet_rows
 
-        return (
-            parquet_rows(file, columns, skipped, row_groups)
-            if kind == "parquet"
-            else arrow_rows(file, columns, skipped)
-        )
+        return parquet_rows(file, columns, skipped, row_groups)
+    if kind == "arrow":
+        from mergelab.corpus.readers.arrow_tables import arrow_rows
+
+        return arrow_rows(file, columns, skipped)
     if kind in ("json", "jsonl"):
         from mergelab.corpus.readers.json_tables import json_rows, jsonl_rows
 
