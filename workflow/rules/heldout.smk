@@ -6,7 +6,7 @@ use rule job as copy_heldout with:
         shard=piece.shard,
         split=rules.split_corpus.output.split,
     output:
-        excerpt=plan.path("corpora/{corpus}/{split}/heldout/{piece}.parquet"),
+        heldout=plan.path("corpora/{corpus}/{split}/heldout/{piece}.parquet"),
     resources:
         **plan.resources(mem_per_mb=0, minutes_per_gb=1, size_mb=piece.size_mb),
     params:
@@ -16,13 +16,13 @@ use rule job as copy_heldout with:
 use rule job as list_heldout with:
     input:
         listing=plan.corpus("{corpus}"),
-        excerpts=for_each_piece(rules.copy_heldout.output.excerpt),
+        shards=for_each_piece(rules.copy_heldout.output.heldout),
     output:
         result=plan.path("corpora/{corpus}/{split}/heldout.json"),
     resources:
         **plan.resources(mem_per_mb=0, minutes_per_gb=0.2, size_mb=corpus_mb),
     params:
-        job=plan.job("corpus.store.writing:list_excerpts"),
+        job=plan.job("corpus.store.writing:list_heldout"),
 
 
 use rule job as hash_lines with:

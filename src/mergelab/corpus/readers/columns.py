@@ -79,7 +79,7 @@ def gathered(rows: Iterable[tuple[int, Sequence[str]]], place: Callable[[int], s
     """Gather rows that Python has read, each with the number that `place` takes. Surrogates become invalid bytes."""
 
     def finished(numbers: list[int], cells: list[Sequence[str]]) -> Rows:
-        columns = [[cell.encode(errors="surrogatepass") for cell in column] for column in zip(*cells, strict=True)]
+        columns = [[cell.encode("utf-8", "surrogatepass") for cell in column] for column in zip(*cells, strict=True)]
         return Rows([block_of(column) for column in columns], lambda index: place(numbers[index]))
 
     numbers: list[int] = []

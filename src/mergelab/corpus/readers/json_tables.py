@@ -39,6 +39,7 @@ Record = dict[str, Any]
 Place = Callable[[int], str]
 DECODER = json.JSONDecoder(parse_int=Number, parse_float=Number, parse_constant=lambda _: None)
 COMMA_OR_NEWLINE = re.compile(rb"[,\n]")  # a chunk that ends here ends in no number, word or escape
+COMMA_BEFORE_VALUE = re.compile(r",[ \t\n\r]*+(?=.)")
 NEXT_CHARACTER = re.compile(r"[^ \t\n\r]")
 
 
@@ -69,7 +70,9 @@ class _RecordReader:
             self.names |= dict.fromkeys(field_names(record))
         cells: list[str] = []
         for column in self.columns:
-            value = record.get(column.name)
+            if isinstance(value := record.get(column.name), str):
+                cells.append(value)
+                continue
             if value is None:
                 if path := find_path(column, record, self.file.place):
                     value = reduce(getitem, path, record)
@@ -200,8 +203,17 @@ class _JsonText:
         self.at += is_next
         return is_next
 
+    def takes_comma(self) -> bool:
+        """And the white space after it."""
+        if found := COMMA_BEFORE_VALUE.match(self.text, self.at):  # as nearly always, and in half the time
+            self.at = found.end()
+            return True
+        if is_next := self.takes(","):
+            self.next_character()
+        return is_next
+
     def value(self) -> Any:
-        self.next_character()
+        """The one that starts just here."""
         while True:
             try:
                 value, self.at = DECODER.raw_decode(self.text, self.at)
@@ -218,7 +230,7 @@ class _JsonText:
                 yield self.value()
             elif not self.takes("]"):
                 yield self.value()
-                while self.takes(","):
+                while self.takes_comma():
                     yield self.value()
                 if not self.takes("]"):
                     raise ValueError("Expecting ',' or ']'")

@@ -9,9 +9,8 @@ from mergelab.corpus.store.splitting import split_corpus
 from mergelab.corpus.store.writing import (
     CorpusListing,
     add_listings,
-    heldout_rows,
     prepare_shard,
-    write_excerpt,
+    write_heldout,
     write_summary,
 )
 from mergelab.settings import SplitSettings
@@ -31,8 +30,8 @@ def split_topics(corpus: str, listing: Path, settings: SplitSettings | None, spl
     split_corpus(corpus, listing, split, settings)
 
 
-def copy_heldout(shard: Path, share: tuple[int, int], split: Path, excerpt: Path) -> None:
-    write_excerpt(heldout_rows(Corpus(shard, split, share=share)), excerpt)
+def copy_heldout(shard: Path, share: tuple[int, int], split: Path, heldout: Path) -> None:
+    write_heldout(Corpus(shard, split, share=share), heldout)
 
 
 def hash_piece(shard: Path, share: tuple[int, int], split: Path, result: Path) -> LineHashes:

@@ -103,7 +103,7 @@ def unseen_validation(
 ) -> ValidationText:
     """A sample of the new lines in a split corpus's validation topics. Without such topics, of its training text.
 
-    The pipeline gives its `heldout` excerpt and its `line_hashes`, so that no training text need be read.
+    The pipeline gives its `heldout` shards and its `line_hashes`, so that no training text need be read.
     """
     training = corpus.select("train", languages)
     validation = Corpus(heldout or corpus.path, corpus.split, "validation", languages)
