@@ -12,6 +12,7 @@ _HOMES = {
     "evaluate": "metrics.evaluating:evaluate",
     "check": "runtimes.checking:check",
     "to_gguf": "runtimes.converting:to_gguf",
+    "bound": "api.bounding:bound",
     "load_tokenizer": "tokenizer.loading:open_tokenizer",
     "load_study": "pipeline.finished:load_study",
     "count_files": "api.counting:count_files",

@@ -5,6 +5,7 @@ import sys
 import click
 
 from mergelab.cli.adapt import adapt
+from mergelab.cli.bound import bound
 from mergelab.cli.check import check, gguf
 from mergelab.cli.encode import encode
 from mergelab.cli.evaluate import evaluate
@@ -17,7 +18,7 @@ from mergelab.errors import InputError
 from mergelab.process import tune_process
 
 
-@click.group(commands=[train, extend, prune, adapt, evaluate, show, encode, check, gguf, init])
+@click.group(commands=[train, extend, prune, adapt, evaluate, bound, show, encode, check, gguf, init])
 @click.version_option(package_name="mergelab")
 def commands() -> None:
     """Build and study tokenizers. For whole studies, run `snakemake --cores N`."""

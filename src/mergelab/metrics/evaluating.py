@@ -132,7 +132,7 @@ def _difference_rows(comparisons: Comparisons) -> list[Row]:
     ]
 
 
-def _opened(given: Sequence[TokenizerLike]) -> dict[str, Tokenizer]:
+def opened_by_name(given: Sequence[TokenizerLike]) -> dict[str, Tokenizer]:
     specs = []
     for each in given:
         if not isinstance(each, Tokenizer | str | os.PathLike):
@@ -174,7 +174,7 @@ def evaluate_files(
     threads: int | None,
 ) -> Evaluation:
     threads = thread_count(threads)
-    opened = _opened(tokenizers)
+    opened = opened_by_name(tokenizers)
     training = _training_streams(train, files, reading) if train else None
     texts = read_texts(files, reading)
     languages = [spelled_as(lang, texts) for lang in languages or texts]

@@ -111,19 +111,30 @@ def _extend_share(suffixes: Suffixes, rows: np.ndarray, number: int, least: int,
     return longer.take(np.argsort(longer["prefix"].astype(np.int64) * CODE_POINTS + longer["code"], kind="stable"))
 
 
+def unsorted_suffixes(codes: np.ndarray, offsets: np.ndarray, word_counts: np.ndarray) -> tuple[Suffixes, np.ndarray]:
+    """The positions of words that each end in a STOP, and the row of the empty string, whose group holds them all."""
+    size = len(codes)
+    order = np.zeros(size + LOOK_AHEAD, np.int32)
+    order[:size] = np.arange(size, dtype=np.int32)
+    counts = np.repeat(word_counts, np.diff(offsets))
+    longest, spare = zeroed(size, np.int32), zeroed((size, 2), np.int32)
+    rows = np.zeros(1, SUBSTRING)
+    rows["end"] = size
+    return Suffixes(codes, counts, longest, order, spare, int(codes.max(initial=STOP))), rows
+
+
+def extensions(suffixes: Suffixes, rows: np.ndarray, number: int, least: int, threads: int) -> np.ndarray:
+    """The substrings one longer than `rows` that occur at least `least` times. `number` is that of `rows[0]`."""
+    offsets = np.append(0, np.cumsum(rows["end"] - rows["start"]))
+    return np.concatenate(in_shares(partial(_extend_share, suffixes, rows, number, least), offsets, threads))
+
+
 def frequent_substrings(words: Words, most: int, least: int, threads: int) -> Substrings:
     """Every character, and at least the `most` commonest longer substrings of those that occur `least` times or more.
 
     Of equally common ones, those with lower numbers count as commoner. Some rarer ones may come with them.
     """
-    size = len(words.codes)
-    order = np.zeros(size + LOOK_AHEAD, np.int32)
-    order[:size] = np.arange(size, dtype=np.int32)
-    counts = np.repeat(words.counts, np.diff(words.offsets))
-    longest, spare = zeroed(size, np.int32), zeroed((size, 2), np.int32)
-    suffixes = Suffixes(words.codes, counts, longest, order, spare, int(words.codes.max(initial=STOP)))
-    rows = np.zeros(1, SUBSTRING)
-    rows["end"] = size
+    suffixes, rows = unsorted_suffixes(words.codes, words.offsets, words.counts)
     found: list[np.ndarray] = []  # the rows of each length
     number, highest_counts = 0, np.empty(0, np.int64)
     while len(rows):
@@ -136,8 +147,6 @@ def frequent_substrings(words: Words, most: int, least: int, threads: int) -> Su
             least = int(highest_counts[0]) + 1
         if length == MAX_PIECE_LENGTH:
             least = np.iinfo(np.int64).max
-        extend = partial(_extend_share, suffixes, rows, number, least if length else 1)
-        number += len(rows)
-        offsets = np.append(0, np.cumsum(rows["end"] - rows["start"]))
-        rows = np.concatenate(in_shares(extend, offsets, threads))
-    return Substrings(np.concatenate(found), longest)
+        rows = extensions(suffixes, rows, number, least if length else 1, threads)
+        number += len(found[-1])
+    return Substrings(np.concatenate(found), suffixes.longest)

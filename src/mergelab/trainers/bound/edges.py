@@ -1,0 +1,114 @@
+"""The words' lattices over bytes, with every edge that a proof must allow for, however long it is.
+
+Two kinds of edge are left out, because no cheapest path needs them:
+
+- Those of a candidate with `count * (length - 1) <= least_budget`. Its budget pays a toll of `length - 1` on each
+  occurrence, and then its single bytes are as cheap.
+- Those of a candidate that lies at only one place in the distinct words, and is not the whole word. It can take the
+  same toll as the edge of the whole word, which is then at least as cheap as any path through it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mergelab.counting.word_counts import WordCounts
+from mergelab.errors import InputError
+from mergelab.kernels.calling import kernel
+from mergelab.limits import MAX_BOUND_EDGES
+from mergelab.trainers.lattice.substrings import extensions, unsorted_suffixes
+from mergelab.trainers.lattice.words import STOP
+
+LONGEST_WORD = 1024  # bytes. A longer word has no lattice: it counts as one token, and no vocabulary takes fewer.
+
+
+class ByteLattice(NamedTuple):
+    """Edges are numbered by position. Each position also has the edge of its single byte, which is not listed."""
+
+    offsets: np.ndarray  # word `i` has the positions `offsets[i]:offsets[i + 1] - 1`
+    counts: np.ndarray  # by word
+    first_edges: np.ndarray  # by position, and then the number of edges
+    lengths: np.ndarray  # by edge, in bytes
+
+
+class Occurrences(NamedTuple):
+    """The same edges by candidate. Candidate `i` has `offsets[i]:offsets[i + 1]`."""
+
+    offsets: np.ndarray
+    edges: np.ndarray
+    words: np.ndarray
+
+
+def check_edges(edges: int) -> None:
+    if edges > MAX_BOUND_EDGES:
+        raise InputError(
+            f"the lattices of the text's distinct pre-tokens have over {MAX_BOUND_EDGES:,} edges, which is the limit "
+            "for a bound. Use a sample of the text."
+        )
+
+
+@kernel
+def _spell(data: np.ndarray, starts: np.ndarray, offsets: np.ndarray, codes: np.ndarray) -> None:
+    for word in range(len(starts)):
+        for index in range(offsets[word + 1] - offsets[word] - 1):
+            codes[offsets[word] + index] = data[starts[word] + index] + STOP + 1
+
+
+def _positions(words: WordCounts) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The codes, offsets and counts of the words that have a lattice."""
+    lengths = np.diff(words.offsets)
+    kept = np.flatnonzero(lengths <= LONGEST_WORD)
+    offsets = np.append(0, np.cumsum(lengths[kept] + 1))
+    codes = np.full(offsets[-1], STOP, np.int32)
+    _spell(words.data, words.offsets[kept], offsets, codes)
+    return codes, offsets, words.counts[kept]
+
+
+def _repeats(
+    codes: np.ndarray, offsets: np.ndarray, counts: np.ndarray, least_budget: int, threads: int
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """For each length from 2: how many positions each repeated candidate has, and those positions."""
+    suffixes, rows = unsorted_suffixes(codes, offsets, counts)
+    rows = extensions(suffixes, rows, 0, 1, threads)
+    found, edges = [], len(codes)
+    while len(rows):
+        rows = extensions(suffixes, rows, 0, 1, threads)
+        rows = rows[rows["end"] - rows["start"] > 1]
+        candidates = rows[rows["count"] * (rows["length"] - 1) > least_budget]
+        sizes = candidates["end"] - candidates["start"]
+        edges += int(sizes.sum())
+        check_edges(edges)
+        places = np.repeat(candidates["end"] - np.cumsum(sizes), sizes) + np.arange(sizes.sum())
+        found.append((sizes, suffixes.order[places]))
+    return found
+
+
+def byte_lattice(words: WordCounts, least_budget: int, threads: int) -> tuple[ByteLattice, Occurrences]:
+    codes, offsets, counts = _positions(words)
+    starts, word_lengths = offsets[:-1], np.diff(offsets) - 1
+    repeats = _repeats(codes, offsets, counts, least_budget, threads)
+    longest = np.zeros(len(codes), np.int16)
+    degrees = np.zeros(len(codes), np.int16)
+    for length, (_, positions) in enumerate(repeats, 2):
+        longest[positions] = length
+        degrees[positions] += 1
+    is_own_candidate = (longest[starts] < word_lengths) & (counts * (word_lengths - 1) > least_budget)
+    degrees[starts[is_own_candidate]] += 1
+    groups = [(length, *repeat) for length, repeat in enumerate(repeats, 2)]
+    groups.append((word_lengths[is_own_candidate], np.ones(is_own_candidate.sum(), int), starts[is_own_candidate]))
+
+    first_edges = np.append(0, np.cumsum(degrees)).astype(np.int32)
+    next_edges, word_at = first_edges.copy(), np.repeat(np.arange(len(counts), dtype=np.int32), word_lengths + 1)
+    lengths = np.empty(first_edges[-1], np.int16)
+    edges, edge_words = np.empty((2, len(lengths)), np.int32)
+    done = 0
+    for length, _, positions in groups:
+        own = slice(done, done + len(positions))
+        edges[own], edge_words[own] = next_edges[positions], word_at[positions]
+        lengths[edges[own]] = length
+        next_edges[positions] += 1
+        done = own.stop
+    sizes = np.concatenate([sizes for _, sizes, _ in groups])
+    return ByteLattice(offsets, counts, first_edges, lengths), Occurrences(
+        np.append(0, np.cumsum(sizes)), edges, edge_words
+    )
