@@ -159,22 +159,21 @@ def write_summary(listing: CorpusListing, summary: PathLike) -> None:
     write_json(summary, listing.model_dump(exclude={"shards", "passed_over"}))
 
 
-def heldout_rows(corpus: Corpus) -> Iterator[pa.Table]:
-    for table in corpus.tables(HELDOUT_SCHEMA.names):
-        yield table.filter(to_arrow(to_numpy(table["part"]) != PARTS.index("train")))
-
-
-def write_excerpt(tables: Iterable[pa.Table], excerpt: Path) -> None:
-    """Write a shard whose rows carry their own `part` and `rank`."""
+def write_heldout(corpus: Corpus, shard: Path) -> None:
+    """Write a split corpus's validation and test text, as a shard whose rows carry their own `part` and `rank`."""
+    heldout = (
+        table.filter(to_arrow(to_numpy(table["part"]) != PARTS.index("train"))).cast(HELDOUT_SCHEMA)
+        for table in corpus.tables(HELDOUT_SCHEMA.names)
+    )
     with (
-        atomic(excerpt) as partial,
+        atomic(shard) as partial,
         pq.ParquetWriter(partial, HELDOUT_SCHEMA, compression="lz4", **PARQUET_OPTIONS) as writer,
     ):
-        for table in row_groups(table.cast(HELDOUT_SCHEMA) for table in tables):
+        for table in row_groups(heldout):
             writer.write_table(table, len(table))
 
 
-def list_excerpts(listing: Path, excerpts: Sequence[Path], result: Path) -> CorpusListing:
-    """The corpus's own listing, with the excerpts in place of its shards."""
-    shards = {os.path.relpath(excerpt, result.parent): sha256_of(excerpt) for excerpt in excerpts}
-    return CorpusListing.read(listing).model_copy(update={"shards": shards})
+def list_heldout(listing: Path, shards: Sequence[Path], result: Path) -> CorpusListing:
+    """The corpus's own listing, with the held-out `shards` in place of its own."""
+    checksums = {os.path.relpath(shard, result.parent): sha256_of(shard) for shard in shards}
+    return CorpusListing.read(listing).model_copy(update={"shards": checksums})
