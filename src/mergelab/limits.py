@@ -14,5 +14,5 @@ MAX_LANGUAGES = 500  # in the files of one command, which holds a file open for 
 MAX_PATTERN_STEPS = 5_000  # of a compiled pattern: about one for each character or class, and two for each option
 MAX_PATTERN_REPEATS = 1_000  # in a count such as {1,3}
 MAX_PATTERN_DEPTH = 20  # of groups in groups
-MAX_BOUND_EDGES = 400_000_000  # in the lattices of a bound, which take 22 bytes each
+MAX_BOUND_EDGES = 400_000_000  # in the lattices of a bound, which take 26 bytes each
 MAX_BOUND_BYTES = 1 << 42  # a bound's costs are whole numbers of 64 bits, with 20 for the fractions of a token

@@ -31,13 +31,13 @@ from mergelab.trainers.shares import in_shares
 
 BYTES = 256
 FIRST_TEMPERATURE, LAST_TEMPERATURE = 0.2, 0.015  # in tokens
-FEWEST_ROUNDS, MOST_ROUNDS = 70, 400
+FEWEST_ROUNDS, MOST_ROUNDS = 60, 400
 EDGE_VISITS = 100_000_000  # a small lattice gets as many rounds as this pays for
 ROUNDS_PER_PROOF = 10
 STEP = 0.25
 MOMENTUM = 0.85
-BUDGET_STEP = 0.5
-LEAST_BUDGET = 0.5  # as a share of what the last places save in BPE. The best budget is near 0.85 of that
+BUDGET_STEP = 1
+FIRST_BUDGET, LEAST_BUDGET = 0.85, 0.5  # as shares of what the last places save in BPE
 UNIT = 1 << 20  # a token, in the proof's whole numbers
 MOST_NEWTON_STEPS = 50  # two are usual
 LOOK_AHEAD = 24  # edges
@@ -53,7 +53,7 @@ ROUND = np.dtype([("temperature", "f8"), ("budget", "f8")])  # a kernel takes no
 
 
 class Tolls(NamedTuple):
-    by_edge: np.ndarray  # in the middle of a round, each edge's advantage stands here in place of its toll
+    advantages: np.ndarray  # by edge
     current: np.ndarray  # these two by occurrence
     previous: np.ndarray
     levels: np.ndarray  # by candidate: what was last taken off its tolls to fit them to the budget
@@ -84,9 +84,12 @@ def _look_ahead(
 
 @kernel
 def _find_advantages(
-    lattice: ByteLattice, values: np.ndarray, now: np.ndarray, scratch: np.ndarray, first: int, stop: int
+    lattice: ByteLattice, tolls: Tolls, now: np.ndarray, scratch: np.ndarray, first: int, stop: int
 ) -> None:
-    """Replace each edge's toll by its advantage: the rise in its toll that would leave it even odds of being used."""
+    """An edge's advantage is the rise in its toll that would leave it even odds of being used."""
+    values = tolls.advantages  # which holds each edge's toll first, and then its cost to the word's end
+    for edge in range(lattice.first_edges[lattice.offsets[first]], lattice.first_edges[lattice.offsets[stop]]):
+        values[np.uint64(edge)] = tolls.current[np.uint64(lattice.occurrences[np.uint64(edge)])]
     temperature = now[0].temperature
     token = 1 / temperature  # costs are in units of the temperature
     ahead, flow = scratch[0], scratch[1]
@@ -140,14 +143,14 @@ def _move_tolls(
     for candidate in range(first, stop):
         start, end = occurrences.offsets[candidate], occurrences.offsets[candidate + 1]
         for own in range(np.uint64(start), np.uint64(end)):
-            prefetch(tolls.by_edge, edges[min(own + np.uint64(LOOK_AHEAD), np.uint64(len(edges) - 1))])
-            change = MOMENTUM * (current[own] - previous[own]) + STEP * tolls.by_edge[np.uint64(edges[own])]
+            prefetch(tolls.advantages, edges[min(own + np.uint64(LOOK_AHEAD), np.uint64(len(edges) - 1))])
+            change = MOMENTUM * (current[own] - previous[own]) + STEP * tolls.advantages[np.uint64(edges[own])]
             previous[own] = current[own]
             current[own] += change
         level = _level(current[start:end], occurrences.words[start:end], counts, now[0].budget, tolls.levels[candidate])
         tolls.levels[candidate] = level
         for own in range(np.uint64(start), np.uint64(end)):
-            current[own] = tolls.by_edge[np.uint64(edges[own])] = max(current[own] - level, 0)
+            current[own] = max(current[own] - level, 0)
 
 
 @inline
@@ -165,7 +168,8 @@ def _cheapest_paths(lattice: ByteLattice, tolls: np.ndarray, ahead: np.ndarray, 
         for start in range(size - 1, -1, -1):
             best = ahead[start + 1]
             for edge in range(np.uint64(edges[start]), np.uint64(edges[start + 1])):
-                best = min(best, _whole(tolls[edge]) + ahead[np.uint64(start + lattice.lengths[edge])])
+                toll = _whole(tolls[np.uint64(lattice.occurrences[edge])])
+                best = min(best, toll + ahead[np.uint64(start + lattice.lengths[edge])])
             ahead[start] = UNIT + best
         total += lattice.counts[word] * ahead[0]
     return total
@@ -185,14 +189,14 @@ def _most_spent(occurrences: Occurrences, counts: np.ndarray, tolls: np.ndarray,
 class Dual:
     """The tolls, which start out even."""
 
-    def __init__(self, words: WordCounts, places: int, budget: float, threads: int) -> None:
-        self.places, self.budget, self.threads = places, budget, threads
-        self.least_budget = int(LEAST_BUDGET * budget)
+    def __init__(self, words: WordCounts, places: int, last_saving: float, threads: int) -> None:
+        self.places, self.budget, self.threads = places, FIRST_BUDGET * last_saving, threads
+        self.least_budget = int(LEAST_BUDGET * last_saving)
         self.lattice, self.occurrences = byte_lattice(words, self.least_budget, threads)
         self.edges_before_word = self.lattice.first_edges[self.lattice.offsets].astype(np.int64)
         levels = np.zeros(len(self.occurrences.offsets) - 1)
         self.tolls = Tolls(*np.zeros((3, len(self.occurrences.edges)), np.float32), levels)
-        self._move_tolls(np.array([(FIRST_TEMPERATURE, budget)], ROUND))
+        self._move_tolls(np.array([(FIRST_TEMPERATURE, self.budget)], ROUND))
         self.tolls.previous[:] = self.tolls.current
 
     def _move_tolls(self, now: np.ndarray) -> None:
@@ -203,7 +207,7 @@ class Dual:
         now = np.array([(temperature, self.budget)], ROUND)
 
         def find_advantages(first: int, stop: int) -> None:
-            _find_advantages(self.lattice, self.tolls.by_edge, now, np.empty((2, LONGEST_WORD + 1)), first, stop)
+            _find_advantages(self.lattice, self.tolls, now, np.empty((2, LONGEST_WORD + 1)), first, stop)
 
         in_shares(find_advantages, self.edges_before_word, self.threads)
         self._move_tolls(now)
@@ -216,7 +220,7 @@ class Dual:
         """The bound that the present tolls give. The budget is taken as the most that any candidate really spends."""
 
         def cheapest_paths(first: int, stop: int) -> int:
-            return _cheapest_paths(self.lattice, self.tolls.by_edge, np.empty(LONGEST_WORD + 1, np.int64), first, stop)
+            return _cheapest_paths(self.lattice, self.tolls.current, np.empty(LONGEST_WORD + 1, np.int64), first, stop)
 
         most_spent = partial(_most_spent, self.occurrences, self.lattice.counts, self.tolls.current)
         budget = max(self.least_budget * UNIT, *in_shares(most_spent, self.occurrences.offsets, self.threads))

@@ -29,6 +29,7 @@ class ByteLattice(NamedTuple):
     counts: np.ndarray  # by word
     first_edges: np.ndarray  # by position, and then the number of edges
     lengths: np.ndarray  # by edge, in bytes
+    occurrences: np.ndarray  # by edge: its place in `Occurrences`
 
 
 class Occurrences(NamedTuple):
@@ -100,15 +101,14 @@ def byte_lattice(words: WordCounts, least_budget: int, threads: int) -> tuple[By
     first_edges = np.append(0, np.cumsum(degrees)).astype(np.int32)
     next_edges, word_at = first_edges.copy(), np.repeat(np.arange(len(counts), dtype=np.int32), word_lengths + 1)
     lengths = np.empty(first_edges[-1], np.int16)
-    edges, edge_words = np.empty((2, len(lengths)), np.int32)
+    edges, edge_words, occurrences = np.empty((3, len(lengths)), np.int32)
     done = 0
     for length, _, positions in groups:
         own = slice(done, done + len(positions))
         edges[own], edge_words[own] = next_edges[positions], word_at[positions]
-        lengths[edges[own]] = length
+        lengths[edges[own]], occurrences[edges[own]] = length, np.arange(own.start, own.stop)
         next_edges[positions] += 1
         done = own.stop
     sizes = np.concatenate([sizes for _, sizes, _ in groups])
-    return ByteLattice(offsets, counts, first_edges, lengths), Occurrences(
-        np.append(0, np.cumsum(sizes)), edges, edge_words
-    )
+    lattice = ByteLattice(offsets, counts, first_edges, lengths, occurrences)
+    return lattice, Occurrences(np.append(0, np.cumsum(sizes)), edges, edge_words)
