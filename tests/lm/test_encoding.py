@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -10,14 +11,17 @@ from hypothesis import strategies as st
 from mergelab.cli.encode import encode
 from mergelab.corpus.blocks import block_of
 from mergelab.counting.counter import count_words
+from mergelab.counting.patterns import DESIGNS
 from mergelab.counting.pre_tokenizer import PreTokenizer
 from mergelab.errors import InputError
 from mergelab.lm import encoding
 from mergelab.lm.tokens import IdLayout
+from mergelab.tokenizer import encoders
 from mergelab.tokenizer.special_tokens import SpecialTokens
 from mergelab.trainers.bpe.training import train_bpe
 
 WORDS = ["the", " the", " cat", "'s", "1234", ".", ".\n\n", "\n", "  ", "\t", "किताब", "日本語", "。", "🙂", "</s>"]
+WORDS += ["▁", "é\u0301", "´"]
 TEXT = "".join(np.random.default_rng(0).choice(WORDS, 3000))
 
 
@@ -37,11 +41,17 @@ def read_documents(folder):
     return documents
 
 
-@pytest.mark.parametrize("design", ["gpt2", "llama3", "metaspace"])
-def test_any_cutting_into_blocks_pieces_and_shards_gives_each_documents_own_ids(design, tmp_path, monkeypatch):
-    monkeypatch.setattr(encoding, "PIECE_CHARACTERS", 150)
-    monkeypatch.setattr(encoding, "OVERLAP_CHARACTERS", 60)
-    tokenizer = trained(design)
+@pytest.mark.parametrize("design", ["gpt2", "llama3", "metaspace", "no safe cut", "normalised", "by the library"])
+def test_any_cutting_into_blocks_and_shards_gives_each_documents_own_ids(design, tmp_path, monkeypatch):
+    monkeypatch.setattr(encoding, "MOST_BLOCK_BYTES", 700)
+    monkeypatch.setattr(encoders, "OVERLAP_CHARACTERS", 60)
+    tokenizer = trained(design if design in DESIGNS else "gpt2" if design == "no safe cut" else "metaspace")
+    if design == "no safe cut":
+        tokenizer = replace(tokenizer, pre_tokenizer=PreTokenizer(r"[\s\S]{1,5}"))
+    if design == "normalised":
+        tokenizer = replace(tokenizer, normalization="NFKD")
+    if design == "by the library":
+        monkeypatch.setitem(vars(tokenizer), "encoder", tokenizer.library_encoder())
 
     @given(st.randoms(), st.sampled_from([None, 900]), st.sampled_from([None, 901]), st.sampled_from([None, 1, 200]))
     @settings(max_examples=40, deadline=None, derandomize=True)
@@ -56,7 +66,7 @@ def test_any_cutting_into_blocks_pieces_and_shards_gives_each_documents_own_ids(
                 texts, continues = [], True
             texts.append(last)
         blocks.append(block_of(texts, continues))
-        index = encoding.write_encoded(tokenizer, blocks, tmp_path, IdLayout(902, bos, eos), shard_tokens)
+        index = encoding.write_encoded(tokenizer, blocks, tmp_path, IdLayout(902, bos, eos), shard_tokens, 3)
         expected = [[bos, *tokenizer.encode(document).tolist(), eos] for document in documents]
         assert read_documents(tmp_path) == [[token for token in ids if token is not None] for ids in expected]
         sizes = [np.load(tmp_path / f"bytes-{shard:05d}.npy") for shard in range(index.shards)]
@@ -89,5 +99,5 @@ def test_the_command_marks_documents_and_replaces_only_its_own_files(tmp_path):
         f"{array}-00000.npy" for array in ("tokens", "offsets", "bytes")
     }
     (tmp_path / "index.json").write_text("[]")
-    with pytest.raises(InputError, match="could be lost"):
+    with pytest.raises(InputError, match="did not write"):
         run("b.txt", out=tmp_path)

@@ -12,13 +12,13 @@ from trainers import method_references as plain
 from trainers.method_support import counted, streams_of, trained
 
 from mergelab.corpus.blocks import TextBlock, whole_documents
+from mergelab.counting.clauses import clause_pre_tokenizer
 from mergelab.counting.pre_tokenizer import PreTokenizer
 from mergelab.errors import InputError
 from mergelab.tokenizer.special_tokens import SpecialTokens
 from mergelab.tokenizer.word_encoding import encode_words
 from mergelab.trainers import superword
 from mergelab.trainers.clauses import encoding
-from mergelab.trainers.clauses.pattern import clause_pre_tokenizer
 from mergelab.trainers.clauses.sampling import choose_strides, sample_streams
 from mergelab.trainers.options import TrainingOptions, TrainingText
 

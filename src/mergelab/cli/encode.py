@@ -30,7 +30,7 @@ def encode(
     from mergelab.tokenizer.loading import open_tokenizer
 
     streams = text_streams(files, reading)
-    index = encode_streams(open_tokenizer(tokenizer), streams, out, shard_tokens)
+    index = encode_streams(open_tokenizer(tokenizer), streams, out, shard_tokens, threads)
     markers = " and ".join(f"{name} {id_}" for name, id_ in [("bos", index.bos), ("eos", index.eos)] if id_ is not None)
     click.echo(f"{out}: {index.tokens:,} tokens as {index.dtype}, from {index.bytes:,} bytes of text")
     click.echo(f"documents: {index.documents:,}, with {markers or 'no begin or end token'}; shards: {index.shards:,}")

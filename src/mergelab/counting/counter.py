@@ -13,7 +13,6 @@ import numpy as np
 from mergelab.corpus.blocks import TextStream
 from mergelab.counting.checks import check_normalization, check_pretoken_lengths, check_type_count
 from mergelab.counting.cutting import cut_into_chunks
-from mergelab.counting.normalizing import normalize
 from mergelab.counting.pre_tokenizer import PreTokenizer
 from mergelab.counting.pretokens import PADDING
 from mergelab.counting.seams import Passages, Seams
@@ -76,6 +75,8 @@ class _ThreadCounter:
         for first, last in pairwise(sorted({*firsts, len(chunk_counts)})):
             text, offsets = chunks, chunk_offsets[first : last + 1]
             if self.normalization:
+                from mergelab.counting.normalizing import normalize
+
                 text, offsets = normalize(text, offsets, self.normalization)
             text, cuts, chunk_of = self.pre_tokenizer.split_each(text, offsets)
             check_pretoken_lengths(text, cuts)

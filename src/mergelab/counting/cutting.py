@@ -45,7 +45,7 @@ def safe_cuts(between: np.ndarray, classes: CharacterClasses, normalizes: bool) 
 
 
 @inline
-def _is_safe(safe: SafeCuts, text: np.ndarray, position: int) -> bool:
+def is_safe_between(safe: SafeCuts, text: np.ndarray, position: int) -> bool:
     before = character_at(text, previous_character(text, position))[0]
     after = character_at(text, position)[0]
     return safe.between[safe.classes[np.uint64(before)], safe.classes[np.uint64(after)]]
@@ -57,7 +57,7 @@ def find_cut(safe: SafeCuts, text: np.ndarray, start: int, end: int, wants_last:
     for distance in range(1, end - start):
         position = end - distance if wants_last else start + distance
         byte = text[position]
-        if byte & 0xC0 == 0x80 or not _is_safe(safe, text, position):
+        if byte & 0xC0 == 0x80 or not is_safe_between(safe, text, position):
             continue
         mark_may_follow = position + 1 == end or text[position + 1] >= 0x80
         if not (safe.normalizes and mark_may_follow) or byte in (BLANK, NEWLINE):
@@ -65,28 +65,34 @@ def find_cut(safe: SafeCuts, text: np.ndarray, start: int, end: int, wants_last:
     return NO_CUT
 
 
+@inline
+def cut_document(safe: SafeCuts, text: np.ndarray, start: int, end: int, cuts: np.ndarray, count: int) -> int:
+    """Cut before each of CHUNK_STARTS where that is safe. Adds each chunk's start to `count` cuts, and counts on."""
+    cuts[count] = start
+    count += start < end
+    for block in range(start + 1, end, 64):
+        mask = np.uint64(0)
+        for start_byte in CHUNK_STARTS:
+            mask |= match_mask(text, block, start_byte)
+        if end - block < 64:
+            mask &= (np.uint64(1) << np.uint64(end - block)) - np.uint64(1)
+        while mask:
+            position = block + lowest_bit(mask)
+            mask &= mask - np.uint64(1)
+            cuts[np.uint64(count)] = position
+            before = text[np.uint64(position - 1)]
+            if before < 0x80:
+                count += safe.after_ascii[before, text[np.uint64(position)]]
+            else:
+                count += is_safe_between(safe, text, position)
+    return count
+
+
 @kernel
 def cut_into_chunks(safe: SafeCuts, text: np.ndarray, offsets: np.ndarray, cuts: np.ndarray) -> int:
-    """Cut padded documents before each of CHUNK_STARTS where that is safe, and return the number of chunks."""
+    """Cut padded documents, and return the number of chunks."""
     count = 0
     for document in range(len(offsets) - 1):
-        start, end = offsets[document], offsets[document + 1]
-        cuts[count] = start
-        count += start < end
-        for block in range(start + 1, end, 64):
-            mask = np.uint64(0)
-            for start_byte in CHUNK_STARTS:
-                mask |= match_mask(text, block, start_byte)
-            if end - block < 64:
-                mask &= (np.uint64(1) << np.uint64(end - block)) - np.uint64(1)
-            while mask:
-                position = block + lowest_bit(mask)
-                mask &= mask - np.uint64(1)
-                cuts[np.uint64(count)] = position
-                before = text[np.uint64(position - 1)]
-                if before < 0x80:
-                    count += safe.after_ascii[before, text[np.uint64(position)]]
-                else:
-                    count += _is_safe(safe, text, position)
+        count = cut_document(safe, text, offsets[document], offsets[document + 1], cuts, count)
     cuts[count] = offsets[-1]
     return count

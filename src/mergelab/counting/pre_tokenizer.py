@@ -128,7 +128,7 @@ class PreTokenizer:
             str(text, "utf-8")
         except UnicodeDecodeError as error:
             raise InputError(f"byte {error.start:,} of the text is not UTF-8. Encode it as UTF-8.") from None
-        return scan(self._compiled().program, np.frombuffer(text, np.uint8), np.array([0, len(text)]))[0]
+        return scan(self.program, np.frombuffer(text, np.uint8), np.array([0, len(text)]))[0]
 
     def split_each(self, text: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Prepare and split padded documents of valid UTF-8.
@@ -137,7 +137,12 @@ class PreTokenizer:
         """
         if self.marks_spaces:
             text, offsets = mark_spaces(text, offsets)
-        return text, *scan(self._compiled().program, text, offsets)
+        return text, *scan(self.program, text, offsets)
+
+    @property
+    def program(self) -> Program:
+        """What the scanner runs."""
+        return self._compiled().program
 
     def safe_cuts(self, normalizes: bool) -> SafeCuts:
         """Where a document can be cut into two that give the same pre-tokens."""

@@ -28,14 +28,16 @@ def _next_mark(text: np.ndarray, position: int, end: int) -> int:
     return end
 
 
-@kernel
-def _mark_spaces(text: np.ndarray, offsets: np.ndarray, marked: np.ndarray, marked_offsets: np.ndarray) -> None:
+@inline
+def copy_with_marked_spaces(
+    text: np.ndarray, offsets: np.ndarray, marked: np.ndarray, marked_offsets: np.ndarray, always_adds_space: int
+) -> None:
     size = 0
     mark = _next_mark(text, offsets[0], offsets[-1])
     for document in range(len(offsets) - 1):
         position, end = offsets[document], offsets[document + 1]
         marked[size] = BLANK
-        size += position < end and position != mark and text[position] != BLANK
+        size += position < end and (always_adds_space != 0 or (position != mark and text[position] != BLANK))
         while position < end:
             length = min(mark, end) - position
             for copied in range(0, length, 8):
@@ -50,9 +52,12 @@ def _mark_spaces(text: np.ndarray, offsets: np.ndarray, marked: np.ndarray, mark
         marked_offsets[document + 1] = size
 
 
+_mark_spaces = kernel(copy_with_marked_spaces)
+
+
 def mark_spaces(text: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Padded documents as metaspace sees them, with a plain space standing for `▁` so that word counts stay small."""
     marked = np.empty(offsets[-1] - offsets[0] + len(offsets) + len(PADDING), np.uint8)
     marked_offsets = np.zeros(len(offsets), np.int64)
-    _mark_spaces(text, offsets, marked, marked_offsets)
+    _mark_spaces(text, offsets, marked, marked_offsets, 0)
     return marked, marked_offsets

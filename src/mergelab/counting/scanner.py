@@ -24,7 +24,7 @@ from mergelab.kernels.calling import inline, kernel
 WAY = np.dtype([("step", "i8"), ("position", "i8"), ("lowest", "i8")])
 GROUP_START = -1  # as `lowest`, it marks the way that an OPEN step saved
 NO_MATCH, STACK_FULL, TOO_SLOW = -1, -2, -3
-MOST_WAYS = 1 << 24
+FIRST_WAYS, MOST_WAYS = 1 << 8, 1 << 24
 # Work is counted in steps and bytes looked at. A pattern that needs more than this backtracks without end.
 WORK_ALLOWED, WORK_ALLOWED_BY_BYTE = 100_000_000, 500
 
@@ -125,8 +125,8 @@ def _match(
     return STACK_FULL, work_left
 
 
-@kernel
-def _scan(
+@inline
+def scan_documents(
     program: Program, text: np.ndarray, offsets: np.ndarray, stack: np.ndarray, cuts: np.ndarray, documents: np.ndarray
 ) -> tuple[int, int]:
     """Returns the number of pre-tokens, and 0 or the reason for stopping early."""
@@ -159,6 +159,9 @@ def _cut(cuts: np.ndarray, documents: np.ndarray, count: int, position: int, doc
     return count + 1
 
 
+_scan = kernel(scan_documents)
+
+
 def scan(program: Program, text: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Split the documents `text[offsets[i]:offsets[i + 1]]` of valid UTF-8, each by itself.
 
@@ -166,7 +169,7 @@ def scan(program: Program, text: np.ndarray, offsets: np.ndarray) -> tuple[np.nd
     """
     most = offsets[-1] - offsets[0]
     cuts, documents = np.empty(most + 1, np.int64), np.empty(most, np.int64)
-    ways = 1 << 8
+    ways = FIRST_WAYS
     while ways <= MOST_WAYS:
         count, stopped = _scan(program, text, offsets, np.empty(ways, WAY), cuts, documents)
         if not stopped:
@@ -174,8 +177,12 @@ def scan(program: Program, text: np.ndarray, offsets: np.ndarray) -> tuple[np.nd
         if stopped == TOO_SLOW:
             break
         ways <<= 4
-    near = text[cuts[count] : offsets[-1]][:40].tobytes().decode(errors="ignore")
-    raise InputError(
+    raise backtracks_too_much(text[cuts[count] : offsets[-1]])
+
+
+def backtracks_too_much(text: np.ndarray) -> InputError:
+    near = text[:40].tobytes().decode(errors="ignore")
+    return InputError(
         f"the pattern backtracks too much on the text that starts {near!r}, and libraries would stall there too. "
         "Bound its repeats, or leave it only one way to match a text."
     )

@@ -48,7 +48,7 @@ class StreamEnds(NamedTuple):
     tail: OpenText | None  # what follows the last safe cut. None if the stream is all head
 
 
-def _in_slices(blocks: Iterator[TextBlock], most_bytes: int) -> Iterator[TextBlock]:
+def in_slices(blocks: Iterator[TextBlock], most_bytes: int) -> Iterator[TextBlock]:
     """The same text in blocks of `most_bytes` at most, each with a document in it."""
     for data, offsets, continues in blocks:
         start = 0
@@ -81,7 +81,7 @@ class Seams:
     def mended(self, number: int, stream: TextStream) -> Iterator[Passages]:
         """The passages in a stream, and then those at the seams that it completes."""
         head, tail = OpenText(), None
-        for block in _in_slices(stream(), self.slice_bytes):
+        for block in in_slices(stream(), self.slice_bytes):
             if tail is None:
                 cut = self._first_cut(block)
                 head.extend(block.data[: len(block.data) if cut == NO_CUT else cut].copy())

@@ -27,6 +27,7 @@ class TableArrays(NamedTuple):
     offsets: np.ndarray
     slots: np.ndarray
     batch: np.ndarray  # scratch: head, neck and slot of the keys in hand
+    shift: Any  # makes a slot of a hash
 
 
 class Spans(NamedTuple):
@@ -63,10 +64,23 @@ def _same_tail(text: np.ndarray, start: int, keys: np.ndarray, key_start: int, l
     return difference == 0
 
 
+@inline
+def find_key(table: TableArrays, text: np.ndarray, start: int, length: int) -> int:
+    """The number of a key, or -1."""
+    head, neck, slot = _summarise(text, start, length, table.shift)
+    while table.entries[slot].length:
+        entry = table.entries[slot]
+        is_match = (entry.head == head) & (entry.neck == neck) & (entry.length == length)
+        if is_match and _same_tail(text, start, table.keys, table.offsets[entry.number], length):
+            return np.int64(entry.number)
+        slot = (slot + np.uint64(1)) & np.uint64(len(table.entries) - 1)
+    return -1
+
+
 @kernel
-def _add(table: TableArrays, size: int, shift: Any, spans: Spans) -> tuple[int, int]:
+def _add(table: TableArrays, size: int, spans: Spans) -> tuple[int, int]:
     """Add spans until the table is full. Returns how many were added, and the new size."""
-    entries, keys, offsets, slots, batch = table
+    entries, keys, offsets, slots, batch, shift = table
     text, starts, ends, counts, numbers = spans
     last_slot = np.uint64(len(entries) - 1)
     for first in range(0, len(starts), BATCH):
@@ -121,7 +135,8 @@ def _allocate(types: int, key_bytes: int) -> TableArrays:
     room = int(entries * MOST_LOAD)
     keys = zeroed(max(key_bytes, 64 * entries), np.uint8)  # what is never written takes no memory
     offsets, slots = zeroed(room + 1, np.int64), zeroed(room, np.int32)
-    return TableArrays(zeroed(entries, ENTRY), keys, offsets, slots, np.empty((BATCH, 3), np.uint64))
+    batch, shift = np.empty((BATCH, 3), np.uint64), np.uint64(65 - entries.bit_length())
+    return TableArrays(zeroed(entries, ENTRY), keys, offsets, slots, batch, shift)
 
 
 class CountTable:
@@ -144,8 +159,7 @@ class CountTable:
 
     def add_spans(self, spans: Spans) -> None:
         while True:
-            shift = np.uint64(65 - len(self.arrays.entries).bit_length())
-            added, self.size = _add(self.arrays, self.size, shift, spans)
+            added, self.size = _add(self.arrays, self.size, spans)
             if added == len(spans.starts):
                 return
             spans = spans.after(added)
@@ -163,7 +177,7 @@ class CountTable:
 
     def drain(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Empty the table, but keep its memory. Returns what `take` does, which holds until more is added."""
-        entries, keys, offsets, slots, _ = self.arrays
+        entries, keys, offsets, slots, *_ = self.arrays
         counts = zeroed(self.size, np.int64)
         _remove_all(entries, slots, counts)
         self.size = 0

@@ -10,7 +10,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, register_jitable, type_callable
 
-from mergelab.kernels.instructions import load_eight, lowest_bit, match_mask, prefetch, store_eight
+from mergelab.kernels.instructions import below_mask, load_eight, lowest_bit, match_mask, prefetch, store_eight
 
 OPTIONS: Any = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, "no_cpython_wrapper": True}
 
@@ -51,6 +51,7 @@ type_callable(prefetch)(lambda context: lambda array, index: types.void)
 type_callable(load_eight)(lambda context: lambda data, index: types.uint64)
 type_callable(store_eight)(lambda context: lambda data, index, value: types.void)
 type_callable(match_mask)(lambda context: lambda data, index, byte: types.uint64)
+type_callable(below_mask)(lambda context: lambda data, index, byte: types.uint64)
 type_callable(lowest_bit)(lambda context: lambda mask: types.int64)
 
 
@@ -76,15 +77,24 @@ def _store_eight(context: Any, builder: Any, signature: Any, arguments: Any) -> 
     return context.get_dummy_value()
 
 
-@lower_builtin(match_mask, types.Array, types.Integer, types.Integer)
-def _match_mask(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def _comparison_mask(comparison: str, context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     vector = ir.VectorType(ir.IntType(8), 64)
     address = _address(context, builder, signature, arguments, 64)
     block = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
     wanted = context.cast(builder, arguments[2], signature.args[2], types.uint8)
     first = builder.insert_element(vector(ir.Undefined), wanted, cgutils.int32_t(0))
     repeated = builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, 64)(None))
-    return builder.bitcast(builder.icmp_unsigned("==", block, repeated), ir.IntType(64))
+    return builder.bitcast(builder.icmp_unsigned(comparison, block, repeated), ir.IntType(64))
+
+
+@lower_builtin(match_mask, types.Array, types.Integer, types.Integer)
+def _match_mask(*lowering: Any) -> Any:
+    return _comparison_mask("==", *lowering)
+
+
+@lower_builtin(below_mask, types.Array, types.Integer, types.Integer)
+def _below_mask(*lowering: Any) -> Any:
+    return _comparison_mask("<", *lowering)
 
 
 @lower_builtin(lowest_bit, types.uint64)

@@ -22,6 +22,11 @@ def match_mask(data: np.ndarray, index: Any, byte: int) -> np.uint64:
     return np.packbits(data[index : index + 64] == byte, bitorder="little").view("<u8")[0]
 
 
+def below_mask(data: np.ndarray, index: Any, byte: int) -> np.uint64:
+    """Bit `i` says whether `data[index + i] < byte`."""
+    return np.packbits(data[index : index + 64] < byte, bitorder="little").view("<u8")[0]
+
+
 def lowest_bit(mask: np.uint64) -> int:
     """The position of the lowest set bit of a mask that is not zero."""
     return (int(mask) & -int(mask)).bit_length() - 1

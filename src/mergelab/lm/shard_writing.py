@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mergelab.files import Contents, replacing
+from mergelab.kernels.calling import kernel
 from mergelab.lm.tokens import ARRAYS, INDEX, IdLayout, ShardIndex, array_path
 
 
@@ -43,6 +44,17 @@ class GrowingArray:
         self.length += len(values)
 
 
+@kernel
+def _spread(ids: np.ndarray, ends: np.ndarray, places: np.ndarray, marked: np.ndarray) -> None:
+    """Copy each document's ids to its place."""
+    start = 0
+    for document in range(len(ends)):
+        source, target = ids[start : ends[document]], marked[places[document] :]
+        for position in range(len(source)):
+            target[position] = source[position]
+        start = ends[document]
+
+
 def _with_markers(batch: EncodedBatch, layout: IdLayout, starts_document: bool) -> tuple[np.ndarray, np.ndarray]:
     """The ids with each `bos` and `eos` put in, and where the documents end among those."""
     opened = np.full(len(batch.ends) + 1, layout.bos is not None)  # the first document, and the one after each end
@@ -53,11 +65,9 @@ def _with_markers(batch: EncodedBatch, layout: IdLayout, starts_document: bool) 
     if not opened.any() and not closed.any():
         return batch.ids, ends
     marked = np.empty(len(batch.ids) + opened.sum() + closed.sum(), layout.dtype)
-    is_text = np.ones(len(marked), bool)
-    for marker, where in [(layout.bos, np.concatenate([[0], ends])[opened]), (layout.eos, ends[closed] - 1)]:
-        marked[where] = marker or 0
-        is_text[where] = False
-    marked[is_text] = batch.ids
+    starts = np.append(0, ends)
+    _spread(batch.ids, np.append(batch.ends, len(batch.ids)), starts + opened, marked)
+    marked[starts[opened]], marked[ends[closed] - 1] = layout.bos or 0, layout.eos or 0
     return marked, ends
 
 

@@ -1,5 +1,6 @@
-"""What the libraries that encode text have in common."""
+"""What all encoders have in common: ours, and each library's."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from itertools import chain
@@ -7,8 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mergelab.corpus.blocks import TextBlock
+
 TEXT, BYTE, SPECIAL, UNKNOWN, ABSENT = range(5)
 UNKNOWN_SURFACE = "\ufffd".encode()
+SEARCHED_BYTES = 1 << 16  # for a cut, at the end of a text
+OVERLAP_CHARACTERS = 256
+END_OF_WORD = re.compile(r"(?<=\w)\W")
 
 
 class Token(NamedTuple):
@@ -56,7 +62,7 @@ def fallback_byte(token: str) -> Token:
 
 
 class Encoder(ABC):
-    """A library's encoder. It adds no special token, and reads the text of special tokens as plain text."""
+    """It adds no special token, and reads the text of special tokens as plain text."""
 
     @abstractmethod
     def encode(self, text: str) -> np.ndarray:
@@ -64,6 +70,27 @@ class Encoder(ABC):
 
     @abstractmethod
     def encode_each(self, texts: list[str]) -> Encodings: ...
+
+    def encode_block(self, block: TextBlock, dtype: type | np.dtype = np.int64) -> Encodings:
+        """Each of the block's texts, as a document of its own."""
+        ids, offsets = self.encode_each(list(map(bytes.decode, block.texts())))
+        return Encodings(ids.astype(dtype, copy=False), offsets)
+
+    def last_cut(self, text: np.ndarray) -> tuple[int, int] | None:
+        """A late place in a document's UTF-8 at which what follows changes no token before it, or None.
+
+        It comes with the start of an overlap: encoded from there, the text still has its own tokens after the cut.
+        A library does not say where that holds, so the ends of words are tried.
+        """
+        tail = text[-SEARCHED_BYTES:].tobytes().decode(errors="ignore")
+        earliest = OVERLAP_CHARACTERS
+        while word_end := END_OF_WORD.search(tail, earliest, len(tail) - OVERLAP_CHARACTERS):
+            cut = word_end.start()
+            start, earliest = cut - OVERLAP_CHARACTERS, cut + OVERLAP_CHARACTERS
+            before = self.encode(tail[start:cut])
+            if np.array_equal(before, self.encode(tail[start:earliest])[: len(before)]):
+                return len(text) - len(tail[start:].encode()), len(text) - len(tail[cut:].encode())
+        return None
 
     @abstractmethod
     def table(self) -> TokenTable: ...

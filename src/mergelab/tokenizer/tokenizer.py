@@ -1,10 +1,10 @@
 """The one type of tokenizer, whether it was trained here or loaded from a file of any format."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import cached_property
 from itertools import islice, pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from mergelab.tokenizer.formats import rank_file, sentencepiece_model, tokenizer
 from mergelab.tokenizer.models import BPE
 from mergelab.tokenizer.parts import TokenizerParts
 from mergelab.tokenizer.special_tokens import BYTE_TOKENS
+from mergelab.tokenizer.word_encoder import WordEncoder, mirrored_cutting
 
 LINES_TO_TRY = ["a b", "c.", "", " (d ", "1", "कि", "日", "\te", ""]
 
@@ -30,8 +31,16 @@ class Tokenizer(TokenizerParts):
     def __repr__(self) -> str:
         return f"<Tokenizer: {type(self.model).__name__}, {self.vocab_size:,} tokens>"
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}  # an encoder holds machine code
+
     @cached_property
     def encoder(self) -> Encoder:
+        """Ours wherever the scanner can mirror the tokenizer's steps, and otherwise its library's."""
+        cutting = mirrored_cutting(self)
+        return WordEncoder(self, cutting, self.library_encoder) if cutting else self.library_encoder()
+
+    def library_encoder(self) -> Encoder:
         if self.kind == "tiktoken":
             return rank_file.TiktokenEncoder(self)
         if serialized := self.sentencepiece_model:

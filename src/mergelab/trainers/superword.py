@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from mergelab.counting.clauses import clause_pre_tokenizer
 from mergelab.counting.counter import count_words
 from mergelab.counting.pre_tokenizer import PreTokenizer
 from mergelab.counting.word_counts import check_weighted_size
@@ -20,7 +21,6 @@ from mergelab.tokenizer.word_encoding import EncodedWords
 from mergelab.trainers.bpe.continuing import continue_bpe
 from mergelab.trainers.bpe.training import train_bpe
 from mergelab.trainers.clauses.encoding import encode_clauses
-from mergelab.trainers.clauses.pattern import clause_pre_tokenizer
 from mergelab.trainers.clauses.phrases import heavy_phrases, pair_weights
 from mergelab.trainers.clauses.sampling import choose_strides, sample_streams
 from mergelab.trainers.options import TrainingOptions, TrainingText

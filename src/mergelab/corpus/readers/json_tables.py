@@ -1,7 +1,7 @@
 """JSON lines, and JSON arrays of records.
 
-Python's reading of a record defines the result, and words the errors. Arrow reads a chunk of lines many times faster,
-and without the GIL, but only where all its records are shaped like the first.
+Python's reading of a record defines the result, and words the errors. Two readers are many times faster, and leave
+the GIL free: our kernel for the text alone, and Arrow for a chunk of lines that are all shaped like the first.
 """
 
 import json
@@ -10,13 +10,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial, reduce
 from itertools import islice
 from operator import getitem
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.json
 
-from mergelab.corpus.arrays import single, to_block
 from mergelab.corpus.blocks import BLOCK_BYTES, TextBlock
 from mergelab.corpus.options import Reading, Skipped
 from mergelab.corpus.readers.chats import Number, cell_text
@@ -29,11 +26,15 @@ from mergelab.corpus.readers.columns import (
     no_column,
     not_text,
 )
+from mergelab.corpus.readers.json_scanning import text_column
 from mergelab.corpus.readers.opening import OpenFile
 from mergelab.corpus.readers.text import LINE_END, RANGE_BLOCKS, chunks
 from mergelab.corpus.scanning import count_newlines
 from mergelab.errors import InputError
 from mergelab.limits import MAX_LINE_BYTES
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 Record = dict[str, Any]
 Place = Callable[[int], str]
@@ -103,8 +104,10 @@ def _records(lines: Iterable[bytes], first_line: int, file: OpenFile) -> Iterato
             yield number, record
 
 
-def _schema(first: Record, columns: Sequence[Column], paths: list[list[str]]) -> pa.Schema:
+def _schema(first: Record, columns: Sequence[Column], paths: list[list[str]]) -> "pa.Schema":
     """The columns as the first record has them. One that it lacks must be null throughout, in its usual spellings."""
+    import pyarrow as pa
+
     fields: dict[str, pa.DataType] = {}
     for column, path in zip(columns, paths, strict=True):
         if not path:
@@ -124,8 +127,14 @@ def _repeated(text: str, count: int) -> TextBlock:
     return TextBlock(np.tile(data, count), np.arange(count + 1) * len(data))
 
 
-def _read_by_arrow(chunk: bytes, lines: int, columns: Sequence[Column]) -> list[TextBlock] | None:
+def _read_by_arrow(chunk: bytes, columns: Sequence[Column]) -> list[TextBlock] | None:
     """The chunk's columns, or None where Arrow cannot vouch for them."""
+    import pyarrow as pa
+    import pyarrow.json
+
+    from mergelab.corpus.arrays import single, to_block
+
+    lines = count_newlines(np.frombuffer(chunk, np.uint8)) + (not chunk.endswith(b"\n"))
     try:
         first = json.loads(chunk[: chunk.find(b"\n") + 1 or None])
         paths = [find_path(column, first, "a record") if isinstance(first, dict) else [] for column in columns]
@@ -162,8 +171,9 @@ def jsonl_rows(file: OpenFile, columns: Sequence[Column], reading: Reading, skip
     reader = _RecordReader(file, columns, file.at_line, reading, skipped)
     line = 1
     for chunk in chunks(file, LINE_END, RANGE_BLOCKS):
-        count = count_newlines(np.frombuffer(chunk, np.uint8)) + (not chunk.endswith(b"\n"))
-        if blocks := _read_by_arrow(chunk, count, columns):
+        text = text_column(chunk, columns[0].name) if len(columns) == 1 else None
+        if blocks := [text] if text else _read_by_arrow(chunk, columns):
+            count = len(blocks[0].offsets) - 1
             reader.unseen = []
             yield Rows(blocks, partial(_line_place, file, line))
         else:
