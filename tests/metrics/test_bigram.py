@@ -87,7 +87,7 @@ def test_bits_equal_the_plain_reference_in_any_blocks_runs_and_shards(samples, t
     topics = [[made_up_text("en", 50, 20), "", "tea"], ["𓀀 <s>"], [made_up_text("hi", 51, 9), made_up_text("te", 1, 1)]]
     text, training_ids = joined(*topics), list(map(encode, training))
     expected = [plain_bits(training_ids, map(encode, documents), tokenizer.vocab_size) for documents in topics]
-    assert sum(topic_bits(model, tokenizer, text, shard, 2) for shard in (0, 1)) == pytest.approx(expected, rel=1e-12)
+    assert topic_bits(model, tokenizer, text, threads=2) == pytest.approx(expected, rel=1e-12)
     assert topic_bytes(text).tolist() == [len("".join(documents).encode()) for documents in topics]
 
 

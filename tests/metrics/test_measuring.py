@@ -79,6 +79,20 @@ def test_tokens_are_counted_in_their_topics(samples, name, ending):
     assert count_encoding(samples[name].tokenizer, joined(*topics, last)).topic_tokens.tolist() == expected
 
 
+@pytest.mark.parametrize("name", ALL)
+def test_documents_are_counted_as_encode_writes_them(samples, name):
+    sample, topics = samples[name], [topics_in("en"), ["tea.", "\u0301e\n", "", AWKWARD], topics_in("hi")[:1]]
+    counted = count_encoding(sample.tokenizer, joined(*topics), joined=False)
+    documents = [document for topic in topics for document in topic]
+    assert counted.topic_tokens.tolist() == [sum(len(sample.encode(each)) for each in topic) for topic in topics]
+    assert counted.bytes == len("".join(documents).encode())
+    alone = [count_encoding(sample.tokenizer, joined(document), joined=True) for document in documents if document]
+    for count in ("inside_clusters", "exact_lines", "units", "lines"):
+        assert getattr(counted, count) == sum(getattr(each, count) for each in alone)
+    assert counted.token_counts.tolist() == sum(each.token_counts for each in alone).tolist()
+    assert (counted.damage == (0, 0, 0)) == (name in LOSSLESS)
+
+
 def test_unknown_tokens_hide_text(samples):
     figures = fidelity(samples["word piece"], "e t\nsoup")  # there is no p, so all of `soup` is unknown
     assert (figures["lost_share"], figures["unknown_share"], figures["exact_line_share"]) == (4 / 6, 1 / 3, 0.5)
@@ -148,18 +162,17 @@ def test_intervals_are_seeded_and_hold_the_estimate(samples):
 
 @pytest.mark.parametrize("name", ALL)
 @pytest.mark.parametrize("separator", ["\n", ".\n\n", " \n  ", " ", ""])
-def test_windows_and_shards_add_up_to_the_whole(samples, monkeypatch, name, separator):
+@pytest.mark.parametrize("as_one", [False, True])
+def test_windows_add_up_to_the_whole(samples, monkeypatch, name, separator, as_one):
     topics = [topic.replace("\n", separator) for topic in [*topics_in("en"), AWKWARD, *topics_in("hi")]]
     if "\n" not in separator:  # lines that are longer than a window
         topics = [separator.join(topics[:9]).replace(" ", separator), "".join(topics[9:])]
     text, tokenizer = joined(*topics), samples[name].tokenizer
-    whole = count_encoding(tokenizer, text)
+    whole = count_encoding(tokenizer, text, joined=as_one)
     monkeypatch.setattr(windows, "WINDOW_BYTES", 1000)
     monkeypatch.setattr(windows, "LEAD_IN_BYTES", 150)
-    assert len(list(windows.signed_passages(text.data))) > 8
-    added, *others = (count_encoding(tokenizer, text, shard, 3, threads=shard + 1) for shard in range(3))
-    for other in others:
-        added.add(other)
+    assert len(list(windows.signed_windows(text.data))) > 8
+    added = count_encoding(tokenizer, text, threads=3, joined=as_one)
     assert added.token_counts.tolist() == whole.token_counts.tolist()
     for count in ("topic_units", "topic_lines"):
         assert getattr(added, count).tolist() == getattr(whole, count).tolist()
@@ -167,7 +180,9 @@ def test_windows_and_shards_add_up_to_the_whole(samples, monkeypatch, name, sepa
         assert getattr(added, count) == getattr(whole, count)
     if "\n" in separator:
         assert added.exact_lines == whole.exact_lines
-        error = 0 if name in LOSSLESS else 0.06  # where newlines are lost, a topic's tokens are an estimate
+        error = (
+            0 if name in LOSSLESS or not as_one else 0.06
+        )  # where newlines are lost, a topic's tokens are an estimate
         assert added.topic_tokens.tolist() == pytest.approx(whole.topic_tokens.tolist(), rel=error)
 
 
@@ -191,5 +206,5 @@ def test_a_metric_declared_once_is_computed_listed_and_in_the_schema(samples):
     counts = measuring.count_languages(samples["gpt2"].tokenizer, {"en": joined("e", "𓀀")})
     measures = WithLongestTopic(**dict(measuring.summarise(counts)) | WithLongestTopic.computed_by_language(counts))
     meaning = "The tokens of the longest topic."
-    assert ("longest", "longest topic", ",d", meaning, {"en": 4}) in measures.by_language()
+    assert ("longest", "longest topic", ",d", meaning, {"en": 4}) in [row[:5] for row in measures.by_language()]
     assert WithLongestTopic.model_json_schema()["properties"]["longest"]["description"] == meaning

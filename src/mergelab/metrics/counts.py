@@ -2,18 +2,15 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from mergelab.metrics.fidelity import Damage, damage
 from mergelab.metrics.intervals import MOST_ROWS
 from mergelab.tokenizer.encoders import ABSENT
-
-GIVEN = ("topics", "token_kinds")  # by the text and the tokenizer
-CHARACTER_COUNTS = ("characters", "decoded_characters")
 
 
 @dataclass
@@ -51,20 +48,6 @@ class EncodingCounts:
         combine_characters(self.decoded_characters, part.decoded_characters)
         self.inside_clusters += sign * part.inside_clusters
         self.exact_lines += sign * part.exact_lines
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        """The counts as `numpy.savez` takes them."""
-        counts = {field.name: getattr(self, field.name) for field in fields(self) if field.name not in GIVEN}
-        for name in CHARACTER_COUNTS:
-            counts[name] = [(ord(character), count) for character, count in counts[name].items()]
-        return {name: np.array(values, np.int64) for name, values in counts.items()}
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray], topics: list[str], token_kinds: np.ndarray) -> Self:
-        counts: dict[str, Any] = dict(arrays)
-        for name in CHARACTER_COUNTS:
-            counts[name] = Counter({chr(code): count for code, count in arrays[name].tolist()})
-        return cls(topics=topics, token_kinds=token_kinds, **counts)
 
     @property
     def tokens(self) -> int:

@@ -59,3 +59,19 @@ def walk_boundaries(ids: np.ndarray, table: TokenTable, decoded: Decoded, marks:
     marks = np.append(marks, len(decoded.padded))
     before = np.empty_like(marks)
     return _walk(ids, table.offsets, decoded.padded, grapheme_properties(), marks, before), before[:-1]
+
+
+@kernel
+def _walk_each(encodings: Encodings, offsets: np.ndarray, decoded: Decoded, properties: np.ndarray) -> int:
+    inside = 0
+    for number in range(len(encodings.offsets) - 1):
+        text, position = decoded.padded[decoded.offsets[number] :], 0
+        for token in encodings.ids[encodings.offsets[number] : encodings.offsets[number + 1]]:
+            inside += inside_cluster(text, position, properties)
+            position += offsets[np.uint64(token + 1)] - offsets[np.uint64(token)]
+    return inside
+
+
+def boundaries_inside_clusters(encodings: Encodings, table: TokenTable, decoded: Decoded) -> int:
+    """How many tokens start inside a grapheme cluster, where each encoding is a text of its own."""
+    return _walk_each(encodings, table.offsets, decoded, grapheme_properties())

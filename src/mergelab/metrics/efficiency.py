@@ -9,7 +9,11 @@ from functools import cache
 import numpy as np
 
 from mergelab.corpus.store.joined import JoinedText
+from mergelab.counting.classes import SPACE, character_at, character_classes
+from mergelab.counting.pretokens import BLANK, padded
+from mergelab.counting.table import CountTable, Spans
 from mergelab.errors import InputError, listing
+from mergelab.kernels.calling import kernel
 from mergelab.languages import spelled_as
 from mergelab.metrics.catalogue import can_be_ranked
 from mergelab.metrics.decoding import decode
@@ -38,18 +42,45 @@ def whole_words(texts: Mapping[str, JoinedText]) -> Iterator[tuple[str, str]]:
         yield from ((lang, text.data[start:end].decode()) for start, end in text_windows(text.data))
 
 
+@cache
+def _separators() -> np.ndarray:
+    """By code point, whether `str.split` splits there."""
+    separates = character_classes() == SPACE
+    separates[0x1C:0x20] = True
+    return separates
+
+
+@kernel
+def _find_words(text: np.ndarray, size: int, separates: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> int:
+    """Those of two or more characters, in padded text that ends with a separator."""
+    count = position = start = characters = 0
+    while position < size:
+        code, length = character_at(text, position)
+        is_end = separates[np.uint64(code)]
+        starts[np.uint64(count)], ends[np.uint64(count)] = start, position
+        count += is_end & (characters > 1)
+        position += length
+        start, characters = max(start, position * is_end), (characters + 1) * (1 - is_end)
+    return count
+
+
 def distinct_words(texts: Iterable[tuple[str, str]], enough: int | None = None) -> dict[str, list[str]]:
     """Each language's words of two or more characters, in order. `texts` gives languages with whole words of text.
 
     A language that has `enough` of them is read no further.
     """
-    found: defaultdict[str, dict[str, None]] = defaultdict(dict)
+    tables: defaultdict[str, CountTable] = defaultdict(CountTable)
     for lang, text in texts:
-        if not enough:
-            found[lang].update(dict.fromkeys(text.split()))
-        elif len(found[lang]) < enough:
-            found[lang].update(dict.fromkeys(word for word in text.split() if len(word) > 1))
-    return {lang: [word for word in words if len(word) > 1][:enough] for lang, words in found.items()}
+        if tables[lang].size < (enough or np.inf):
+            data = padded(encoded := text.encode() + b" ")
+            starts, ends = np.empty((2, len(encoded) // 3 + 1), np.int64)
+            count = _find_words(data, len(encoded), _separators(), starts, ends)
+            tables[lang].add_spans(Spans(data, starts[:count], ends[:count]))
+    return {lang: _listed(*table.take()[:2])[:enough] for lang, table in tables.items()}
+
+
+def _listed(words: np.ndarray, offsets: np.ndarray) -> list[str]:
+    return np.insert(words[: offsets[-1]], offsets[1:], BLANK).tobytes().decode().split()
 
 
 def choose_words(

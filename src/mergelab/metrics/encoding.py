@@ -5,14 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mergelab.corpus.blocks import TextBlock
 from mergelab.corpus.store.joined import JoinedText
 from mergelab.counting.units import units_by_span
 from mergelab.kernels.calling import kernel
 from mergelab.kernels.threads import map_in_order
 from mergelab.metrics.counts import EncodingCounts
-from mergelab.metrics.decoding import Decoded, decode, walk_boundaries
+from mergelab.metrics.decoding import Decoded, boundaries_inside_clusters, decode, walk_boundaries
 from mergelab.metrics.fidelity import character_counts
-from mergelab.metrics.windows import Passage, signed_passages
+from mergelab.metrics.windows import Window, apart, document_starts, signed_windows
 from mergelab.tokenizer.encoders import Encodings
 from mergelab.tokenizer.tokenizer import Tokenizer
 
@@ -27,17 +28,20 @@ class Lines(NamedTuple):
     ends: np.ndarray
 
 
-def _lines_of(text: np.ndarray) -> Lines:
+def _lines_of(text: np.ndarray, offsets: np.ndarray, adds_space: bool = False) -> Lines:
+    """The lines of the texts `text[offsets[i]:offsets[i + 1]]`, without a space that was put before each text."""
     newlines = np.flatnonzero(text == NEWLINE)
-    return Lines(text, np.append(0, newlines + 1), np.append(newlines, len(text)))
+    places = np.searchsorted(newlines, offsets)
+    starts = np.insert(newlines + 1, places[:-1], _after_added_space(text, offsets, adds_space))
+    return Lines(text, starts, np.insert(newlines, places[1:], offsets[1:]))
 
 
-def _without_added_space(lines: Lines, count: int) -> Lines:
-    """Drop the space that a tokenizer put before each of the first `count` lines."""
-    starts = lines.starts.copy()
-    filled = np.flatnonzero(starts[:count] < lines.ends[:count])
-    starts[filled] += lines.text[starts[filled]] == BLANK
-    return Lines(lines.text, starts, lines.ends)
+def _after_added_space(text: np.ndarray, offsets: np.ndarray, adds_space: bool) -> np.ndarray:
+    starts = offsets[:-1].copy()
+    if adds_space:
+        filled = np.flatnonzero(np.diff(offsets))
+        starts[filled] += text[starts[filled]] == BLANK
+    return starts
 
 
 @kernel
@@ -54,45 +58,52 @@ def _compare_lines(wanted: Lines, found: Lines, keeps_leading_space: bool) -> tu
     return different, exact
 
 
-def _encode_by_line(tokenizer: Tokenizer, text: str) -> tuple[Encodings, Decoded, Lines]:
-    encodings = tokenizer.encode_each(text.split("\n"))
+def _encode_by_line(tokenizer: Tokenizer, lines: Lines) -> tuple[Encodings, Decoded, Lines]:
+    encodings = tokenizer.encoder.encode_block(apart(lines.text, lines.starts[1:]))
     decoded = decode(encodings, tokenizer.table)
-    lines = Lines(decoded.text, decoded.offsets[:-1].copy(), decoded.offsets[1:].copy())
-    return encodings, decoded, _without_added_space(lines, len(lines.starts) * tokenizer.adds_space)
+    starts = _after_added_space(decoded.text, decoded.offsets, tokenizer.adds_space)
+    return encodings, decoded, Lines(decoded.text, starts, decoded.offsets[1:])
 
 
-def _encode_whole(tokenizer: Tokenizer, text: str) -> tuple[Encodings, Decoded, Lines]:
-    ids = tokenizer.encode(text)
-    encodings = Encodings(ids, np.array([0, len(ids)]))
+def _encode_by_document(tokenizer: Tokenizer, documents: TextBlock) -> tuple[Encodings, Decoded, Lines]:
+    encodings = tokenizer.encoder.encode_block(documents)
     decoded = decode(encodings, tokenizer.table)
-    return encodings, decoded, _without_added_space(_lines_of(decoded.text), tokenizer.adds_space)
+    return encodings, decoded, _lines_of(decoded.text, decoded.offsets, tokenizer.adds_space)
 
 
-def _count_passage(tokenizer: Tokenizer, passage: bytes, topics: list[str], starts: np.ndarray) -> EncodingCounts:
-    """Encode the passage once, and find its lines and topics again by the newlines in the decoded text.
+def _count_window(
+    tokenizer: Tokenizer, text: np.ndarray, topics: list[str], starts: np.ndarray, later_documents: np.ndarray | None
+) -> EncodingCounts:
+    """`starts` are those of the topics. Without the starts of `later_documents`, the text is encoded as one string.
 
-    Where those do not come back, the lines are encoded apart: instead, if that gives the same tokens, or else as well.
+    It is encoded once, and its lines are found again by the newlines in the decoded text. Where those do not come back,
+    the lines are encoded apart: instead, if that gives the same tokens, or else as well.
     """
-    text = passage.decode()
-    lines = _lines_of(np.frombuffer(passage, np.uint8))
+    joins = starts[:0] if later_documents is None else later_documents
+    lines, documents = _lines_of(text, np.array([0, len(text)])), apart(text, joins)
     first_lines = np.searchsorted(lines.starts, starts)
     by_line = tokenizer.splits_at_newlines
-    encodings, decoded, found = (_encode_by_line if by_line else _encode_whole)(tokenizer, text)
-    aligned = len(found.starts) == len(lines.starts)
-    marks = found.starts[first_lines[1:]] if aligned else first_lines[:0]
-    inside_clusters, before = walk_boundaries(encodings.ids, tokenizer.table, decoded, marks)
-    tokens = len(encodings.ids)
+    encodings, decoded, found = (
+        _encode_by_line(tokenizer, lines) if by_line else _encode_by_document(tokenizer, documents)
+    )
+    aligned, tokens = len(found.starts) == len(lines.starts), len(encodings.ids)
+    if later_documents is None:
+        marks = found.starts[first_lines[1:]] if aligned else first_lines[:0]
+        inside_clusters, before = walk_boundaries(encodings.ids, tokenizer.table, decoded, marks)
+    else:
+        inside_clusters = boundaries_inside_clusters(encodings, tokenizer.table, decoded)
+        before = encodings.offsets[np.searchsorted(later_documents, starts[1:]) + 1]
     if not aligned:
-        encodings, _, found = _encode_by_line(tokenizer, text)
-    if by_line or not aligned:
+        encodings, _, found = _encode_by_line(tokenizer, lines)
+    if by_line or (not aligned and later_documents is None):
         before = encodings.offsets[first_lines[1:]] * tokens // max(len(encodings.ids), 1)
     different, exact = _compare_lines(lines, found, tokenizer.keeps_leading_space)
-    characters = character_counts(lines.text)
+    characters = character_counts(documents.data)
     comes_back = aligned and not by_line and not different
     return EncodingCounts(
         topics=topics,
         topic_tokens=np.diff(before, prepend=0, append=tokens),
-        topic_units=units_by_span(passage, np.append(starts, len(passage))),
+        topic_units=units_by_span(text, np.append(starts, len(text))),
         topic_lines=np.add.reduceat(lines.starts < lines.ends, first_lines, dtype=np.int64),
         token_counts=decoded.counts,
         token_kinds=tokenizer.table.kinds,
@@ -103,22 +114,25 @@ def _count_passage(tokenizer: Tokenizer, passage: bytes, topics: list[str], star
     )
 
 
-def count_encoding(
-    tokenizer: Tokenizer, text: JoinedText, shard: int = 0, shards: int = 1, threads: int = 1
-) -> EncodingCounts:
-    """The counts of the text encoded as one string, or one shard's part of them."""
-    total = EncodingCounts.empty(text.topics, tokenizer.table.kinds)
-    topic_starts = np.array(text.starts[:-1])
+def count_encoding(tokenizer: Tokenizer, text: JoinedText, threads: int = 1, joined: bool = True) -> EncodingCounts:
+    """The counts of the text's documents, each encoded by itself as `mergelab encode` writes them.
 
-    def count(passage: Passage) -> tuple[EncodingCounts, int, int]:
-        start, end, sign = passage
+    If `joined`, they are encoded as one string instead, with a newline between each two.
+    """
+    total = EncodingCounts.empty(text.topics, tokenizer.table.kinds)
+    topic_starts, all_documents = np.array(text.starts[:-1]), document_starts(text)
+
+    def count(window: Window) -> tuple[EncodingCounts, int, int]:
+        start, end, sign = window
         first, last = np.searchsorted(topic_starts, [start, end], side="right") - 1
         starts = np.maximum(topic_starts[first : last + 1] - start, 0)
-        return _count_passage(tokenizer, text.data[start:end], text.topics[first : last + 1], starts), sign, first
+        later_documents = None if joined else window.starts_within(all_documents)
+        counted = _count_window(tokenizer, window.of(text.data), text.topics[first : last + 1], starts, later_documents)
+        return counted, sign, first
 
     with ThreadPoolExecutor(threads) as pool:
-        for counted in map_in_order(pool, count, signed_passages(text.data, shard, shards), 4 * threads):
+        for counted in map_in_order(pool, count, signed_windows(text.data), 4 * threads):
             total.add(*counted)
-    if shard == 0 and text.document_starts is not None:  # the newlines that join documents are ours, and no loss
+    if joined and text.document_starts is not None:  # the newlines that join documents are ours, and no loss
         total.decoded_characters["\n"] += len(text.document_starts) - 2
     return total

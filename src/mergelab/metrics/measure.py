@@ -108,9 +108,9 @@ def summarise(counts: Mapping[str, EncodingCounts], reference: str | None = None
 
 
 def count_languages(
-    tokenizer: Tokenizer, texts: Mapping[str, JoinedText], threads: int = 1
+    tokenizer: Tokenizer, texts: Mapping[str, JoinedText], threads: int = 1, joined: bool = True
 ) -> dict[str, EncodingCounts]:
-    return {lang: count_encoding(tokenizer, text, threads=threads) for lang, text in texts.items()}
+    return {lang: count_encoding(tokenizer, text, threads, joined) for lang, text in texts.items()}
 
 
 def measure(

@@ -152,14 +152,11 @@ def _steps_of(tokenizer: TokenizerParts, cutting: Cutting) -> Steps:
     return steps
 
 
-def _as_utf8(text: str) -> bytes:
-    try:
-        return text.encode()
-    except UnicodeEncodeError as error:
-        raise InputError(
-            f"a tokenizer cannot encode this text, whose character {error.start:,} is the lone surrogate "
-            f"{text[error.start]!a}. Replace it, as text.encode(errors='replace').decode() does."
-        ) from None
+def _not_unicode(error: UnicodeEncodeError) -> InputError:
+    return InputError(
+        f"a tokenizer cannot encode this text, whose character {error.start:,} is the lone surrogate "
+        f"{error.object[error.start]!a}. Replace it, as text.encode(errors='replace').decode() does."
+    )
 
 
 def _normalizer(form: str | None) -> "Normalizer | None":
@@ -202,7 +199,10 @@ class WordEncoder(Encoder):
             return self._workers[-1]
 
     def encode(self, text: str) -> np.ndarray:
-        encoded = _as_utf8(text)
+        try:
+            encoded = text.encode()
+        except UnicodeEncodeError as error:
+            raise _not_unicode(error) from None
         if self._normalization and not text.isascii():
             # Arrow is slow to start on a sentence. Python agrees with it, on the characters that its Unicode has.
             encoded = unicodedata.normalize(self._normalization, text).encode() if text.isprintable() else b""
@@ -216,7 +216,11 @@ class WordEncoder(Encoder):
     def encode_each(self, texts: list[str]) -> Encodings:
         if not any(texts):
             return Encodings(np.empty(0, np.int64), np.zeros(len(texts) + 1, np.int64))
-        return self.encode_block(block_of(list(map(_as_utf8, texts))))
+        try:
+            encoded = list(map(str.encode, texts))
+        except UnicodeEncodeError as error:
+            raise _not_unicode(error) from None
+        return self.encode_block(block_of(encoded))
 
     def encode_block(self, block: TextBlock, dtype: type | np.dtype = np.int64) -> Encodings:
         table, normalizer = worker = self._take_worker()

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from mergelab.corpus.blocks import TextStream
+from mergelab.corpus.blocks import TextBlock, TextStream, block_of
 from mergelab.kernels.calling import inline, kernel
 from mergelab.kernels.instructions import prefetch
 from mergelab.kernels.memory import zeroed
@@ -86,13 +86,14 @@ def count_pairs(tokenizer: Tokenizer, streams: Iterable[TextStream]) -> Iterator
     with TemporaryDirectory(prefix="mergelab-") as folder:
         counter = _PairCounter(Path(folder))
         for block in (block for stream in streams for block in stream()):
-            if not (documents := block.texts()):
+            if len(block.offsets) < 2:
                 continue
             if block.continues:
-                lead_in = last_document[lead_in_start(last_document, len(last_document)) :]
-                documents[0] = lead_in + documents[0]
-                counter.add(pair_keys(tokenizer.encode_each([lead_in.decode()]), begin), -1)
-            counter.add(pair_keys(tokenizer.encode_each(map(bytes.decode, documents)), begin), 1)
-            last_document = documents[-1]
+                lead_in = block_of([last_document[lead_in_start(last_document, len(last_document)) :]])
+                counter.add(pair_keys(tokenizer.encoder.encode_block(lead_in), begin), -1)
+                offsets = np.append(0, block.offsets[1:] + len(lead_in.data))
+                block = TextBlock(np.concatenate([lead_in.data, block.data]), offsets)
+            counter.add(pair_keys(tokenizer.encoder.encode_block(block), begin), 1)
+            last_document = block.data[block.offsets[-2] :].tobytes()
         counter.write()
         yield from merged_runs(counter.runs)
