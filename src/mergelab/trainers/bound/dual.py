@@ -30,12 +30,12 @@ from mergelab.trainers.options import whole_number
 from mergelab.trainers.shares import in_shares
 
 BYTES = 256
-FIRST_TEMPERATURE, LAST_TEMPERATURE = 0.2, 0.015  # in tokens
+FIRST_TEMPERATURE, LAST_TEMPERATURE = 0.15, 0.003  # in tokens
 FEWEST_ROUNDS, MOST_ROUNDS = 60, 400
 EDGE_VISITS = 100_000_000  # a small lattice gets as many rounds as this pays for
 ROUNDS_PER_PROOF = 10
 STEP = 0.25
-MOMENTUM = 0.85
+MOMENTUM = 0.88
 BUDGET_STEP = 1
 FIRST_BUDGET, LEAST_BUDGET = 0.85, 0.5  # as shares of what the last places save in BPE
 UNIT = 1 << 20  # a token, in the proof's whole numbers
