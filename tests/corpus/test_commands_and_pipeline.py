@@ -78,3 +78,13 @@ def test_the_pipeline_stores_all_the_text_and_counts_what_it_left_out(folder):
     sources[0]["skip_invalid"] = False
     assert "b.jsonl, line 2: there is no column 'text'" in error_of(build(folder, config, cores=1, succeeds=False))
     assert load_tokenizer(folder / "results/tokenizers/base").tokens == tokenizer.tokens
+
+
+def test_two_million_spaces_are_trained_on_and_encoded(tmp_path):
+    document = f"one{' ' * 2_000_000}two"
+    (tmp_path / "spaces.txt").write_text(document)
+    tokenizer = train(tmp_path / "spaces.txt", vocab_size=262)
+    tokenizer.save(tmp_path / "tokenizer")
+    cli(tmp_path, "encode", "tokenizer", "spaces.txt", "--out", "shards")
+    is_whole = encoded_documents(tokenizer, tmp_path / "shards") == [document]  # or pytest would print the spaces
+    assert is_whole
