@@ -26,7 +26,7 @@ from mergelab.errors import InputError
 from mergelab.files import PathLike
 from mergelab.records import Record
 from mergelab.runtimes import libraries
-from mergelab.runtimes.probes import SPECIAL_TOKENS, Probe, probes
+from mergelab.runtimes.probes import Probe, probes
 from mergelab.runtimes.support import LIMITS, Limit, limits
 from mergelab.tokenizer.loading import open_tokenizer
 from mergelab.tokenizer.specs import FILE_NAMES, checked_spec, split_pattern
@@ -34,6 +34,7 @@ from mergelab.tokenizer.tokenizer import Tokenizer
 
 LLAMA_CPP = "llama.cpp"
 LLAMA_TOKENIZE = "llama-tokenize"
+SPECIAL_SUFFIX = ".special"  # of the files of the probe that holds special tokens
 TOKENS_BEFORE, TOKENS_AFTER = 3, 6  # that are shown around a difference
 LONGEST_MESSAGE = 200
 
@@ -116,7 +117,9 @@ def _run_llama_cpp(name: str, subject: Subject, limit: Limit | None, texts: Path
 
         write_vocabulary(subject.tokenizer, subject.folder, file := ids.with_name("vocabulary.gguf"))
     for text in texts.iterdir():
-        process = _run([program, "--model", file, "--file", text, "--ids", "--no-bos", "--no-escape"])
+        # llama.cpp takes some ordinary tokens for special ones by their looks, such as Qwen's `</s>`.
+        as_plain_text = [] if text.suffix == SPECIAL_SUFFIX else ["--no-parse-special"]
+        process = _run([program, "--model", file, "--file", text, "--ids", "--no-bos", "--no-escape", *as_plain_text])
         if process.returncode:
             errors = re.findall(r".*(?:error|what\(\)|ASSERT).*", process.stderr) or [process.stderr]
             return RuntimeCheck(verdict="refuses", reason=f"says: {last_line(errors[0])}")
@@ -166,17 +169,18 @@ def compare(subject: Subject, texts: Iterable[Probe], names: Collection[str]) ->
             folder.mkdir()
         sources, size = {}, 0
         for number, probe in enumerate(texts):
-            sources[str(number)] = probe.source
-            size += (folders["texts"] / str(number)).write_bytes(probe.text.encode())
+            file = f"{number}{'' if probe.ids is None else SPECIAL_SUFFIX}"
+            sources[file] = probe.source
+            size += (folders["texts"] / file).write_bytes(probe.text.encode())
             ids = subject.tokenizer.encode(probe.text) if probe.ids is None else probe.ids
-            np.asarray(ids, np.uint32).tofile(folders["ours"] / str(number))
+            np.asarray(ids, np.uint32).tofile(folders["ours"] / file)
 
         def outcome(name: str) -> RuntimeCheck:
             run, limit = _run_llama_cpp if name == LLAMA_CPP else _run_library, known.get(name)
             result = run(name, subject, limit, folders["texts"], folders[name])
             if result.verdict == "same":
-                # sentencepiece never finds a special token in text.
-                compared = {n: s for n, s in sources.items() if (name, s) != ("sentencepiece", SPECIAL_TOKENS)}
+                finds_special = name != "sentencepiece"
+                compared = {file: sources[file] for file in sources if finds_special or SPECIAL_SUFFIX not in file}
                 result.difference = _first_difference(subject.tokenizer, compared, folders["ours"], folders[name])
                 result.verdict = "differs" if result.difference else "same"
             if result.verdict != "same" and limit:

@@ -37,7 +37,7 @@ def _transformers(folder: Path) -> Encode:
     from transformers import AutoTokenizer
 
     tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False, local_files_only=True)
-    return lambda text: tokenizer.encode(text, add_special_tokens=False)
+    return lambda text: tokenizer.encode(text, add_special_tokens=False, split_special_tokens=False)
 
 
 def _tiktoken(folder: Path) -> Encode:

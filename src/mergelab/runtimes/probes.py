@@ -14,7 +14,6 @@ from mergelab.tokenizer.tokenizer import Tokenizer
 PROBE_BYTES = 1 << 20  # llama.cpp loads its vocabulary anew for each text, so texts are few and long
 MOST_TOKENS = 60_000
 SEPARATORS = ("", " ", " ", "\n")
-SPECIAL_TOKENS = "its special tokens"
 # What patterns, normalisers and regular expression engines disagree on. No character is newer than Unicode 13.
 AWKWARD_LINES = (
     "It's what I'd've said; THEY'RE sure we'LL go. 'Tis rock'n'roll, don’t you think?",
@@ -33,7 +32,7 @@ AWKWARD_LINES = (
     "a" * 70 + " " * 70 + "9" * 70 + "=" * 70 + "\n" * 10 + "end",
 )
 # The two ends of a text are treated apart from its middle.
-AWKWARD_TEXTS = ("\n".join(AWKWARD_LINES), " a space at the start, and two at the end  ", "\nline ends at both ends\n")
+AWKWARD_TEXTS = ("\n".join([*AWKWARD_LINES, ""]), " a space at the start, and two at the end  ")
 
 
 class Probe(NamedTuple):
@@ -91,4 +90,4 @@ def probes(tokenizer: Tokenizer, folder: Path, files: Mapping[str, Sequence[Text
     if strangers := _only_in_rank_file(tokenizer, folder):
         yield plain(Probe("tokens that only tokenizer.tiktoken has", _made_of(strangers)))
     if markers := tokenizer.ids_of_kind[SPECIAL].tolist():  # without the unknown token, which nobody writes
-        yield Probe(SPECIAL_TOKENS, "".join(tokenizer.tokens[number] for number in markers), markers)
+        yield Probe("its special tokens", "".join(tokenizer.tokens[number] for number in markers), markers)

@@ -143,8 +143,10 @@ def llama_cpp_limit(tokenizer: TokenizerParts, folder: Path | None = None) -> Li
     if is_wordpiece(tokenizer):
         return Limit("normalises text for WordPiece by rules of its own, so check yours", is_obstacle=False)
     if isinstance(tokenizer.model, Unigram):
-        is_like_t5 = _marks_spaces(tokenizer) and not _has_byte_tokens(tokenizer)
-        return None if is_like_t5 else Limit("takes a Unigram model only from SentencePiece, without byte tokens")
+        if not _marks_spaces(tokenizer) or _has_byte_tokens(tokenizer):
+            return Limit("takes a Unigram model only from SentencePiece, without byte tokens")
+        rare = Limit("normalises a few rare characters as sentencepiece does, and not as tokenizer.json", False)
+        return rare if tokenizer.kind == "tokenizer.json" and _normalizes(tokenizer) else None
     if not isinstance(tokenizer.model, BPE):
         return Limit("has no such kind of model")
     if not _marks_spaces(tokenizer) or not _has_byte_tokens(tokenizer):
