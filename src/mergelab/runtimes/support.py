@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from mergelab.counting.patterns import DEFAULT_DESIGN, GPT2, LLAMA3, O200K, QWEN, QWEN35
+from mergelab.counting.patterns import GPT2, LLAMA3, O200K, QWEN, QWEN35
 from mergelab.runtimes.libraries import SENTENCEPIECE_FILES
 from mergelab.tokenizer.formats.tokenizer_json_reading import GPT2_WITH_SINGLE_DIGITS, flattened
 from mergelab.tokenizer.models import BPE, Unigram
@@ -183,14 +183,13 @@ def _listed(names: Iterable[str], last_word: str = "and") -> str:
     return f"{', '.join(others)} {last_word} {last}" if others else last
 
 
-def training_remedy(tokenizer: TokenizerParts, method: str | None, interface: Literal["cli", "config"]) -> str | None:
+def _training_remedy(tokenizer: TokenizerParts, method: str | None, interface: Literal["cli", "config"]) -> str | None:
     """The options of training that would make it run in every runtime but sentencepiece, which runs no other's."""
     changes = {}
     if not isinstance(tokenizer.model, BPE) or method not in (None, "bpe"):
         changes["method"] = "bpe"
     pattern = built_in_pattern(tokenizer)
-    has_default_design = method == "sentencepiece" or (method == "superword" and DEFAULT_DESIGN == "qwen35")
-    if not has_default_design and (not pattern or pattern.llama_cpp == "gpt-4o"):
+    if not pattern or pattern.llama_cpp == "gpt-4o":
         changes["design"] = "qwen35"
     if isinstance(tokenizer.model, BPE) and not is_byte_level(tokenizer) and not _marks_spaces(tokenizer):
         changes["alphabet"] = "bytes"
@@ -223,5 +222,5 @@ def where_it_runs(
     sentences = [f"It runs in {_listed(running)}" + (f", but not in {_listed(refusing, 'or')}." if refusing else ".")]
     known.pop("sentencepiece", None)  # few need it, and its name says what it takes
     sentences += [f"{name} {limit.reason}." for name, limit in known.items()]
-    remedy = _editing_remedy(tokenizer, base) if base else training_remedy(tokenizer, method, interface)
+    remedy = _editing_remedy(tokenizer, base) if base else _training_remedy(tokenizer, method, interface)
     return [*sentences, remedy] if known and remedy else sentences
