@@ -1,7 +1,7 @@
 """Running a tokenizer's files in each installed runtime, and comparing the ids with ours.
 
 The probes are written to a scratch folder. Each runtime encodes them in a process of its own, all at once, and leaves
-a file of ids for each. A library is added with an entry in `libraries.LOADERS`, and its line in `support.LIMITS`.
+a file of ids for each. A library is added with an entry in `libraries.LOADERS`.
 """
 
 import json
@@ -27,12 +27,11 @@ from mergelab.files import PathLike
 from mergelab.records import Record
 from mergelab.runtimes import libraries
 from mergelab.runtimes.probes import Probe, probes
-from mergelab.runtimes.support import LIMITS, Limit, limits
+from mergelab.runtimes.support import LLAMA_CPP, RUNTIMES, Limit, limits
 from mergelab.tokenizer.loading import open_tokenizer
 from mergelab.tokenizer.specs import FILE_NAMES, checked_spec, split_pattern
 from mergelab.tokenizer.tokenizer import Tokenizer
 
-LLAMA_CPP = "llama.cpp"
 LLAMA_TOKENIZE = "llama-tokenize"
 SPECIAL_SUFFIX = ".special"  # of the files of the probe that holds special tokens
 TOKENS_BEFORE, TOKENS_AFTER = 3, 6  # that are shown around a difference
@@ -84,24 +83,28 @@ class Subject(NamedTuple):
     python: str = sys.executable
 
 
-def last_line(message: str) -> str:
-    line = message.strip().rpartition("\n")[2]
-    return line if len(line) <= LONGEST_MESSAGE else line[:LONGEST_MESSAGE] + "..."
+def failure_of(process: subprocess.CompletedProcess[str], marked_by: str | None = None) -> str:
+    """A clause with a failed program's last line, or its first line that matches `marked_by`, if there is one."""
+    lines = process.stderr.strip().splitlines()
+    if not lines:
+        return f"ends with the status {process.returncode}"
+    line = next((line for line in lines if marked_by and re.search(marked_by, line)), lines[-1])
+    return f"says: {line[:LONGEST_MESSAGE]}" + "..." * (len(line) > LONGEST_MESSAGE)
 
 
-def _run(command: Sequence[PathLike]) -> subprocess.CompletedProcess[str]:
+def run_quietly(command: Sequence[PathLike]) -> subprocess.CompletedProcess[str]:
     return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
 
 
 def _run_library(name: str, subject: Subject, limit: Limit | None, texts: Path, ids: Path) -> RuntimeCheck:
-    process = _run([subject.python, libraries.__file__, name, subject.folder, texts, ids])
+    process = run_quietly([subject.python, libraries.__file__, name, subject.folder, texts, ids])
     if process.returncode == libraries.NOT_INSTALLED:
         return RuntimeCheck(verdict="not installed")
     version = process.stdout.partition("\n")[0] or None
     if process.returncode and limit and limit.is_obstacle:
         return RuntimeCheck(verdict="refuses", version=version)
     if process.returncode:
-        return RuntimeCheck(verdict="refuses", version=version, reason=f"says: {last_line(process.stderr)}")
+        return RuntimeCheck(verdict="refuses", version=version, reason=failure_of(process))
     return RuntimeCheck(verdict="same", version=version)
 
 
@@ -119,10 +122,11 @@ def _run_llama_cpp(name: str, subject: Subject, limit: Limit | None, texts: Path
     for text in texts.iterdir():
         # llama.cpp takes some ordinary tokens for special ones by their looks, such as Qwen's `</s>`.
         as_plain_text = [] if text.suffix == SPECIAL_SUFFIX else ["--no-parse-special"]
-        process = _run([program, "--model", file, "--file", text, "--ids", "--no-bos", "--no-escape", *as_plain_text])
+        process = run_quietly(
+            [program, "--model", file, "--file", text, "--ids", "--no-bos", "--no-escape", *as_plain_text]
+        )
         if process.returncode:
-            errors = re.findall(r".*(?:error|what\(\)|ASSERT).*", process.stderr) or [process.stderr]
-            return RuntimeCheck(verdict="refuses", reason=f"says: {last_line(errors[0])}")
+            return RuntimeCheck(verdict="refuses", reason=failure_of(process, r"error|what\(\)|ASSERT"))
         np.array(json.loads(process.stdout), np.uint32).tofile(ids / text.name)
     return RuntimeCheck(verdict="same")
 
@@ -216,7 +220,7 @@ def _checked_gguf(files: Sequence[str]) -> Path | None:
 
 
 def check_files(tokenizer: Tokenizer | PathLike, files: Inputs, reading: Reading, python: PathLike | None) -> Check:
-    inputs = list(map(os.fspath, [files] if isinstance(files, str | os.PathLike) else files))
+    inputs = [str(name) for name in ([files] if isinstance(files, str | os.PathLike) else files)]
     if isinstance(tokenizer, str | os.PathLike) and Path(tokenizer).suffix.lower() == ".gguf":
         raise InputError(f"{tokenizer} is a GGUF file. Name first the tokenizer or the model to compare it with.")
     ggufs = [name for name in inputs if Path(name).suffix.lower() == ".gguf"]
@@ -229,7 +233,7 @@ def check_files(tokenizer: Tokenizer | PathLike, files: Inputs, reading: Reading
     with TemporaryDirectory(prefix="mergelab-check-") as scratch:
         if folder is None:
             loaded.save(folder := Path(scratch))
-        runtimes, size = compare(Subject(loaded, folder, gguf, interpreter), probes(loaded, folder, streams), LIMITS)
+        runtimes, size = compare(Subject(loaded, folder, gguf, interpreter), probes(loaded, folder, streams), RUNTIMES)
     return Check(tokenizer=str(tokenizer), bytes=size, runtimes=runtimes)
 
 

@@ -6,7 +6,6 @@ extended one for its base. Here the vocabulary is always written by `gguf_vocabu
 """
 
 import runpy
-import subprocess
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,9 +13,9 @@ from typing import Any, NamedTuple
 
 from mergelab.errors import InputError
 from mergelab.files import PathLike, atomic, read_json
-from mergelab.runtimes.checking import LLAMA_CPP, LLAMA_TOKENIZE, Subject, compare, difference_lines, last_line
+from mergelab.runtimes.checking import LLAMA_TOKENIZE, Subject, compare, difference_lines, failure_of, run_quietly
 from mergelab.runtimes.probes import Probe, probes
-from mergelab.runtimes.support import llama_cpp_limit
+from mergelab.runtimes.support import LLAMA_CPP, llama_cpp_limit
 from mergelab.tokenizer.loading import load_tokenizer
 from mergelab.tokenizer.tokenizer import Tokenizer
 
@@ -68,10 +67,9 @@ def _run_converter(converter: Path, folder: Path, file: Path) -> None:
         raise InputError(f"there is no {script}. Give the convert_hf_to_gguf.py in a copy of llama.cpp's source.")
     if not (find_spec("torch") and find_spec("transformers")):
         raise InputError("llama.cpp's converter needs PyTorch and transformers: pip install 'mergelab[models]'")
-    command = [sys.executable, "-m", __name__, script.resolve(), folder, file]
-    process = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
+    process = run_quietly([sys.executable, "-m", __name__, script.resolve(), folder, file])
     if process.returncode or not file.is_file():
-        raise InputError(f"{script} cannot convert {folder}. It says: {last_line(process.stderr)}")
+        raise InputError(f"{script} cannot convert {folder}. It {failure_of(process)}")
 
 
 def to_gguf(model: PathLike, out: PathLike, *, converter: PathLike | None = None) -> GgufFile:

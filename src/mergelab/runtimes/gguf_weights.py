@@ -68,35 +68,29 @@ def _add_gpt2_sizes(writer: gguf.GGUFWriter, config: Config) -> None:
     writer.add_layer_norm_eps(config["layer_norm_epsilon"])
 
 
-def _llama_layout(name: str, values: np.ndarray, config: Config) -> np.ndarray:
+def _in_pairs(values: np.ndarray, head_width: int) -> np.ndarray:
     """transformers rotates the two halves of a head against each other, and llama.cpp each pair of neighbours."""
-    if ".attn_q." not in name and ".attn_k." not in name:
-        return values
-    halves = np.arange(len(values)).reshape(-1, 2, _head_width(config) // 2)
+    halves = np.arange(len(values)).reshape(-1, 2, head_width // 2)
     return values[halves.transpose(0, 2, 1).ravel()]
-
-
-def _gpt2_layout(name: str, values: np.ndarray, config: Config) -> np.ndarray:
-    """GPT-2's layers hold their matrices transposed."""
-    return values.T if name.startswith("blk.") else values
 
 
 class Architecture(NamedTuple):
     in_gguf: gguf.MODEL_ARCH
     add_sizes: Callable[[gguf.GGUFWriter, Config], None]
     assumed: Config  # what llama.cpp takes for granted
-    layout: Callable[[str, np.ndarray, Config], np.ndarray] = lambda name, values, config: values
+    pairs_rotations: bool = False  # see _in_pairs
+    transposes_layers: bool = False  # whether transformers holds the matrices of its layers transposed
 
 
 LIKE_LLAMA = {"hidden_act": "silu", "use_sliding_window": False}
 LIKE_GPT2 = {"activation_function": "gelu_new", "scale_attn_weights": True, "scale_attn_by_inverse_layer_idx": False}
 # By model_type.
 ARCHITECTURES = {
-    "llama": Architecture(gguf.MODEL_ARCH.LLAMA, _add_llama_sizes, LIKE_LLAMA, _llama_layout),
-    "mistral": Architecture(gguf.MODEL_ARCH.LLAMA, _add_llama_sizes, LIKE_LLAMA, _llama_layout),
+    "llama": Architecture(gguf.MODEL_ARCH.LLAMA, _add_llama_sizes, LIKE_LLAMA, pairs_rotations=True),
+    "mistral": Architecture(gguf.MODEL_ARCH.LLAMA, _add_llama_sizes, LIKE_LLAMA, pairs_rotations=True),
     "qwen2": Architecture(gguf.MODEL_ARCH.QWEN2, _add_llama_sizes, LIKE_LLAMA),
     "qwen3": Architecture(gguf.MODEL_ARCH.QWEN3, _add_llama_sizes, LIKE_LLAMA),
-    "gpt2": Architecture(gguf.MODEL_ARCH.GPT2, _add_gpt2_sizes, LIKE_GPT2, _gpt2_layout),
+    "gpt2": Architecture(gguf.MODEL_ARCH.GPT2, _add_gpt2_sizes, LIKE_GPT2, transposes_layers=True),
 }
 
 
@@ -118,7 +112,7 @@ def _architecture(config: Config, folder: Path) -> Architecture:
 def _stored_tensors(folder: Path) -> dict[str, LocalTensor]:
     index = folder / "model.safetensors.index.json"
     names = sorted(set(read_json(index)["weight_map"].values())) if index.is_file() else ["model.safetensors"]
-    tensors = {}
+    tensors: dict[str, LocalTensor] = {}
     for file in (folder / name for name in names):
         if not file.is_file():
             raise InputError(f"{file} is missing. Save the model with save_pretrained, which writes safetensors.")
@@ -144,12 +138,17 @@ def _llama3_stretches(config: Config) -> np.ndarray:
 def _weights(folder: Path, config: Config, architecture: Architecture) -> Iterator[Weight]:
     names = gguf.get_tensor_name_map(architecture.in_gguf, config.get("num_hidden_layers") or config["n_layer"])
 
+    def is_transposed(name: str) -> bool:
+        return architecture.transposes_layers and name.startswith("blk.")
+
     def read(name: str, tensor: LocalTensor, widen: bool) -> np.ndarray:
         holder, stored_type, _ = NUMBER_TYPES[tensor.dtype]
         values = tensor.mmap_bytes().view(holder).reshape(tensor.shape)
         if widen:
             values = gguf.dequantize(values.view(np.uint8), stored_type)
-        return np.ascontiguousarray(architecture.layout(name, values, config))
+        if architecture.pairs_rotations and (".attn_q." in name or ".attn_k." in name):
+            values = _in_pairs(values, _head_width(config))
+        return np.ascontiguousarray(values.T if is_transposed(name) else values)
 
     for stored_name, tensor in _stored_tensors(folder).items():
         if stored_name.endswith(NOT_WEIGHTS):
@@ -160,8 +159,7 @@ def _weights(folder: Path, config: Config, architecture: Architecture) -> Iterat
                 f"mergelab cannot convert {stored_name} ({tensor.dtype}) of {folder}. {USE_THE_CONVERTER}."
             )
         widen = len(tensor.shape) == 1 or name in IN_FULL_PRECISION
-        is_transposed = architecture.layout is _gpt2_layout and name.startswith("blk.")
-        shape = tensor.shape[::-1] if is_transposed else tensor.shape
+        shape = tensor.shape[::-1] if is_transposed(name) else tensor.shape
         yield Weight(name, shape, "F32" if widen else tensor.dtype, partial(read, name, tensor, widen))
     if _rotary_settings(config)["rope_type"] == "llama3":
         yield Weight("rope_freqs.weight", (_head_width(config) // 2,), "F32", partial(_llama3_stretches, config))

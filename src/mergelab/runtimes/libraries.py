@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 Encode = Callable[[str], Iterable[int]]
 NOT_INSTALLED = 3  # the exit status
@@ -28,7 +29,7 @@ def _tokenizers(folder: Path) -> Encode:
 
     definition = json.loads((folder / "tokenizer.json").read_text(encoding="utf-8"))
     tokenizer = Tokenizer.from_str(json.dumps(definition | {"padding": None, "truncation": None}))
-    encoder = tokenizer if version("tokenizers").startswith("0.") else tokenizer.compile()
+    encoder: Any = tokenizer if version("tokenizers").startswith("0.") else tokenizer.compile()
     return lambda text: encoder.encode(text, add_special_tokens=False).ids
 
 

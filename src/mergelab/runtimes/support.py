@@ -5,13 +5,15 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from mergelab.counting.patterns import GPT2, LLAMA3, O200K, QWEN, QWEN35
-from mergelab.runtimes.libraries import SENTENCEPIECE_FILES
+from mergelab.runtimes.libraries import LOADERS, SENTENCEPIECE_FILES
 from mergelab.tokenizer.formats.tokenizer_json_reading import GPT2_WITH_SINGLE_DIGITS, flattened
 from mergelab.tokenizer.models import BPE, Unigram
 from mergelab.tokenizer.parts import Json, TokenizerParts
 from mergelab.tokenizer.published import TIKTOKEN_ENCODINGS
 from mergelab.tokenizer.special_tokens import BYTE_TOKENS
 
+LLAMA_CPP = "llama.cpp"
+RUNTIMES = (*LOADERS, LLAMA_CPP)
 TEKKEN = O200K.replace("(?i:'s|'t|'re|'ve|'m|'ll|'d)?", "").replace("{1,3}", "")
 DEEPSEEK_V3 = (
     r"\p{N}{1,3}",
@@ -160,11 +162,10 @@ def llama_cpp_limit(tokenizer: TokenizerParts, folder: Path | None = None) -> Li
 
 LIMITS: dict[str, Callable[[TokenizerParts, Path], Limit | None]] = {
     "tokenizers": _needs("tokenizer.json", reason="needs a tokenizer.json, which this tokenizer lacks"),
-    "transformers": lambda tokenizer, folder: None,
     "tiktoken": _tiktoken_limit,
     "sentencepiece": _needs(*SENTENCEPIECE_FILES, reason="takes only its own kind of model"),
     "gigatoken": _gigatoken_limit,
-    "llama.cpp": llama_cpp_limit,
+    LLAMA_CPP: llama_cpp_limit,
 }
 
 
@@ -218,7 +219,7 @@ def where_it_runs(
     """Sentences on a tokenizer that `method` trained, or that is an edit of `base`. The first can stand alone."""
     known = limits(tokenizer, folder)
     refusing = [name for name, limit in known.items() if limit.is_obstacle]
-    running = [name for name in LIMITS if name not in refusing]
+    running = [name for name in RUNTIMES if name not in refusing]
     sentences = [f"It runs in {_listed(running)}" + (f", but not in {_listed(refusing, 'or')}." if refusing else ".")]
     known.pop("sentencepiece", None)  # few need it, and its name says what it takes
     sentences += [f"{name} {limit.reason}." for name, limit in known.items()]
