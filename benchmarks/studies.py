@@ -24,7 +24,7 @@ from harness import (
 import mergelab
 from mergelab.studies.fairness.settings import STANDARD_WEIGHTS
 from mergelab.studies.shared.window.tokens import replayed_frequencies, replayed_window, window_at, window_frequencies
-from mergelab.studies.window.morphology.segmenting import segment_dictionary
+from mergelab.studies.window.segmenting import segment_dictionary
 from mergelab.studies.window.settings import MorfessorSettings
 from mergelab.trainers.bpe.replay import Replay
 from mergelab.trainers.bpe.training import train_aligned

@@ -18,10 +18,7 @@ use rule job as cut_counterfactual with:
     resources:
         **plan.resources(mem_mb=1000, mem_per_mb=40),
     params:
-        job=plan.job(
-            "studies.bias.counterfactual:write_model_tokenizer",
-            spec=lambda wildcards: bias.window_spec(wildcards.counterfactual, wildcards.role),
-        ),
+        job=plan.job("studies.bias.occurrences:write_model_tokenizer", spec=window_spec),
 
 
 use rule job as score_heldout with:
@@ -39,7 +36,7 @@ use rule job as score_heldout with:
     params:
         job=plan.job(
             "studies.bias.heldout:score_heldout",
-            spec=lambda wildcards: bias.window_spec(wildcards.counterfactual, wildcards.role),
+            spec=window_spec,
             device=bias.model.device,
         ),
 
@@ -50,26 +47,21 @@ use rule job as read_log_probs with:
     output:
         scores=plan.path("bias/{counterfactual}/supplied-scores.npz"),
     resources:
-        **plan.resources(
-            mem_mb=1500,
-            mem_per_mb=2,
-            size_mb=lambda wildcards: sum(Path(file).stat().st_size for file in bias.supplied(wildcards.counterfactual))
-            / 2**20,
-        ),
+        **plan.resources(mem_mb=1500, mem_per_mb=2, size_mb=supplied_mb),
     params:
         job=plan.job(
             "studies.bias.supplied:read_supplied",
-            files=lambda wildcards: bias.supplied(wildcards.counterfactual),
-            spec=lambda wildcards: bias.window_spec(wildcards.counterfactual, "model"),
+            files=supplied_files,
+            spec=window_spec,
             special_ids=bias.special_ids,
         ),
 
 
 use rule job as estimate_bias with:
     input:
-        scores=lambda wildcards: bias_scores(wildcards, "model"),
-        direct_scores=lambda wildcards: bias_scores(wildcards, "direct"),
-        record=lambda wildcards: [plan.path(model.record) for model in bias.plans(wildcards.counterfactual, "model")[:1]],
+        scores=bias_scores("model"),
+        direct_scores=bias_scores("direct"),
+        record=first_bias_model,
     output:
         table=plan.path("bias/{counterfactual}/tokens.parquet"),
         result=plan.path("bias/{counterfactual}/estimates.json"),

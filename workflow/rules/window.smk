@@ -1,14 +1,88 @@
-"""The frequencies of the tokens around each counterfactual's cutoff."""
+"""Counterfactual tokenizers, and the frequencies of the tokens around each one's cutoff."""
 
+import os
 
-include: "counterfactuals.smk"
-
-
+window = plan.config.window
 window_parts = window.count_on, window.heldout
 recounts = bool(window.tokenizers and window.corpus)  # an imported tokenizer may cut text in its own way
 
 
+wildcard_constraints:
+    grid_name=r"mi?\d{3}",
+
+
 include: "functions/window.smk"
+
+
+if window.dictionary:
+
+    use rule job as import_dictionary with:
+        output:
+            counts=window_counts("train"),
+        resources:
+            **plan.resources(mem_per_mb=25, size_mb=os.path.getsize(window.dictionary) / 2**20),
+        params:
+            job=plan.job("studies.window.making:import_dictionary", files=[window.dictionary]),
+
+
+use rule job as export_dictionary with:
+    input:
+        counts=window_counts("train"),
+    output:
+        text=plan.path("window/dict.txt"),
+    resources:
+        **plan.resources(mem_per_mb=15),
+    params:
+        job=plan.job("studies.window.making:export_dictionary"),
+
+
+use rule job as segment with:
+    input:
+        counts=window_counts("train"),
+    output:
+        morphemes=plan.path("window/morphemes.npy"),
+        result=plan.path("window/segmentation.json"),
+    priority: 10  # the grid waits for it
+    resources:
+        **plan.resources(mem_per_mb=30, minutes=15, minutes_per_gb=600),
+    params:
+        job=plan.job(
+            "studies.window.segmenting:segment",
+            lexicon=window.lexicon,
+            morfessor=None if window.lexicon else window.morfessor,
+            files=window.segmenter_files,
+        ),
+
+
+if window.tokenizers:
+
+    use rule job as import_counterfactual with:
+        input:
+            source=imported_file("counterfactual"),
+        output:
+            tokenizer=plan.path("window/{grid_name}/counterfactual/tokenizer.json"),
+        resources:
+            **plan.resources(mem_per_mb=100),
+        params:
+            job=plan.job("studies.window.making:import_counterfactual", spec=imported_spec("counterfactual")),
+
+else:
+
+    use rule job as train_counterfactual with:
+        input:
+            counts=window_counts("train"),
+            morphemes=morphemes_if_aligned,
+        output:
+            tokenizer=plan.path("window/{grid_name}/counterfactual/tokenizer.json"),
+        resources:
+            **plan.resources(mem_per_mb=25),
+        params:
+            job=plan.job(
+                "studies.window.making:train_counterfactual",
+                alignment=grid_point.alignment,
+                inverted=grid_point.inverted,
+                size=window.counterfactual_size,
+            ),
 
 
 use rule job as prepare_gold with:
@@ -19,7 +93,7 @@ use rule job as prepare_gold with:
         **plan.resources(mem_mb=2000),
     params:
         job=plan.job(
-            "studies.window.morphology.scoring:prepare_gold",
+            "studies.window.boundaries:prepare_gold",
             gold=window.gold,
             training_lexicon=window.lexicon,
             files=[file for file in (window.gold, window.lexicon) if file],
@@ -29,7 +103,7 @@ use rule job as prepare_gold with:
 use rule job as count_window with:
     input:
         counterfactual_file=plan.path("window/{grid_name}/counterfactual/tokenizer.json"),
-        users_model=users_model,
+        users_model=imported_file("model"),
         counts=[window_counts(part) for part in window_parts],
         corpus=plan.corpus(window.corpus) if recounts else [],
         split=plan.split(window.corpus, window.split) if recounts else [],
@@ -47,7 +121,7 @@ use rule job as count_window with:
             cutoff=window.cutoff,
             half_width=window.half_width,
             is_imported=bool(window.tokenizers),
-            model_spec=lambda wildcards: window.imported(wildcards.grid_name, "model") or "",
+            model_spec=imported_spec("model"),
         ),
 
 

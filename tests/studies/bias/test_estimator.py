@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import peer
 
-from mergelab.studies.bias import intervals
+from mergelab.studies.bias import estimating
 from mergelab.studies.bias.estimating import TokenOutcomes, trend_of
 from mergelab.studies.bias.findings import Effect
 from mergelab.studies.bias.outcomes import token_outcomes
@@ -81,9 +81,9 @@ def test_every_printed_interval_covers_the_truth_nine_times_in_ten(topics, half_
         ids, values, level_on_this_text = simulated_scores(generator, topics, half_width, jump, seeds)
         oov = ids >= CUTOFF
         found = [
-            (intervals.jump(ids, values, CUTOFF, half_width), jump),
-            (intervals.jump(ids, values, CUTOFF, half_width, local_linear_jump), jump),
-            (intervals.level(ids[oov], values[:, oov], at=CUTOFF), level_on_this_text),
+            (estimating.jump(ids, values, CUTOFF, half_width), jump),
+            (estimating.jump(ids, values, CUTOFF, half_width, local_linear_jump), jump),
+            (estimating.level(ids[oov], values[:, oov], at=CUTOFF), level_on_this_text),
         ]
         covered.append([effect.lower <= truth <= effect.upper for effect, truth in found])
     assert np.mean(covered, axis=0).min() >= 0.9
@@ -91,7 +91,7 @@ def test_every_printed_interval_covers_the_truth_nine_times_in_ten(topics, half_
 
 def test_too_few_tokens_give_an_estimate_without_an_interval():
     ids, values = simulated(0, 1)
-    effect = intervals.jump(ids, values[None], CUTOFF, 20)
+    effect = estimating.jump(ids, values[None], CUTOFF, 20)
     assert effect.estimate == common_slope_jump(ids, values, CUTOFF, 20).estimate
     assert (effect.lower, effect.upper) == (None, None)
 

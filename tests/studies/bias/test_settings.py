@@ -14,7 +14,7 @@ from mergelab.pipeline.loading import load_config
 from mergelab.pipeline.model_paths import ModelPaths
 from mergelab.pipeline.plan import Plan
 from mergelab.studies.bias.occurrences import Finder
-from mergelab.studies.bias.window_spec import WindowSpec
+from mergelab.studies.bias.settings import WindowSpec
 
 RECIPE = {"corpus": "text", "vocab_size": 700}
 OWN_WINDOW = {"tokenizers": ["base"], "cutoff": 500, "half_width": 60}

@@ -15,8 +15,8 @@ from mergelab.lm.scoring import LanguageModel
 from mergelab.lm.tokens import windows
 from mergelab.studies.bias.findings import Findings
 from mergelab.studies.bias.section import section
+from mergelab.studies.bias.settings import WindowSpec
 from mergelab.studies.bias.supplied import read_supplied
-from mergelab.studies.bias.window_spec import WindowSpec
 
 CUTOFF, WIDTH = 450, 60  # not the window study's
 

@@ -14,9 +14,8 @@ from tokenizer_support import CHAT, counted
 import mergelab
 from mergelab.errors import InputError
 from mergelab.studies.ime.benchmark import Case, load_benchmark, save_benchmark
-from mergelab.studies.ime.converter import convert
-from mergelab.studies.ime.items import read_export, read_items, with_exported_candidates
-from mergelab.studies.ime.metrics import edit_distance, share_interval
+from mergelab.studies.ime.freezing import convert, read_export, read_items, with_exported_candidates
+from mergelab.studies.ime.reranking import edit_distance, share_interval
 from mergelab.trainers.bpe.training import train_bpe
 
 FROZEN_V1 = Path(__file__).with_name("frozen-v1")

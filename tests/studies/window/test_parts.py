@@ -15,9 +15,7 @@ from mergelab.errors import InputError
 from mergelab.studies.shared.window.counterfactual import in_merge_order
 from mergelab.studies.shared.window.tokens import Window, unproducible, window_at
 from mergelab.studies.shared.window.verdict import judge_window, verdict
-from mergelab.studies.window.morphology.baseline import morfessor_segmentations
-from mergelab.studies.window.morphology.lexicon import read_lexicon
-from mergelab.studies.window.morphology.segmenting import segment_dictionary
+from mergelab.studies.window.segmenting import morfessor_segmentations, read_lexicon, segment_dictionary
 from mergelab.tokenizer.loading import load_tokenizer
 from mergelab.tokenizer.models import BPE
 from mergelab.tokenizer.tokenizer import Tokenizer

@@ -15,7 +15,7 @@ from tokenizers import Tokenizer
 
 from mergelab import InputError, add_dictionaries, train_bpe
 from mergelab.counting.word_counts import WordCounts
-from mergelab.studies.window.morphology.segmenting import morpheme_numbers
+from mergelab.studies.window.segmenting import morpheme_numbers
 from mergelab.trainers.bpe.loop import Claimant
 from mergelab.trainers.bpe.replay import Replay, tokens_by_size
 from mergelab.trainers.bpe.training import BpeTrainer, train_aligned
@@ -70,7 +70,7 @@ def test_aligned_merges_equal_the_reference(entries, alignment, inverted):
 @pytest.mark.parametrize(("alignment", "inverted"), [(60, False), (100, True)])
 def test_aligned_merges_equal_the_reference_on_a_real_dictionary(data, alignment, inverted):
     from mergelab import count_files
-    from mergelab.studies.window.morphology.lexicon import read_lexicon
+    from mergelab.studies.window.segmenting import read_lexicon
 
     lexicon = read_lexicon(data / "sigmorphon2022" / "eng.word.dev.tsv.gz").segmentations
     counts = count_files(data / "wiki_en" / "articles.jsonl.gz", "gpt2").sorted().to_counts()

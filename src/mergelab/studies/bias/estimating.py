@@ -1,9 +1,14 @@
-"""One tokenizer's findings: the estimates, and the checks on them."""
+"""One tokenizer's findings: the estimates, and the checks on them.
+
+Each estimate takes tokens' `ids`, and `values` with a row for each model's seed. The regression runs on each token's
+mean over the seeds, and its interval covers how tokens differ. Student's margin for how the seeds' own estimates differ
+is added to that in quadrature.
+"""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -13,14 +18,62 @@ from mergelab.files import atomic, read_json
 from mergelab.lm.plans import LEAST_GAIN
 from mergelab.lm.trained import TrainedModel
 from mergelab.studies.bias import findings
-from mergelab.studies.bias.intervals import jump, jump_effect, level
 from mergelab.studies.bias.outcomes import OUTCOMES, Scores, token_outcomes
-from mergelab.studies.shared.window.regression import local_linear_jump
+from mergelab.studies.shared.window.findings import Interval, Jump
+from mergelab.studies.shared.window.regression import (
+    LEAST_TOKENS_A_SIDE,
+    common_slope_jump,
+    interval,
+    least_squares,
+    local_linear_jump,
+)
 
+LEAST_TOKENS_FOR_AN_INTERVAL = 50  # on each side. With fewer, a 95% interval can cover less than 90% of the time.
+Estimate = TypeVar("Estimate", bound=Interval)
 BINS_A_SIDE = 20
 WIDTH_SHARES = (0.125, 0.25, 0.5, 0.75, 1)
 DECIMALS = 6
 UNTRAINED_SHARE = 0.9  # a model whose loss is above this share of a uniform guess's has hardly begun to learn
+
+
+def _over_seeds(estimator: Callable[[np.ndarray], Estimate], values: np.ndarray, tokens_a_side: int) -> Estimate:
+    pooled, seeds = estimator(values.mean(axis=0)), len(values)
+    if pooled.estimate is None or pooled.upper is None or pooled.stderr is None:
+        return pooled
+    if seeds > 1:
+        from scipy.special import stdtrit
+
+        seed_error = float(np.array([estimator(row).estimate for row in values]).std(ddof=1) / np.sqrt(seeds))
+        margin = float(np.hypot(pooled.upper - pooled.estimate, stdtrit(seeds - 1, 0.975) * seed_error))
+        pooled.lower, pooled.upper = pooled.estimate - margin, pooled.estimate + margin
+        pooled.stderr = float(np.hypot(pooled.stderr, seed_error))
+    if tokens_a_side < LEAST_TOKENS_FOR_AN_INTERVAL:
+        pooled.lower, pooled.upper = None, None
+    return pooled
+
+
+def jump(
+    ids: np.ndarray, values: np.ndarray, cutoff: int, half_width: int, method: Callable[..., Jump] = common_slope_jump
+) -> Jump:
+    below, above = np.histogram(ids, [cutoff - half_width - 0.5, cutoff - 0.5, cutoff + half_width - 0.5])[0]
+    return _over_seeds(lambda row: method(ids, row, cutoff, half_width), values, min(below, above))
+
+
+def jump_effect(ids: np.ndarray, values: np.ndarray, cutoff: int, half_width: int) -> findings.Effect:
+    """The jump without its lines."""
+    return findings.Effect(**jump(ids, values, cutoff, half_width).model_dump(exclude={"lines"}))
+
+
+def level(ids: np.ndarray, values: np.ndarray, at: int | None = None) -> findings.Effect:
+    """The tokens' mean value, or that of the line through them `at` an id."""
+
+    def estimator(row: np.ndarray) -> Interval:
+        if len(ids) < LEAST_TOKENS_A_SIDE:
+            return interval()
+        fit = least_squares([] if at is None else [(ids - at) / 1000], row)
+        return interval(fit.coefficients[0], fit.variances[0])
+
+    return findings.Effect(**_over_seeds(estimator, values, len(ids)).model_dump(), tokens=len(ids))
 
 
 class TokenOutcomes:

@@ -10,7 +10,7 @@ from mergelab.lm.scoring import LanguageModel
 from mergelab.lm.tokens import TokenFile, windows
 from mergelab.lm.trained import TrainedModel
 from mergelab.studies.bias.occurrences import SPECIAL, Finder, StepScores, collect_scores
-from mergelab.studies.bias.window_spec import WindowSpec
+from mergelab.studies.bias.settings import WindowSpec
 
 BLOCK_TOKENS = 1 << 21
 LOSS_SAMPLE = 20_000  # the held-out loss is taken on about this many evenly spaced tokens

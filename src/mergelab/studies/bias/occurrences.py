@@ -1,19 +1,45 @@
-"""Finding the window's tokens in tokenized text."""
+"""A counterfactual's window, and finding its tokens in text that the model's tokenizer has encoded."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from mergelab.corpus.arrays import is_among
-from mergelab.studies.bias.counterfactual import cut_counterfactual
+from mergelab.errors import InputError
+from mergelab.files import write_text
 from mergelab.studies.bias.outcomes import ScoredWindow, Scores
-from mergelab.studies.bias.window_spec import WindowSpec
+from mergelab.studies.bias.settings import WindowSpec
+from mergelab.studies.shared.window.counterfactual import in_merge_order, load_imported, prefix
+from mergelab.studies.shared.window.tokens import Window, unproducible, window_at
 from mergelab.studies.shared.window.verdict import verdict
+from mergelab.tokenizer.tokenizer import Tokenizer
 
 SPECIAL = -1  # stands for every token that is not text
 PART_ABOVE_CUTOFF = "a part is above the cutoff"
+
+
+class CutCounterfactual(NamedTuple):
+    window: Window
+    tokenizer: Tokenizer  # the model's: the counterfactual's first ids
+
+
+def cut_counterfactual(file: Path, spec: WindowSpec) -> CutCounterfactual:
+    try:
+        loaded = load_imported(file, spec.name, "bias.tokenizers")
+        whole = replace(loaded, model=in_merge_order(loaded.bpe))
+        impossible = unproducible(whole, spec.cutoff, spec.half_width) if spec.is_imported else None
+        window = window_at(whole, None, spec.cutoff, spec.half_width, impossible)
+    except InputError as error:
+        raise InputError(f"bias, with {spec.name}: {error}") from None
+    return CutCounterfactual(window, replace(whole, model=prefix(whole.bpe, spec.size)))
+
+
+def write_model_tokenizer(counterfactual: Path, spec: WindowSpec, tokenizer: Path) -> None:
+    """A window that does not fit is refused here, before any model is trained."""
+    write_text(tokenizer, cut_counterfactual(counterfactual, spec).tokenizer.to_json())
 
 
 class Occurrences(NamedTuple):

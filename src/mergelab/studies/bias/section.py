@@ -7,7 +7,7 @@ from typing import Any
 from mergelab.report.parts import Column, Figure, Part, Section, Table, overlap_note
 from mergelab.studies.bias.answers import answer, details
 from mergelab.studies.bias.findings import Effect, Findings, TokenizerBias
-from mergelab.studies.bias.window_spec import file_name
+from mergelab.studies.bias.settings import file_name
 from mergelab.studies.shared.window.findings import Jump
 
 OUTCOME_NAMES = {"mean": "mean", "median": "median", "std": "standard deviation", "iqr": "interquartile range"}

@@ -1,10 +1,13 @@
 """The `bias` section of the config."""
 
+import re
+from dataclasses import dataclass
 from typing import Annotated, NamedTuple, Self, cast
 
 from pydantic import AfterValidator, Field, PrivateAttr, ValidationInfo, model_validator
 
 from mergelab.errors import InputError
+from mergelab.fingerprint import digest_of
 from mergelab.lm.plans import ModelPlan, TextPlan, TrainingLength, UsesModels
 from mergelab.lm.settings import ModelSettings
 from mergelab.settings import (
@@ -19,11 +22,28 @@ from mergelab.settings import (
     existing_file,
 )
 from mergelab.studies.bias.findings import Findings
-from mergelab.studies.bias.window_spec import WindowSpec, file_name
 from mergelab.studies.shared.window.settings import WindowSection, check_window
 from mergelab.studies.study import Context, SplitCorpus, Study
 
 TRAINING_KEYS = {"corpus", "split", "model", "seeds", "steps", "max_steps", "evaluations", "direct_check"}
+
+
+@dataclass(frozen=True)
+class WindowSpec:
+    """What the study's jobs are told of a counterfactual."""
+
+    name: str  # of the counterfactual
+    cutoff: int
+    half_width: int
+    size: int  # how many of its ids the model has: the cutoff, or for the direct check the whole window too
+    is_imported: bool = False
+
+
+def file_name(tokenizer: str) -> str:
+    """A tokenizer's name in file names. A path or a name on the Hub cannot be used as it is."""
+    if re.fullmatch(r"\w[\w.+-]{0,99}", tokenizer):
+        return tokenizer
+    return "-".join([*re.findall(r"\w{1,30}", tokenizer)[-3:], digest_of(tokenizer)[:8]])
 
 
 class Counterfactual(NamedTuple):

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from mergelab.errors import InputError, listing
 from mergelab.files import PathLike
 from mergelab.studies.bias.occurrences import SPECIAL, Finder, StepScores, collect_scores
-from mergelab.studies.bias.window_spec import WindowSpec
+from mergelab.studies.bias.settings import WindowSpec
 
 SCHEMA = pa.schema(
     {

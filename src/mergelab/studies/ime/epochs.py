@@ -11,8 +11,7 @@ from mergelab.files import PathLike, write_json, write_json_lines
 from mergelab.studies.ime.benchmark import load_benchmark
 from mergelab.studies.ime.codec import Codec, Scorer, as_codec
 from mergelab.studies.ime.findings import BenchmarkMetrics
-from mergelab.studies.ime.metrics import benchmark_metrics
-from mergelab.studies.ime.reranking import ORDERS, ScoredCase, best_rank_weight, score_cases
+from mergelab.studies.ime.reranking import ORDERS, ScoredCase, benchmark_metrics, best_rank_weight, score_cases
 from mergelab.tokenizer.tokenizer import Tokenizer
 from mergelab.trainers.options import whole_number
 

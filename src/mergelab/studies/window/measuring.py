@@ -15,8 +15,8 @@ from mergelab.counting.counter import count_words
 from mergelab.counting.word_counts import WordCounts
 from mergelab.files import atomic
 from mergelab.studies.shared.window.counterfactual import is_prefix, load_imported, prefix
-from mergelab.studies.shared.window.encoding import EncodedCounts
 from mergelab.studies.shared.window.tokens import (
+    EncodedCounts,
     Window,
     replayed_frequencies,
     replayed_window,
@@ -26,9 +26,9 @@ from mergelab.studies.shared.window.tokens import (
     window_frequencies,
 )
 from mergelab.studies.shared.window.verdict import judge_window
+from mergelab.studies.window.boundaries import Gold, boundary_scores
 from mergelab.studies.window.findings import Frequencies, WindowMeasures
 from mergelab.studies.window.making import read_saved, save_tokenizer
-from mergelab.studies.window.morphology.scoring import Gold, boundary_scores
 from mergelab.tokenizer.tokenizer import Tokenizer
 from mergelab.trainers.bpe.replay import Replay
 

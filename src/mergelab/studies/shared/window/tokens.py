@@ -1,5 +1,6 @@
 """The tokens in a window, and how often they occur."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -8,11 +9,10 @@ from mergelab.counting.pretokens import METASPACE
 from mergelab.counting.spelling import unspell
 from mergelab.counting.word_counts import WordCounts
 from mergelab.studies.shared.window.counterfactual import prefix
-from mergelab.studies.shared.window.encoding import EncodedCounts
 from mergelab.studies.shared.window.settings import check_window
-from mergelab.tokenizer.models import NO_PART
+from mergelab.tokenizer.models import BPE, NO_PART
 from mergelab.tokenizer.tokenizer import Tokenizer
-from mergelab.tokenizer.word_encoding import own_parts
+from mergelab.tokenizer.word_encoding import encode_words, own_parts
 from mergelab.trainers.bpe.replay import Replay
 from mergelab.trainers.bpe.state import NONE
 
@@ -20,6 +20,62 @@ KEPT, IS_A_PART, UNPRODUCIBLE = "", "part of a merge in the window", "no text pr
 # Where the model tokenizer is not the counterfactual's prefix, a token can be on the wrong side of the cutoff.
 NOT_IN_MODEL, IN_MODEL = "the model lacks it or a part of it", "above the cutoff, but in the model"
 CUT_CONTRACTIONS = (b"'r", b"'v", b"'l")  # these lie inside a pre-token, though alone they would be two
+
+
+def _sums(keys: np.ndarray, weights: np.ndarray, size: int) -> np.ndarray:
+    """`np.bincount`, whose floats would round large counts."""
+    sums = np.zeros(size, np.int64)
+    np.add.at(sums, keys, weights)
+    return sums
+
+
+class EncodedCounts:
+    """The tokens of all words, end to end. NONE stands for a character that the alphabet lacks."""
+
+    def __init__(self, model: BPE, counts: WordCounts) -> None:
+        if model.alphabet == "characters":
+            counts.check_utf8()
+        self.model, self.counts = model, counts
+        self.ids, self.offsets, _ = encode_words(model, counts)
+        self.weights = np.repeat(counts.counts, np.diff(self.offsets))  # the count of each token's word
+
+    def occurrences(self, ids: np.ndarray) -> np.ndarray:
+        """How often each of these tokens occurs. NONE gets 0."""
+        by_id = _sums(self.ids, self.weights, len(self.model.tokens) + 1)
+        by_id[NONE] = 0
+        return by_id[ids]
+
+    def adjacencies(self, pairs: np.ndarray) -> np.ndarray:
+        """How often each left and right token are neighbours within a word. A pair with NONE gets 0."""
+        size = len(self.model.tokens) + 1
+        is_left = np.zeros(size, bool)
+        is_left[pairs[(pairs != NONE).all(axis=1), 0]] = True
+        is_candidate = is_left[self.ids]
+        is_candidate[self.offsets[1:] - 1] = False  # a word's last token has no neighbour
+        firsts = np.flatnonzero(is_candidate)
+        firsts = firsts[self.ids[firsts + 1] != NONE]
+        found = self.ids[firsts].astype(np.int64) * size + self.ids[firsts + 1]
+        keys, numbers = np.unique(pairs[:, 0].astype(np.int64) * size + pairs[:, 1], return_inverse=True)
+        places = np.searchsorted(keys, found) % len(keys)
+        is_wanted = keys[places] == found
+        return _sums(places[is_wanted], self.weights[firsts[is_wanted]], len(keys))[numbers]
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        """The byte of the words at which each token starts, and then their end."""
+        symbols = np.array([*map(len, self.model.tokens), 1])[self.ids]
+        starts = np.concatenate([[0], np.cumsum(symbols)])
+        if self.model.alphabet == "bytes":
+            return starts
+        data = self.counts.data[: self.counts.offsets[-1]]
+        return np.append(np.flatnonzero(data >> 6 != 0b10), len(data))[starts]
+
+    @property
+    def total(self) -> int:
+        """The text's tokens, with a byte token for each byte of a character that the alphabet lacks."""
+        is_missing = self.ids == NONE
+        further_bytes = np.diff(self.starts)[is_missing] - 1 if is_missing.any() else 0
+        return int(self.weights.sum() + (further_bytes * self.weights[is_missing]).sum())
 
 
 class Window(NamedTuple):

@@ -9,9 +9,9 @@ from mergelab.counting.pretokens import padded
 from mergelab.counting.word_counts import WordCounts
 from mergelab.errors import InputError
 from mergelab.files import PathLike, atomic
-from mergelab.studies.shared.window.encoding import EncodedCounts
+from mergelab.studies.shared.window.tokens import EncodedCounts
 from mergelab.studies.window.findings import BoundaryScores, GoldSummary
-from mergelab.studies.window.morphology.lexicon import read_lexicon
+from mergelab.studies.window.segmenting import read_lexicon
 from mergelab.tokenizer.tokenizer import Tokenizer
 
 

@@ -1,1 +1,0 @@
-"""Morpheme boundaries, from a lexicon or from Morfessor."""
