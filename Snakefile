@@ -1,5 +1,6 @@
 from snakemake.utils import min_version
 
+from mergelab.pipeline.engine import Engine
 from mergelab.pipeline.hooks import Hooks
 from mergelab.pipeline.plan import Plan
 
@@ -7,7 +8,8 @@ min_version("9.27")
 
 # There is no `configfile:` line, because Snakemake would merge that file into a user's own study.
 # Plan reads --configfile if it is given, and config.yaml in the working directory otherwise.
-plan = Plan(config, workflow.config_settings, str(workflow.current_basedir))
+engine = Engine(workflow)
+plan = Plan(config, engine.config_sources(config), engine.snakefile_folder)
 
 
 rule all:
@@ -26,12 +28,11 @@ rule job:
 
 
 include: "workflow/rules/common.smk"
+include: "workflow/rules/downloads.smk"
 include: "workflow/rules/corpus.smk"
-include: "workflow/rules/heldout.smk"
 include: "workflow/rules/counting.smk"
 include: "workflow/rules/joining.smk"
 include: "workflow/rules/training.smk"
-include: "workflow/rules/outside_tokenizers.smk"
 include: "workflow/rules/language_models.smk"
 
 
@@ -43,7 +44,7 @@ for section in plan.config.studies:
 include: "workflow/rules/findings.smk"
 
 
-hooks = Hooks(plan, workflow)
+hooks = Hooks(plan, engine)
 
 
 onstart:

@@ -42,7 +42,7 @@ def toy(tmp_path):
 
 
 def test_no_other_module_touches_the_workflow_object():
-    files = [*(ROOT / "src").rglob("*.py"), *(ROOT / "workflow").rglob("*.smk")]
+    files = [*(ROOT / "src").rglob("*.py"), *(ROOT / "workflow").rglob("*.smk"), ROOT / "Snakefile"]
     private = re.compile(r"\b_?workflow\.(?!html)\w|^\s*(from|import) snakemake(?!\.utils)", re.MULTILINE)
     assert [file.name for file in files if private.search(file.read_text())] == ["engine.py"]
 

@@ -40,13 +40,17 @@ def shard_mb(wildcards):
     return plan.shard_mb(wildcards.corpus, wildcards.shard)
 
 
+def split_of(wildcards):
+    return plan.splits[wildcards.split]
+
+
 def split_if_any(wildcards):
-    return plan.split_if_any(wildcards.corpus, plan.splits[wildcards.split])
+    return plan.split_if_any(wildcards.corpus, split_of(wildcards))
 
 
 def corpus_to_split(wildcards):
     """A split by hash reads nothing, so a new file leaves it, and the jobs on the other shards, as they are."""
-    settings = plan.splits[wildcards.split]
+    settings = split_of(wildcards)
     return [] if settings and settings.by == "hash" else plan.corpus(wildcards.corpus)
 
 

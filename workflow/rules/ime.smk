@@ -6,6 +6,7 @@ ime_heldout = {**ime_text, "corpus": plan.heldout(ime.corpus, ime.split)}
 ime_mb = plan.text_mb(ime.corpus)
 (ime_model,) = ime.model_plans()
 ime_tokenizer = models.tokenizer(ime_model.text)
+benchmark_of = per_job(lambda wildcards: ime.benchmarks[wildcards.name])
 
 
 wildcard_constraints:
@@ -14,18 +15,14 @@ wildcard_constraints:
 
 use rule job as freeze_benchmark with:
     input:
-        unpack(lambda wildcards: ime_text if ime.benchmarks[wildcards.name].readings else {}),
+        unpack(lambda wildcards: ime_text if benchmark_of(wildcards).readings else {}),
     output:
         cases=plan.path("ime/benchmarks/{name}/cases.jsonl"),
         manifest=plan.path("ime/benchmarks/{name}/manifest.json"),
     resources:
         **plan.resources(mem_mb=1500, mem_per_mb=0, size_mb=ime_mb),
     params:
-        job=plan.job(
-            "studies.ime.freezing:freeze_benchmark",
-            settings=lambda wildcards: ime.benchmarks[wildcards.name],
-            files=lambda wildcards: ime.benchmarks[wildcards.name].files,
-        ),
+        job=plan.job("studies.ime.freezing:freeze_benchmark", settings=benchmark_of, files=benchmark_of.files),
 
 
 use rule job as draw_validation with:
@@ -66,31 +63,19 @@ use rule job as evaluate_epoch with:
         job=plan.job("studies.ime.measuring:measure_epoch", tune_on=ime.tune_on, device=ime.model.device),
 
 
-use rule job as score_ime_test with:
+use rule job as gather_ime with:
     input:
         **ime_heldout,
         record=plan.path(ime_model.record),
         tokenizer=ime_tokenizer,
+        training=plan.path("ime/tokenizer/training.json"),
         epochs=expand(rules.evaluate_epoch.output.result, epoch=range(1, ime.epochs + 1)),
+        manifests=rules.evaluate_epoch.input.manifests,
+        overlap=plan.overlap(ime.corpus, ime.split),
     output:
-        result=plan.path("ime/test.json"),
+        result=plan.path("ime/findings.json"),
     threads: ime_model.threads
     resources:
         **models.resources(lambda wildcards: ime_model, "train"),
     params:
-        job=plan.job("studies.ime.measuring:score_test", device=ime.model.device),
-
-
-use rule job as gather_ime with:
-    input:
-        epochs=rules.score_ime_test.input.epochs,
-        reranked=expand(rules.evaluate_epoch.output.reranked, epoch=range(1, ime.epochs + 1)),
-        test=rules.score_ime_test.output.result,
-        manifests=rules.evaluate_epoch.input.manifests,
-        tokenizer=plan.path("ime/tokenizer/training.json"),
-        overlap=plan.overlap(ime.corpus, ime.split),
-    output:
-        result=plan.path("ime/findings.json"),
-    localrule: True
-    params:
-        job=plan.job("studies.ime.gathering:gather_ime", tuned_on=ime.tune_on),
+        job=plan.job("studies.ime.measuring:gather_ime", tuned_on=ime.tune_on, device=ime.model.device),

@@ -15,6 +15,11 @@ from snakemake.settings.enums import RerunTrigger
 DEFAULT_JOB_RATE = (100, 1)  # jobs, seconds
 
 
+class CommandLine(NamedTuple):
+    configfiles: Sequence[Path]
+    config: Mapping[str, Any]
+
+
 class Job(NamedTuple):
     """A rule with its wildcards filled in. The fields are named as in a script's `snakemake` object."""
 
@@ -42,13 +47,13 @@ class Engine:
         """That of our own Snakefile. The public `workflow.basedir` is that of the user's, which includes it."""
         return Path(str(self._workflow.current_basedir))
 
-    def config_sources(self, config: Mapping[str, Any]) -> tuple[Sequence[Path], Mapping[str, Any]] | None:
+    def config_sources(self, config: Mapping[str, Any]) -> CommandLine | None:
         """The `--configfile`s and `--config` behind `config`, or None if it is a host workflow's.
 
         `config` itself will not do, as Snakemake reads the language `no` as false.
         """
         settings = self._workflow.config_settings
-        return (settings.configfiles, settings.config) if config == settings.overwrite_config else None
+        return CommandLine(settings.configfiles, settings.config) if config == settings.overwrite_config else None
 
     def give_logs(self, script: str, results: Path) -> None:
         """Name the log and the benchmark of each job of a script. An inherited `log` cannot know its rule's name."""

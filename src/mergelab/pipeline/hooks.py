@@ -5,7 +5,6 @@ import os
 import sys
 from contextlib import chdir
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -21,8 +20,8 @@ from mergelab.pipeline.restarting import cluster_of, wait_for_earlier_jobs
 class Hooks:
     """The Snakefile's `onstart` and `onerror`, and the end of the process. Make it after all rules are defined."""
 
-    def __init__(self, plan: Plan, workflow: Any) -> None:
-        self.engine, self.folder, self.results = Engine(workflow), plan.results, plan.results.path
+    def __init__(self, plan: Plan, engine: Engine) -> None:
+        self.engine, self.folder, self.results = engine, plan.results, plan.results.path
         self.findings, self.report = plan.path("findings.json"), plan.path("report.html")
         self.engine.give_logs(plan.script, self.results)
         self.engine.after_deleting_outputs(self._delete_the_rest)

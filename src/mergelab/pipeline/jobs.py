@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
 from threading import Thread
@@ -15,33 +16,44 @@ from typing import Any, NamedTuple, get_origin
 
 from mergelab.errors import InputError
 from mergelab.files import write_json
-from mergelab.fingerprint import digest_of, logic_fingerprint
+from mergelab.fingerprint import digest_of, reached_by
 from mergelab.pipeline.changes import as_plain
-from mergelab.pipeline.ledger import JobPlan, Ledger
+from mergelab.pipeline.ledger import Code, JobPlan, Ledger
 from mergelab.process import tune_process
+
+
+@cache
+def _libraries(functions: tuple[str, ...]) -> tuple[tuple[str, str], ...]:
+    return tuple((name, version) for name, version in reached_by(*functions).items() if ":" not in name)
+
+
+@cache
+def _code(functions: tuple[str, ...], libraries: tuple[tuple[str, str], ...]) -> Code:
+    parts = reached_by(*functions) | dict(libraries)
+    return Code(digest_of(sorted(parts.values())), parts)
 
 
 class Call(NamedTuple):
     """What one job's script is given."""
 
-    function: str
+    functions: tuple[str, ...]  # the one to call, and then those that it looks up
     arguments: dict[str, Any]
     results: Path
+    # As Snakemake's own environment has them. It could not check those of a job's conda environment.
+    libraries: tuple[tuple[str, str], ...]
 
     def plan(self, job: Any) -> JobPlan:
         """`job` has a rule's wildcards, input, output and log, filled in."""
         ledger, arguments = Ledger(self.results), as_plain(self.arguments)
         inputs = {key: list(map(ledger.name_of, _paths(value))) for key, value in job.input.items()}
-        functions = [self.function, *arguments.get("looks_up", ())]
-        code = digest_of(list(map(logic_fingerprint, functions)))
-        recipe = digest_of((code, json.dumps([functions, arguments, dict(job.wildcards.items()), inputs])))
+        code = _code(self.functions, self.libraries)
+        recipe = digest_of((code.digest, json.dumps([self.functions, arguments, dict(job.wildcards.items()), inputs])))
         return JobPlan(
             name=str(job.log[0]),
             recipe=recipe,
             inputs=list(map(str, job.input)),
             files=arguments.pop("files", []),
             outputs=list(map(str, job.output)),
-            functions=functions,
             code=code,
             arguments=arguments,
         )
@@ -56,7 +68,8 @@ class RuleCall(NamedTuple):
 
     def __call__(self, wildcards: Any) -> Call:
         arguments = {name: value(wildcards) if callable(value) else value for name, value in self.arguments.items()}
-        return Call(self.function, arguments, self.results)
+        functions = (self.function, *arguments.get("looks_up", ()))
+        return Call(functions, arguments, self.results, _libraries(functions))
 
 
 class per_job:
@@ -144,7 +157,7 @@ def run_job(snakemake: Any) -> None:
     """Call the rule's function. What it returns is written as JSON to the output named `result`."""
     call = snakemake.params.job
     with job(snakemake), Ledger(call.results).recording(call.plan(snakemake)):
-        function = resolve_name(call.function)
+        function = resolve_name(call.functions[0])
         result = function(**dict(_arguments(snakemake, inspect.signature(function))))
         if "result" in snakemake.output.keys():  # noqa: SIM118 (it is a list with names)
             write_json(snakemake.output.result, result)

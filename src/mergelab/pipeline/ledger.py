@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from mergelab.errors import InputError
 from mergelab.files import BEFORE_REPLACING, PathLike, cache_folder, file_stamp, read_json, sha256_of, write_json
-from mergelab.fingerprint import digest_of, reached_by
+from mergelab.fingerprint import digest_of
 from mergelab.pipeline.changes import changed_code, changed_files, changed_settings, settings_of
 
 FOLDER = ".ledger"
@@ -24,6 +24,13 @@ FIRST_RELEASE_STAMP = ".mergelab"  # marks the results of release 0.1, which kep
 WORKING_FILES = re.compile(r"(corpora|downloads|(bias|compare|ime)/(.+/)?tokens)/.*")
 
 
+class Code(NamedTuple):
+    """All that a job's function reaches."""
+
+    digest: str
+    parts: dict[str, str]  # as `fingerprint.reached_by` gives them
+
+
 class JobPlan(NamedTuple):
     """One job, as the config asks for it now."""
 
@@ -32,8 +39,7 @@ class JobPlan(NamedTuple):
     inputs: list[str]  # what other jobs make
     files: list[str]  # the user's
     outputs: list[str]
-    functions: list[str]
-    code: str  # a digest of all that those reach
+    code: Code
     arguments: dict[str, Any]
 
 
@@ -161,11 +167,10 @@ class Ledger:
         changes = changed_files(entry.files | entry.inputs, [*plan.files, *map(self.name_of, plan.inputs)])
         if entry.files.keys() == set(plan.files):  # some settings are given for each file
             changes = changed_settings(entry.settings, settings_of(plan.arguments)) + changes
-        if entry.code != plan.code:
+        if entry.code != plan.code.digest:
             before = self._code_file(entry.code)
-            changes += (before.is_file() and changed_code(read_json(before), reached_by(plan.functions))) or [
-                "its code"
-            ]
+            named = changed_code(read_json(before), plan.code.parts) if before.is_file() else []
+            changes += named or ["its code"]
         return f"there is a change in {', and in '.join(changes or ['the order of its settings or inputs'])}"
 
     def why_incomplete(self, plan: JobPlan) -> str | None:
@@ -226,9 +231,9 @@ class Ledger:
                 self._write(name, entry._replace(version=version))
             else:
                 self._place(FileEntry, name).unlink(missing_ok=True)
-        if not self._code_file(plan.code).is_file():
-            write_json(self._code_file(plan.code), reached_by(plan.functions))
-        finished = JobEntry(plan.recipe, inputs, files, outputs, plan.code, settings_of(plan.arguments))
+        if not self._code_file(plan.code.digest).is_file():
+            write_json(self._code_file(plan.code.digest), plan.code.parts)
+        finished = JobEntry(plan.recipe, inputs, files, outputs, plan.code.digest, settings_of(plan.arguments))
         self._write(self.name_of(plan.name), finished)
 
     def _remove_left_over(self, name: str, plan: JobPlan) -> None:

@@ -26,28 +26,28 @@ def one_of(names: Iterable[str]) -> str:
 
 
 class ModelPaths:
-    def __init__(self, study: Plan) -> None:
-        self.study = study
-        users = [section for section in study.config.studies.values() if isinstance(section, UsesModels)]
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        users = [section for section in plan.config.studies.values() if isinstance(section, UsesModels)]
         self.texts = {text.folder: text for section in users for text in section.text_plans()}
-        self.plans = {plan.folder: plan for section in users for plan in section.model_plans()}
+        self.plans = {model.folder: model for section in users for model in section.model_plans()}
 
     def tokenizer(self, text: TextPlan) -> str:
-        return self.study.path(text.tokenizer_file) if text.tokenizer_file else self.study.tokenizer(text.tokenizer)
+        return self.plan.path(text.tokenizer_file) if text.tokenizer_file else self.plan.tokenizer(text.tokenizer)
 
     def tokens(self, plan: ModelPlan, part: str) -> str:
-        return self.study.path(plan.text.index(part))
+        return self.plan.path(plan.text.index(part))
 
     def training_inputs(self, plan: ModelPlan) -> dict[str, str | list[str]]:
         return {
             "tokens": self.tokens(plan, "train"),
             "validation": self.tokens(plan, "validation") if plan.watches_validation else [],
-            "as_long_as": self.study.path(plan.as_long_as) if plan.as_long_as else [],
+            "as_long_as": self.plan.path(plan.as_long_as) if plan.as_long_as else [],
         }
 
     def environment(self, plan_of: Callable[[Any], ModelPlan]) -> Callable[[Any], str]:
         """For `conda`."""
-        cpu, gpu = self.study.environment, self.study.gpu_environment
+        cpu, gpu = self.plan.environment, self.plan.gpu_environment
         return lambda wildcards: gpu if plan_of(wildcards).model.device == "gpu" else cpu
 
     def _size(self, plan: ModelPlan, part: str) -> TextSize:
@@ -80,4 +80,4 @@ class ModelPaths:
         def gpu(wildcards: Any) -> int:
             return int(plan_of(wildcards).model.device == "gpu")
 
-        return {**self.study.resources(memory_mb, 0, minutes, 0), "gpu": gpu}
+        return {**self.plan.resources(memory_mb, 0, minutes, 0), "gpu": gpu}

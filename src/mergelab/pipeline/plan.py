@@ -11,6 +11,7 @@ from mergelab.errors import InputError
 from mergelab.fingerprint import digest_of
 from mergelab.pipeline.config import Config
 from mergelab.pipeline.corpus_paths import CorpusPaths
+from mergelab.pipeline.engine import CommandLine
 from mergelab.pipeline.jobs import RuleCall
 from mergelab.pipeline.loading import load_config
 from mergelab.pipeline.results import ResultsFolder
@@ -21,9 +22,9 @@ SNAKEMAKE_MB = 350  # under SLURM, a job's memory also holds the two Snakemake p
 Amount = float | Callable[[Any], float]
 
 
-def _config_of(given: Mapping[str, Any], command_line: Any) -> Config:
+def _config_of(given: Mapping[str, Any], command_line: CommandLine | None) -> Config:
     """Read the config files afresh, as Snakemake reads `no` as false. A host workflow's config is taken as given."""
-    if given != command_line.overwrite_config:
+    if command_line is None:
         return load_config(overrides=given)
     return load_config(command_line.configfiles or ["config.yaml"], command_line.config)
 
@@ -35,7 +36,7 @@ class Plan(CorpusPaths):
     rules ask for it: every table follows from the config.
     """
 
-    def __init__(self, given: Mapping[str, Any], command_line: Any, root: str) -> None:
+    def __init__(self, given: Mapping[str, Any], command_line: CommandLine | None, root: Path) -> None:
         try:
             self.config = _config_of(given, command_line)
             self.context = self.config.context
@@ -46,7 +47,7 @@ class Plan(CorpusPaths):
                 self.results.check_input(file)
         except (InputError, OSError) as error:
             sys.exit(f"mergelab: {error}")
-        self.root = Path(root)
+        self.root = root
         self.script = str(self.root / "scripts" / "run_job.py")
         self.environment = str(self.root / "envs" / "pipeline.yaml")
         self.gpu_environment = str(self.root / "envs" / "gpu.yaml")

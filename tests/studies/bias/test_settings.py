@@ -65,7 +65,7 @@ def test_only_model_jobs_ask_for_a_gpu(config, tmp_path):
 
 def test_the_time_request_follows_the_steps(config):
     def requests(steps):
-        study = Plan(config | {"bias": OWN_WINDOW | {"steps": steps}}, SimpleNamespace(overwrite_config=None), ROOT)
+        study = Plan(config | {"bias": OWN_WINDOW | {"steps": steps}}, None, ROOT)
         asked = ModelPaths(study).resources(lambda _: study.config.bias.model_plans()[0], "train")
         assert asked["gpu"](None) == 0
         return asked["runtime"](None, SimpleNamespace(size_mb=0), 1)

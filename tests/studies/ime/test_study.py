@@ -78,7 +78,7 @@ def test_a_frozen_benchmark_is_reused_without_training_and_is_checked(study, tmp
     snakemake(tmp_path, config, "results/ime/benchmarks/kept/manifest.json")
     frozen_again, frozen = (tmp_path / folder / "manifest.json" for folder in ("results/ime/benchmarks/kept", "kept"))
     assert frozen_again.read_bytes() == frozen.read_bytes()
-    remaining = {"evaluate_epoch": 2, "score_ime_test": 1, "gather_ime": 1, "findings": 1}
+    remaining = {"evaluate_epoch": 2, "gather_ime": 1, "findings": 1}
     assert jobs_run(build(tmp_path, None, "--dry-run")) == remaining
     (tmp_path / "kept/cases.jsonl").write_text((tmp_path / "kept/cases.jsonl").read_text().replace("二", "日"))
     assert "kept/cases.jsonl has changed" in error_of(build(tmp_path, succeeds=False))

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mergelab.errors import InputError
-from mergelab.files import PathLike, write_json, write_json_lines
+from mergelab.files import Contents, PathLike, replacing, write_json, write_json_lines
+from mergelab.studies.ime.settings import BENCHMARK_FILES
 
 FORMAT = 1
 
@@ -33,9 +34,12 @@ def _checksum(value: Any) -> str:
 
 def save_benchmark(folder: PathLike, cases: Sequence[Case], provenance: Mapping[str, Any]) -> None:
     records = [case._asdict() for case in cases]
-    write_json_lines(Path(folder, "cases.jsonl"), records)
     manifest = {"format": FORMAT, "cases": len(cases), "cases_sha256": _checksum(records), **provenance}
-    write_json(Path(folder, "manifest.json"), {**manifest, "manifest_sha256": _checksum(manifest)})
+    with replacing(
+        folder, Contents("a benchmark", BENCHMARK_FILES, recognise=lambda _folder: set(BENCHMARK_FILES))
+    ) as new:
+        write_json_lines(new / "cases.jsonl", records)
+        write_json(new / "manifest.json", {**manifest, "manifest_sha256": _checksum(manifest)})
 
 
 def _changed(path: Path) -> InputError:

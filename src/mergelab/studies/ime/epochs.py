@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mergelab.errors import InputError, suggestion
-from mergelab.files import PathLike, write_json, write_json_lines
+from mergelab.files import Contents, PathLike, replacing, write_json, write_json_lines
 from mergelab.studies.ime.benchmark import load_benchmark
 from mergelab.studies.ime.codec import Codec, Scorer, as_codec
 from mergelab.studies.ime.findings import BenchmarkMetrics
@@ -16,6 +16,8 @@ from mergelab.tokenizer.tokenizer import Tokenizer
 from mergelab.trainers.options import whole_number
 
 PlainMetrics = dict[str, dict[str, dict[str, float | None]]]  # by order, group of cases and metric
+FILES = ("metrics.json", "scores.jsonl")
+EVALUATION = Contents("an epoch's scores", FILES, recognise=lambda _folder: set(FILES))
 
 
 class Reranking(NamedTuple):
@@ -70,8 +72,6 @@ def rerank_benchmarks(
     for name, cases in scored.items():
         reranking.metrics[name] = benchmark_metrics(cases, orders)
         reranking.fallbacks[name] = dict(sorted(Counter(case.fallback for case in cases if case.fallback).items()))
-        folder = Path(out, "epoch-evaluation", f"epoch-{epoch}", name)
-        _write_scores(folder / "scores.jsonl", cases, orders)
         record = {
             "epoch": epoch,
             "manifest": frozen[name].manifest,
@@ -79,7 +79,9 @@ def rerank_benchmarks(
             "metrics": _plain(reranking.metrics[name]),
             "scoring_policy": policy,
         }
-        write_json(folder / "metrics.json", record)
+        with replacing(Path(out, "epoch-evaluation", f"epoch-{epoch}", name), EVALUATION) as new:
+            _write_scores(new / "scores.jsonl", cases, orders)
+            write_json(new / "metrics.json", record)
     return reranking
 
 

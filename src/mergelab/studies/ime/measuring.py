@@ -12,8 +12,9 @@ from mergelab.lm.scoring import LanguageModel
 from mergelab.lm.trained import TrainedModel
 from mergelab.studies.ime.codec import Codec
 from mergelab.studies.ime.epochs import rerank_benchmarks
-from mergelab.studies.ime.findings import EpochFindings, TextLoss, best_of
+from mergelab.studies.ime.findings import EpochFindings, Findings, TextLoss, best_of
 from mergelab.studies.ime.validation import LossSums, validation_subset
+from mergelab.studies.shared.findings import TrainingSummary
 
 SENTENCES_AT_ONCE = 20_000
 
@@ -53,17 +54,41 @@ def measure_epoch(
     )
 
 
-def score_test(
-    corpus: Path, split: Path, record: Path, tokenizer: Path, epochs: list[Path], device: str, threads: int
-) -> TextLoss:
-    """The loss on all of the test split, at the best epoch."""
-    trained, best = TrainedModel.load(record.parent), best_of(list(map(EpochFindings.read, epochs)))
-    model = LanguageModel.load(trained.checkpoints[best.step], threads, device)
+def _test_loss(corpus: Corpus, record: Path, tokenizer: Path, step: int, device: str, threads: int) -> TextLoss:
+    trained = TrainedModel.load(record.parent)
+    model = LanguageModel.load(trained.checkpoints[step], threads, device)
     codec = Codec.from_sentencepiece(tokenizer)
-    sentences = (line.text for line in Corpus(corpus, split, "test").lines())
+    sentences = (line.text for line in corpus.lines())
     parts = []
     while batch := list(islice(sentences, SENTENCES_AT_ONCE)):
         parts.append(validation_subset(batch, codec, trained.context).sums(model))
     if not parts:
         raise InputError("the test split of ime.corpus has no text. Add text, or change the split.")
     return LossSums(*map(sum, zip(*parts, strict=True))).loss()
+
+
+def gather_ime(
+    corpus: Path,
+    split: Path,
+    record: Path,
+    tokenizer: Path,
+    training: Path,
+    epochs: list[Path],
+    manifests: list[Path],
+    overlap: Path,
+    tuned_on: str | None,
+    device: str,
+    threads: int,
+) -> Findings:
+    """The findings of every epoch, and the best one's loss on all of the test split."""
+    measured = list(map(EpochFindings.read, epochs))
+    best = best_of(measured)
+    return Findings(
+        best_epoch=best.epoch,
+        tokenizer=TrainingSummary.read(training),
+        benchmarks={manifest.parent.name: read_json(manifest) for manifest in manifests},
+        heldout_overlap=read_json(overlap),
+        epochs=measured,
+        tuned_on=tuned_on,
+        test=_test_loss(Corpus(corpus, split, "test"), record, tokenizer, best.step, device, threads),
+    )
