@@ -2,6 +2,7 @@
 
 import json
 import lzma
+from itertools import product
 
 import numpy as np
 import pytest
@@ -88,3 +89,15 @@ def test_two_million_spaces_are_trained_on_and_encoded(tmp_path):
     cli(tmp_path, "encode", "tokenizer", "spaces.txt", "--out", "shards")
     is_whole = encoded_documents(tokenizer, tmp_path / "shards") == [document]  # or pytest would print the spaces
     assert is_whole
+
+
+def test_two_million_spaces_are_encoded_by_the_libraries_too(tmp_path):
+    """They encode for a tokenizer whose pre-tokenizer our own encoder does not mirror."""
+    (tmp_path / "spaces.txt").write_text(f"one{' ' * 300}two  three")
+    train(tmp_path / "spaces.txt", vocab_size=268).save(tmp_path)
+    for name in ("tokenizer.json", "tokenizer.tiktoken"):
+        tokenizer = load_tokenizer(tmp_path / name)
+        library = tokenizer.library_encoder()
+        for spaces, end in [*product(range(99, 104), ["", "two", "\n"]), (2_000_000, "two")]:
+            document = f"one{' ' * spaces}{end}"
+            assert np.array_equal(library.encode(document), tokenizer.encode(document))

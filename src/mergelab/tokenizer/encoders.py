@@ -94,3 +94,9 @@ class Encoder(ABC):
 
     @abstractmethod
     def table(self) -> TokenTable: ...
+
+
+def for_long_spaces(pattern: str) -> str:
+    """A pattern with the same matches. tiktoken and tokenizers 1.x keep a step to go back to for each space, and give
+    up at a million. This one takes a hundred spaces in a step, while two are left."""
+    return pattern.replace(r"|\s+(?!\S)", r"|(?:\s{100}(?=\s\s))*\s+(?!\S)")

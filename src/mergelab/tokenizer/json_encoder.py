@@ -22,6 +22,7 @@ from mergelab.tokenizer.encoders import (
     TokenTable,
     concatenated,
     fallback_byte,
+    for_long_spaces,
     table_of,
     with_partial_characters_marked,
 )
@@ -80,6 +81,15 @@ def _errors_as_value_errors() -> Iterator[None]:
         raise ValueError(str(error)) from None
 
 
+def _for_long_spaces(step: Any) -> Any:
+    """A pre-tokenizer that cuts at the same places, with the patterns that `for_long_spaces` gives."""
+    if isinstance(step, list):
+        return [_for_long_spaces(each) for each in step]
+    if isinstance(step, dict):
+        return {key: for_long_spaces(part) if key == "Regex" else _for_long_spaces(part) for key, part in step.items()}
+    return step
+
+
 def for_plain_text(definition: Json) -> Json:
     """The definition without padding, truncation and dropout, and with no special token that text could match."""
     model, added = dict(definition["model"]), definition["added_tokens"]
@@ -100,7 +110,8 @@ class JsonEncoder(Encoder):
 
     def __init__(self, definition: Json) -> None:
         self._definition = definition
-        self._library = Library(for_plain_text(definition))
+        pre_tokenizer = _for_long_spaces(definition.get("pre_tokenizer"))
+        self._library = Library(for_plain_text(definition) | {"pre_tokenizer": pre_tokenizer})
 
     def _encoded(self, encode: Callable[..., Any], text: str | list[str]) -> Any:
         try:

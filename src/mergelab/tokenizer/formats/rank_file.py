@@ -24,6 +24,7 @@ from mergelab.tokenizer.encoders import (
     Encodings,
     TokenTable,
     concatenated,
+    for_long_spaces,
     table_of,
     with_partial_characters_marked,
 )
@@ -167,7 +168,7 @@ class TiktokenEncoder(Encoder):
         self._special_ids = tokenizer.special_ids
         self._normalization = cast(Normalization | None, tokenizer.normalization)
         self._encoding = tiktoken.Encoding(
-            "ranks", pat_str=pattern_of(tokenizer), mergeable_ranks=self._ranks, special_tokens={}
+            "ranks", pat_str=for_long_spaces(pattern_of(tokenizer)), mergeable_ranks=self._ranks, special_tokens={}
         )
 
     def encode(self, text: str) -> np.ndarray:
