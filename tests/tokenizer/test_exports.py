@@ -142,6 +142,7 @@ def foreign(tmp_path):
     padding = {"strategy": "BatchLongest", "direction": "Right", "pad_to_multiple_of": None, "pad_type_id": 0}
     definition["padding"] = {**padding, "pad_id": 401, "pad_token": "<mask>"}
     config = {"tokenizer_class": "GPT2Tokenizer", "chat_template": "theirs", "bos_token": {"content": "<cls>"}}
+    config |= {"eos_token": None, "unk_token": None}
     (tmp_path / "tokenizer_config.json").write_text(json.dumps(config))
     return load_tokenizer(written(tmp_path, definition))
 
@@ -160,8 +161,8 @@ def test_a_loaded_file_is_saved_with_another_model_and_all_else_intact(foreign, 
     assert ids == [first_added, *changed.encode(TRAINING[2]), first_added + 1, first_added + 1]
     assert json.loads(text)["padding"]["pad_id"] == first_added + 1
     config = json.loads((tmp_path / "out" / "tokenizer_config.json").read_bytes())
-    assert (config["chat_template"], config["bos_token"]) == ("theirs", "<cls>")
-    assert config["tokenizer_class"] == "PreTrainedTokenizerFast"
+    assert (config["chat_template"], config["bos_token"]) == ("theirs", {"content": "<cls>"})
+    assert config["tokenizer_class"] == {"shrink": "GPT2Tokenizer", "grow": "PreTrainedTokenizerFast"}[change]
 
 
 def test_no_rank_file_is_written_where_tiktoken_would_give_other_ids(tmp_path):

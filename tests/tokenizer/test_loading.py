@@ -8,7 +8,6 @@ import pytest
 import tiktoken
 import tokenizers
 from huggingface_hub import constants
-from huggingface_hub.errors import LocalEntryNotFoundError
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 from support import peer
 from tiktoken.load import load_tiktoken_bpe
@@ -20,11 +19,10 @@ from mergelab.counting.spelling import BYTE_CHARACTERS
 from mergelab.counting.word_counts import WordCounts
 from mergelab.errors import InputError
 from mergelab.tokenizer import fetching
-from mergelab.tokenizer.copying import copy_tokenizer
 from mergelab.tokenizer.encoders import SPECIAL, UNKNOWN
-from mergelab.tokenizer.loading import from_sentencepiece, load_tokenizer, open_tokenizer
+from mergelab.tokenizer.loading import copy_tokenizer, from_sentencepiece, load_tokenizer, open_tokenizer
 from mergelab.tokenizer.published import TIKTOKEN_ENCODINGS
-from mergelab.tokenizer.specs import checked_spec, files_of, named
+from mergelab.tokenizer.specs import checked_spec, files_of
 from mergelab.trainers.bpe.training import train_bpe
 
 TEXTS = [*AWKWARD, "Hello 12345 <|endoftext|> a1b 2 <tool> x,y\n  ", " 1st"]
@@ -170,26 +168,6 @@ def test_a_sentencepiece_model_follows_a_change_of_its_tokens(spiece):
     small = from_sentencepiece(tokenizer.truncated(500).sentencepiece_model)
     assert len(small) == 500
     assert len(small.encode(TRAINING[1])) > len(tokenizer.encode(TRAINING[1]))
-
-
-def test_a_hub_model_without_tokenizer_json_gives_its_sentencepiece_model(monkeypatch):
-    import httpx2
-    from huggingface_hub.errors import RemoteEntryNotFoundError
-
-    def download(repository, name, revision, local_files_only):
-        if repository == "org/away":
-            raise LocalEntryNotFoundError("no connection")
-        if (repository, name) != ("org/model", "spiece.model"):
-            raise RemoteEntryNotFoundError("", response=httpx2.Response(404, request=httpx2.Request("GET", "/")))
-        return f"{revision}/{name}"
-
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
-    assert str(fetching.fetch_tokenizer(checked_spec("hf:org/model@refs/pr/1"))) == "refs/pr/1/spiece.model"
-    assert list(named(["hf:org/model@refs/pr/1"])) == ["model_refs_pr_1"]
-    with pytest.raises(InputError, match="hf:org/other holds none of"):
-        fetching.fetch_tokenizer("hf:org/other")
-    with pytest.raises(InputError, match=r"hf:org/away cannot be fetched.*no connection"):
-        fetching.fetch_tokenizer("hf:org/away")
 
 
 def test_offline_a_cached_model_loads_from_the_only_file_that_it_has(spiece, tmp_path, monkeypatch):

@@ -17,7 +17,7 @@ use rule job as copy_tokenizer with:
     localrule: True  # compute nodes often have no network
     params:
         job=plan.job(
-            "tokenizer.copying:copy_tokenizer",
+            "tokenizer.loading:copy_tokenizer",
             spec=lambda wildcards: plan.outside_tokenizers[wildcards.key],
             files=lambda wildcards: files_of(plan.outside_tokenizers[wildcards.key]),
         ),

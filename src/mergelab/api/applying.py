@@ -14,8 +14,7 @@ from mergelab.files import PathLike
 from mergelab.tokenizer.loading import open_tokenizer
 from mergelab.tokenizer.tokenizer import Tokenizer
 from mergelab.trainers.editing import extending, pruning
-from mergelab.trainers.editing.base import open_base
-from mergelab.trainers.editing.edited import EditedTokenizer
+from mergelab.trainers.editing.edited import EditedTokenizer, open_base
 from mergelab.trainers.options import whole_number
 
 if TYPE_CHECKING:
@@ -55,7 +54,7 @@ def extend(
     threads: int | None = None,
     **reading: Any,
 ) -> EditedTokenizer:
-    """Add `add` tokens, learned from `files`, to a BPE tokenizer. Every old token keeps its id."""
+    """Add `add` tokens, learned from `files`, to a BPE or Unigram tokenizer. Every old token keeps its id."""
     streams, measured = learned_and_heldout(files, heldout, Reading.from_keywords(reading))
     return extending.extend(_opened(tokenizer, open_base), streams, add, keep_pattern, threads, measured)
 
@@ -69,13 +68,19 @@ def prune(
     threads: int | None = None,
     **reading: Any,
 ) -> EditedTokenizer:
-    """Keep the `vocab_size` tokens of a BPE tokenizer that `files` need most."""
+    """Keep the `vocab_size` tokens of a tokenizer that `files` need most."""
     streams, measured = learned_and_heldout(files, heldout, Reading.from_keywords(reading))
     return pruning.prune(_opened(tokenizer, open_base), streams, vocab_size, threads, measured)
 
 
 def encode(
-    tokenizer: Tokenizer | PathLike, files: Inputs, out: PathLike, *, shard_tokens: int = 1 << 28, **reading: Any
+    tokenizer: Tokenizer | PathLike,
+    files: Inputs,
+    out: PathLike,
+    *,
+    shard_tokens: int = 1 << 28,
+    threads: int | None = None,
+    **reading: Any,
 ) -> "ShardIndex":
     """Write the files' tokens into the folder `out`, as shards that NumPy can map."""
     from mergelab.lm.encoding import encode_streams
@@ -84,5 +89,5 @@ def encode(
         raise InputError(f"out is {out!r}. Give the path of a folder.")
     streams = text_streams(files, Reading.from_keywords(reading))
     return encode_streams(
-        _opened(tokenizer, open_tokenizer), streams, Path(out), whole_number("shard_tokens", shard_tokens, 1)
+        _opened(tokenizer, open_tokenizer), streams, Path(out), whole_number("shard_tokens", shard_tokens, 1), threads
     )

@@ -7,11 +7,10 @@ import click
 from mergelab.cli.adapt import adapt
 from mergelab.cli.bound import bound
 from mergelab.cli.check import check, gguf
+from mergelab.cli.editing import extend, prune
 from mergelab.cli.encode import encode
 from mergelab.cli.evaluate import evaluate
-from mergelab.cli.extend import extend
 from mergelab.cli.init import init
-from mergelab.cli.prune import prune
 from mergelab.cli.show import show
 from mergelab.cli.train import train
 from mergelab.errors import InputError

@@ -1,4 +1,4 @@
-"""What `mergelab extend` and `mergelab prune` share."""
+"""`mergelab extend` and `mergelab prune`."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from mergelab.cli.reading import reading_options
+from mergelab.corpus.options import Reading
 from mergelab.errors import InputError
 
 if TYPE_CHECKING:
@@ -21,16 +23,16 @@ PARAMETERS = (
 )
 
 
-def editing_parameters(command: Callable[..., None]) -> Callable[..., None]:
+def _editing_parameters(command: Callable[..., None]) -> Callable[..., None]:
     for parameter in reversed(PARAMETERS):
         command = parameter(command)
     return command
 
 
-def checked_base(spec: str, out: Path) -> "Tokenizer":
+def _checked_base(spec: str, out: Path) -> "Tokenizer":
     """The tokenizer to edit, once it is clear that the result can be saved."""
     from mergelab.tokenizer.folder import check_folder
-    from mergelab.trainers.editing.base import open_base
+    from mergelab.trainers.editing.edited import open_base
 
     base = open_base(spec)
     source = Path(spec.partition("::")[0]).resolve()
@@ -55,7 +57,8 @@ def _heldout_lines(heldout: "HeldoutTokens | None") -> list[str]:
     return lines
 
 
-def save_and_report(edited: "EditedTokenizer", out: Path, changes: list[str]) -> None:
+def _save_and_report(base: "Tokenizer", edited: "EditedTokenizer", out: Path, changes: list[str]) -> None:
+    from mergelab.runtimes.support import where_it_runs
     from mergelab.trainers.editing.edited import OLD_IDS_FILE
 
     edited.save(out)
@@ -65,4 +68,81 @@ def save_and_report(edited: "EditedTokenizer", out: Path, changes: list[str]) ->
 
         if reason := why_no_tokenizer_json(model):
             lines.append(f"There is no tokenizer.json, because {reason}. Use tokenizer.model.")
-    click.echo("\n".join(lines))
+    click.echo("\n".join([*lines, *where_it_runs(edited.tokenizer, out, base=base)]))
+
+
+@click.command()
+@click.option("--add", required=True, type=click.IntRange(1), help="How many tokens to add.")
+@click.option("--keep-pattern", is_flag=True, help="Keep the pattern, even if it cuts the text's words at vowel signs.")
+@_editing_parameters
+@reading_options
+def extend(
+    tokenizer: str,
+    files: tuple[str, ...],
+    add: int,
+    keep_pattern: bool,
+    out: Path,
+    heldout: tuple[str, ...],
+    threads: int | None,
+    reading: Reading,
+) -> None:
+    """Add tokens to a BPE or Unigram tokenizer, learned from FILES. Every old token keeps its id.
+
+    TOKENIZER is a file, a folder, hf:ORG/NAME or the name of a tiktoken encoding.
+    """
+    from mergelab.api.applying import learned_and_heldout
+    from mergelab.trainers.editing import extending
+
+    base = _checked_base(tokenizer, out)
+    streams, measured = learned_and_heldout(files, heldout, reading)
+    edited = extending.extend(base, streams, add, keep_pattern, threads, measured)
+    added = len(edited.tokenizer) - len(base)
+    changes = [f"{out}: {edited.tokenizer.vocab_size:,} tokens, of which {added:,} are new, from id {len(base):,} on."]
+    if characters := sum(len(token) == 1 for token in edited.tokenizer.tokens[len(base) :]):
+        changes.append(f"{characters:,} of the new tokens are single characters that the tokenizer lacked.")
+    if added < add:
+        remedy = "Add text, or leave out --keep-pattern" if keep_pattern else "Add text"
+        changes.append(f"That is fewer than {add:,}, because the text has no more to give. {remedy}.")
+    if kept := edited.kept_pattern:
+        changes.append(f"The pattern cuts this text's words at their marks, but was kept, because {kept.reason}.")
+        if kept.tokens_if_widened and edited.heldout:
+            changes.append(
+                f"With a wider one the held-out text would take {kept.tokens_if_widened:,} tokens, so keeping it costs "
+                f"{edited.heldout.after / kept.tokens_if_widened - 1:.1%} more."
+            )
+    if edited.is_widened:
+        changes.append("The pattern was widened to keep the words of this text's scripts whole (see --keep-pattern).")
+    _save_and_report(base, edited, out, changes)
+
+
+@click.command()
+@click.option("--vocab-size", required=True, type=click.IntRange(1), help="How many tokens to keep, special ones too.")
+@_editing_parameters
+@reading_options
+def prune(
+    tokenizer: str,
+    files: tuple[str, ...],
+    vocab_size: int,
+    out: Path,
+    heldout: tuple[str, ...],
+    threads: int | None,
+    reading: Reading,
+) -> None:
+    """Remove the tokens of a BPE, Unigram or WordPiece tokenizer that FILES need least.
+
+    TOKENIZER is a file, a folder, hf:ORG/NAME or the name of a tiktoken encoding.
+    """
+    from mergelab.api.applying import learned_and_heldout
+    from mergelab.trainers.editing import pruning
+
+    base = _checked_base(tokenizer, out)
+    streams, measured = learned_and_heldout(files, heldout, reading)
+    edited = pruning.prune(base, streams, vocab_size, threads, measured)
+    changes = [f"{out}: {vocab_size:,} tokens, after {base.vocab_size - vocab_size:,} were removed."]
+    if characters := sum(len(token) == 1 for token in base.ids.keys() - edited.tokenizer.ids.keys()):
+        changes.append(f"{characters:,} of those are single characters, which the tokenizer no longer knows.")
+    if any(base.ids[text] != edited.tokenizer.ids[text] for text in base.added_tokens):
+        changes.append(
+            "Special tokens have new ids, which the model's config.json and generation_config.json need too."
+        )
+    _save_and_report(base, edited, out, changes)

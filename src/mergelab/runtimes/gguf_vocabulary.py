@@ -10,7 +10,7 @@ from gguf import TokenType
 from mergelab.counting.spelling import spell
 from mergelab.runtimes.support import built_in_pattern, is_byte_level, is_wordpiece, sentencepiece_proto
 from mergelab.tokenizer.encoders import BYTE, UNKNOWN
-from mergelab.tokenizer.formats.tokenizer_json_reading import flattened
+from mergelab.tokenizer.formats.tokenizer_json import flattened
 from mergelab.tokenizer.models import Unigram
 from mergelab.tokenizer.tokenizer import Tokenizer
 

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from mergelab.counting.patterns import GPT2, LLAMA3, O200K, QWEN, QWEN35
 from mergelab.runtimes.libraries import LOADERS, SENTENCEPIECE_FILES
-from mergelab.tokenizer.formats.tokenizer_json_reading import GPT2_WITH_SINGLE_DIGITS, flattened
+from mergelab.tokenizer.formats.tokenizer_json import GPT2_WITH_SINGLE_DIGITS, flattened
 from mergelab.tokenizer.models import BPE, Unigram
 from mergelab.tokenizer.parts import Json, TokenizerParts
 from mergelab.tokenizer.published import TIKTOKEN_ENCODINGS

@@ -4,7 +4,6 @@ import hashlib
 import os
 import tempfile
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from mergelab.corpus.downloads import fetch
@@ -14,7 +13,7 @@ from mergelab.errors import InputError
 from mergelab.files import cache_folder, read_json, write_bytes
 from mergelab.tokenizer.formats.rank_file import as_lines
 from mergelab.tokenizer.published import TIKTOKEN_ENCODINGS
-from mergelab.tokenizer.specs import FILE_NAMES, HUB_PREFIX, companions_of, is_file
+from mergelab.tokenizer.specs import COMPANIONS, FILE_NAMES, HUB_PREFIX, file_in, is_file
 
 IN_A_WHEEL = ("cl100k_base", "o200k_base")
 SPACE_RUNS = {"r50k_base": 0, "p50k_base": 24}  # these two are GPT-2's tokens, and then so many runs of spaces
@@ -46,34 +45,34 @@ def _rank_file(encoding: str) -> Path:
 
 
 def _hub_file(model: str) -> Path:
-    """The model's best file, with its companions beside it. Offline, that is the best one in the Hub's cache."""
-    from huggingface_hub import hf_hub_download
-    from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
+    """The model's best file, with all of its companions beside it, from one commit.
+
+    A file is absent only if the commit's list of files lacks it. Under HF_HUB_OFFLINE the cache is taken as it is.
+    """
+    import huggingface_hub as hub
+    from huggingface_hub.errors import CachedRepoTreeNotFoundError
+    from huggingface_hub.utils import disable_progress_bars, httpx
 
     repository, _, revision = model.partition("@")
-    failure: Exception | None = None
-    for name in FILE_NAMES:
-        try:
-            # Once the Hub has proved out of reach, only the cache is asked.
-            download = partial(hf_hub_download, repository, revision=revision or None, local_files_only=bool(failure))
-            path = Path(download(name))
-            for companion in companions_of(name):
-                with suppress(EntryNotFoundError):
-                    download(companion)
-            return path
-        except LocalEntryNotFoundError as error:
-            failure = failure or error
-        except EntryNotFoundError:
-            continue
-        except (OSError, ValueError) as error:
-            failure = error
-            break
-    if failure is None:
+    wanted = sorted({*FILE_NAMES, *COMPANIONS})
+    try:
+        with disable_progress_bars():
+            folder = Path(hub.snapshot_download(repository, revision=revision or None, allow_patterns=wanted))
+        if not hub.is_offline_mode():
+            hub.get_cached_repo_tree(repository, revision=folder.name)  # without it, the folder was not checked
+    except CachedRepoTreeNotFoundError:
+        raise InputError(
+            f"{HUB_PREFIX}{model} cannot be fetched, and the Hub's cache may hold only some of its files. Check the "
+            "network, or set HF_HUB_OFFLINE=1 to use those files alone."
+        ) from None
+    except (OSError, ValueError, httpx.HTTPError) as error:
+        raise InputError(
+            f"{HUB_PREFIX}{model} cannot be fetched. Check the name and the network, and for a gated model run "
+            f"`hf auth login`. The Hub's client says: {' '.join(str(error).split())}"
+        ) from None
+    if not any((folder / name).is_file() for name in FILE_NAMES):
         raise InputError(f"{HUB_PREFIX}{model} holds none of {', '.join(FILE_NAMES)}. Choose another model.")
-    raise InputError(
-        f"{HUB_PREFIX}{model} cannot be fetched. Check the name and the network, and for a gated model run "
-        f"`hf auth login`. The Hub's client says: {' '.join(str(failure).split())}"
-    )
+    return file_in(folder)
 
 
 def fetch_tokenizer(spec: str) -> Path:

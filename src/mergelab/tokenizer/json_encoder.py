@@ -26,7 +26,7 @@ from mergelab.tokenizer.encoders import (
     table_of,
     with_partial_characters_marked,
 )
-from mergelab.tokenizer.formats.tokenizer_json_reading import is_byte_level
+from mergelab.tokenizer.formats.tokenizer_json import is_byte_level
 from mergelab.tokenizer.parts import Json
 
 BYTE_TOKEN = re.compile(r"<0x[0-9A-F]{2}>")

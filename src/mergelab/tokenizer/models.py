@@ -1,27 +1,63 @@
-"""Models turn one pre-token into ids. Each has an id table, `tokens`, in which an unused id is the empty string.
+"""Models turn one pre-token into ids. Each has an id table, `tokens`, in which an unused id is the empty string, and
+knows its own entry in tokenizer.json and the steps that go with it there.
 
 Tokens are spelled as tokenizer.json spells them: over bytes in GPT-2's spelling, and over characters as plain text,
 with `▁` for a space under metaspace.
 """
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from mergelab.counting.patterns import Alphabet
+from mergelab.counting.pre_tokenizer import PreTokenizer
 from mergelab.counting.pretokens import METASPACE
+from mergelab.errors import InputError
+from mergelab.limits import MAX_VOCAB_SIZE
 from mergelab.tokenizer.special_tokens import BYTE_TOKENS, UNKNOWN_TOKEN
 
+Json = Mapping[str, Any]  # an object in a file whose format is another library's
+
 NO_PART = -1
+# Metaspace adds no `▁` to a text that starts with a space, and so loses that space. These steps do as SentencePiece.
+MARK_SPACES = [
+    {"type": "Prepend", "prepend": METASPACE},
+    {"type": "Replace", "pattern": {"String": " "}, "content": METASPACE},
+]
+CUT_AT_MARKS = {"type": "Split", "pattern": {"String": METASPACE}, "behavior": "MergedWithNext", "invert": False}
+
+
+class Steps(NamedTuple):
+    """What tokenizer.json does to text before the model, and to its tokens after."""
+
+    normalizer: Json | None
+    pre_tokenizer: Json | None
+    decoder: Json | None
+    post_processor: Json | None = None
 
 
 def id_table(tokens: Sequence[str]) -> dict[str, int]:
     ids = dict(zip(tokens, range(len(tokens)), strict=True))
     ids.pop("", None)
     return ids
+
+
+def tokens_by_id(ids: Mapping[str, int]) -> list[str]:
+    if not 0 <= min(ids.values()) <= max(ids.values()) < MAX_VOCAB_SIZE:
+        raise ValueError(f"its ids do not lie between 0 and {MAX_VOCAB_SIZE:,}")
+    tokens = [""] * (max(ids.values()) + 1)
+    for token, number in ids.items():
+        tokens[number] = token
+    return tokens
+
+
+def _kept(tokens: Sequence[str], dropped: Collection[int]) -> np.ndarray:
+    is_kept = np.ones(len(tokens), bool)
+    is_kept[list(dropped)] = False
+    return is_kept
 
 
 def merge_array(merges: Sequence[Sequence[int]]) -> np.ndarray:
@@ -52,6 +88,32 @@ class BPE:
         if alphabet == "characters":
             tokens += BYTE_TOKENS
         return cls(tokens, alphabet, merges)
+
+    @classmethod
+    def from_entry(cls, entry: Json, alphabet: Alphabet) -> Self:
+        vocab = entry["vocab"]
+        pairs = (merge.split(" ") if isinstance(merge, str) else merge for merge in entry["merges"])
+        try:
+            merges = merge_array([(vocab[left], vocab[right], vocab[left + right]) for left, right in pairs])
+        except KeyError as error:
+            raise ValueError(f"a merge needs the token {error}, which is not in its vocab") from None
+        return cls(tokens_by_id(vocab), alphabet, merges, bool(entry.get("ignore_merges")))
+
+    def entry(self, left_out: int = 0) -> Json:
+        """The `model` of tokenizer.json, without the last `left_out` tokens."""
+        return {
+            "type": "BPE",
+            **dict.fromkeys(["dropout", "unk_token", "continuing_subword_prefix", "end_of_word_suffix"]),
+            "fuse_unk": False,
+            "byte_fallback": self.alphabet == "characters",
+            "ignore_merges": self.ignore_merges,
+            "vocab": id_table(self.tokens[: len(self.tokens) - left_out]),
+            "merges": self.merge_strings(),
+        }
+
+    def steps(self, normalizer: Json | None, pre_tokenizer: PreTokenizer) -> Steps:
+        alphabet = self.alphabet
+        return Steps(normalizer, pre_tokenizer.pre_tokenizer_step(alphabet), pre_tokenizer.decoder_step(alphabet))
 
     @cached_property
     def merges(self) -> np.ndarray:
@@ -86,8 +148,7 @@ class BPE:
 
     def without(self, dropped: Collection[int]) -> Self:
         """The model without some ids, and without the merges that use or make them. The other ids close up."""
-        is_kept = np.ones(len(self.tokens), bool)
-        is_kept[list(dropped)] = False
+        is_kept = _kept(self.tokens, dropped)
         new_ids = np.cumsum(is_kept, dtype=np.int32) - 1
         merges = self.merges[is_kept[self.merges].all(axis=1)]
         tokens = [self.tokens[number] for number in np.flatnonzero(is_kept).tolist()]
@@ -116,12 +177,84 @@ class Unigram:
             tokens + reserved, [*map(float, scores), *[never_chosen] * len(reserved)], len(tokens) + len(BYTE_TOKENS)
         )
 
+    @classmethod
+    def from_entry(cls, entry: Json) -> Self:
+        return cls([token for token, _ in entry["vocab"]], [score for _, score in entry["vocab"]], entry.get("unk_id"))
+
+    def entry(self, left_out: int = 0) -> Json:
+        """The `model` of tokenizer.json. It holds the tokens that have scores."""
+        vocab = list(zip(self.tokens, self.scores, strict=False))
+        return {"type": "Unigram", "unk_id": self.unknown_id, "vocab": vocab, "byte_fallback": True}
+
+    def steps(self, normalizer: Json | None, pre_tokenizer: PreTokenizer) -> Steps:
+        decoder = pre_tokenizer.decoder_step("characters")
+        if not pre_tokenizer.marks_spaces:
+            return Steps(normalizer, pre_tokenizer.pre_tokenizer_step("characters"), decoder)
+        normalizers = [normalizer, *MARK_SPACES] if normalizer else MARK_SPACES
+        return Steps({"type": "Sequence", "normalizers": normalizers}, CUT_AT_MARKS, decoder)
+
+    def without(self, dropped: Collection[int]) -> Self:
+        """The model without some ids. The others close up, and keep their scores."""
+        kept = np.flatnonzero(_kept(self.tokens, dropped)).tolist()
+        scores = [self.scores[number] for number in kept if number < len(self.scores)]
+        unknown_id = None if self.unknown_id is None else kept.index(self.unknown_id)
+        return type(self)([self.tokens[number] for number in kept], scores, unknown_id)
+
+
+@dataclass(frozen=True, eq=False)
+class WordPiece:
+    """A pre-token is encoded as its longest prefix that is a token, and so on. Later tokens start with `prefix`."""
+
+    tokens: list[str]
+    prefix: str = "##"
+    unknown: str = "[UNK]"  # stands for a whole pre-token that cannot be spelled
+    longest_word: int = 100  # in characters. A longer pre-token is unknown
+
+    @classmethod
+    def from_entry(cls, entry: Json) -> Self:
+        options = entry["continuing_subword_prefix"], entry["unk_token"], entry["max_input_chars_per_word"]
+        return cls(tokens_by_id(entry["vocab"]), *options)
+
+    def entry(self, left_out: int = 0) -> Json:
+        return {
+            "type": "WordPiece",
+            "unk_token": self.unknown,
+            "continuing_subword_prefix": self.prefix,
+            "max_input_chars_per_word": self.longest_word,
+            "vocab": id_table(self.tokens[: len(self.tokens) - left_out]),
+        }
+
+    def steps(self, normalizer: Json | None, pre_tokenizer: PreTokenizer) -> Steps:
+        decoder = {"type": "WordPiece", "prefix": self.prefix, "cleanup": True}
+        return Steps(normalizer, pre_tokenizer.pre_tokenizer_step("characters"), decoder)
+
+    def without(self, dropped: Collection[int]) -> Self:
+        return replace(self, tokens=[self.tokens[number] for number in np.flatnonzero(_kept(self.tokens, dropped))])
+
 
 @dataclass(frozen=True, eq=False)
 class OtherModel:
-    """A loaded model of another kind, such as WordPiece. It encodes and is saved, but cannot be changed."""
+    """A loaded model of another kind, such as one of whole words. It encodes and is saved, but cannot be changed."""
 
     tokens: list[str]
 
+    def entry(self, left_out: int = 0) -> Json:
+        raise InputError("a model of this kind cannot be written anew. Save this tokenizer with its own model.")
 
-Model = BPE | Unigram | OtherModel
+    def steps(self, normalizer: Json | None, pre_tokenizer: PreTokenizer) -> Steps:
+        alphabet: Alphabet = "characters"
+        return Steps(normalizer, pre_tokenizer.pre_tokenizer_step(alphabet), pre_tokenizer.decoder_step(alphabet))
+
+
+Model = BPE | Unigram | WordPiece | OtherModel
+
+
+def model_of(entry: Json, alphabet: Alphabet) -> Model:
+    """The model of a tokenizer.json. Older files do not name its type."""
+    if isinstance(entry["vocab"], list):
+        return Unigram.from_entry(entry)
+    if "max_input_chars_per_word" in entry:
+        return WordPiece.from_entry(entry)
+    if "merges" in entry and not entry.get("continuing_subword_prefix") and not entry.get("end_of_word_suffix"):
+        return BPE.from_entry(entry, alphabet)
+    return OtherModel(tokens_by_id(entry["vocab"]))

@@ -3,27 +3,39 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal, NamedTuple
 
 from mergelab.counting.pre_tokenizer import PreTokenizer
+from mergelab.tokenizer.models import Json as Json
 from mergelab.tokenizer.models import Model, id_table
 from mergelab.tokenizer.special_tokens import NO_SPECIAL_TOKENS, SpecialTokens
 
-Json = Mapping[str, Any]  # an object in a file whose format is another library's
 Kind = Literal["tokenizer.json", "tiktoken", "sentencepiece"]
+
+
+class Folder(NamedTuple):
+    """What lay beside a tokenizer's file."""
+
+    config: Json = {}  # tokenizer_config.json, with the roles that other files or the class give
+    files: Mapping[str, bytes] = {}  # all the companions as they were, by name
+    model_type: str | None = None  # in the model's config.json
+    loading_class: str | None = None  # that AutoTokenizer takes for this folder, if anything names one
+    is_described: bool = False  # whether its files name a class or a type of model, and so leave nothing to guess
 
 
 @dataclass(frozen=True, eq=False)
 class Origin:
-    """The file that a tokenizer was loaded from. What no part describes is kept here, and is saved again."""
+    """The files that a tokenizer was loaded from. What no part describes is kept here, and is saved again."""
 
     kind: Kind
     model: Model  # these three as they were loaded, to tell whether they have been replaced
     pre_tokenizer: PreTokenizer | None
     normalization: str | None = None
-    definition: Json = field(default_factory=dict)  # a tokenizer.json
-    config: Json = field(default_factory=dict)  # the tokenizer_config.json beside it
+    definition: Json = field(default_factory=dict)  # a tokenizer.json, with the steps that transformers runs
+    folder: Folder = field(default_factory=Folder)
+    overruled: Json = field(default_factory=dict)  # the file's steps, where its class in transformers builds others
     serialized: bytes = b""  # a SentencePiece model
+    is_from_pieces: bool = False  # whether `definition` was made from a SentencePiece model
     tiktoken_pattern: str | None = None  # a way to write the pattern that tiktoken matches faster
     plain_added_tokens: tuple[str, ...] = ()  # found in text before it is cut, but not special
 
@@ -81,6 +93,16 @@ class TokenizerParts:
     @property
     def pad_id(self) -> int | None:
         return self._id_of(self.special_tokens.pad)
+
+    @property
+    def folder(self) -> Folder:
+        return self.origin.folder if self.origin else Folder()
+
+    @property
+    def has_own_steps(self) -> bool:
+        """Whether it normalises and cuts text as it did when it was loaded."""
+        origin = self.origin
+        return not origin or (self.pre_tokenizer, self.normalization) == (origin.pre_tokenizer, origin.normalization)
 
     @property
     def kind(self) -> Kind:

@@ -4,7 +4,7 @@ Settings import this module, so it must stay light.
 """
 
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from mergelab.counting.patterns import GPT2, LLAMA3, O200K, QWEN
 
@@ -17,7 +17,7 @@ class Encoding(NamedTuple):
     sha256: str | None = None
     faster_pattern: str | None = None  # the same cuts with possessive repeats, which tokenizers reads in another way
     normalization: str | None = None
-    config: Mapping[str, Any] = {}  # of tokenizer_config.json
+    tokenizer_class: str | None = None  # that transformers gives its models, whatever their folders say
 
 
 def _markers(first_id: int, names: Iterable[str]) -> dict[str, int]:
@@ -75,6 +75,8 @@ QWEN_ENCODING = Encoding(
     QWEN,
     _markers(151643, ["endoftext", "im_start", "im_end", *(f"extra_{number}" for number in range(205))]),
     "b2b1b8dfb5cc5f024bafc373121c6aba3f66f9a5a0269e243470a1de16a33186",
+    normalization="NFC",
+    tokenizer_class="Qwen2Tokenizer",
 )
 
 

@@ -9,9 +9,10 @@ from sentencepiece import SentencePieceProcessor, sentencepiece_model_pb2
 
 from mergelab.tokenizer.formats.sentencepiece_model import read_model
 from mergelab.tokenizer.formats.tokenizer_config import CHAT_MARKERS, CHAT_TEMPLATE, config_text
-from mergelab.tokenizer.formats.tokenizer_json import CUT_AT_MARKS, AddedToken, Steps, json_text
-from mergelab.tokenizer.models import Unigram
-from mergelab.tokenizer.parts import Json
+from mergelab.tokenizer.formats.tokenizer_json import AddedToken, json_text
+from mergelab.tokenizer.formats.transformers_classes import GENERIC, post_processor_of, text_of
+from mergelab.tokenizer.models import CUT_AT_MARKS, Steps, Unigram, id_table
+from mergelab.tokenizer.parts import Folder, Json
 from mergelab.tokenizer.special_tokens import ROLES, SpecialTokens
 
 ModelProto: Any = sentencepiece_model_pb2.ModelProto  # type: ignore[attr-defined]
@@ -132,7 +133,7 @@ def _unreached_breaker(proto: Any) -> Json:
     return _split(rf"\A(?:{pattern})", "MergedWithPrevious")
 
 
-def _tokenizer_json(proto: Any) -> str:
+def _tokenizer_json(proto: Any, folder: Folder) -> str:
     """User-defined symbols are not added tokens here, because the text after an added token would gain a `▁`."""
     model, symbols = read_model(proto), _pieces(proto, Piece.USER_DEFINED)
     found_in_text = _pieces(proto, Piece.NORMAL, Piece.USER_DEFINED)
@@ -148,39 +149,43 @@ def _tokenizer_json(proto: Any) -> str:
             longest_first = "|".join(map(re.escape, sorted(symbols, key=len, reverse=True)))
             cuts = [_split(longest_first, "Isolated"), *cuts, _unreached_breaker(proto)]
     pre_tokenizer = {"type": "Sequence", "pretokenizers": cuts} if cuts else None
-    steps = Steps(_normalizer(proto.normalizer_spec), pre_tokenizer, _decoder(proto.normalizer_spec))
+    around = post_processor_of(folder, id_table(model.tokens))
+    steps = Steps(_normalizer(proto.normalizer_spec), pre_tokenizer, _decoder(proto.normalizer_spec), around)
     special = (Piece.CONTROL, Piece.UNKNOWN)
     added = [AddedToken(number, piece.piece) for number, piece in enumerate(proto.pieces) if piece.type in special]
     return json_text(model, steps, added, **options)
 
 
-def _tokenizer_config(proto: Any, has_json: bool, inherited: Json) -> str:
-    spec, controls = proto.trainer_spec, _pieces(proto, Piece.CONTROL)
+def _tokenizer_config(proto: Any, has_json: bool, folder: Folder) -> str:
+    spec, controls, inherited = proto.trainer_spec, _pieces(proto, Piece.CONTROL), folder.config
     ids = {piece.piece: number for number, piece in enumerate(proto.pieces)}
     (unknown,) = _pieces(proto, Piece.UNKNOWN)
-    named = {role: getattr(spec, f"{role}_piece") for role in ROLES}
-    roles = {role: text for role, text in named.items() if text in controls}
-    # As in SentencePiece, no text becomes a control symbol, unless a base model's chat template needs that.
-    settings: dict[str, object] = {"split_special_tokens": "chat_template" not in inherited}
-    if CHAT_MARKERS.issubset(_pieces(proto, Piece.USER_DEFINED)):
-        settings["chat_template"] = CHAT_TEMPLATE
+    named = {role: text_of(inherited.get(f"{role}_token", getattr(spec, f"{role}_piece"))) for role in ROLES}
+    roles = {role: text for role, text in named.items() if text and (text in controls or f"{role}_token" in inherited)}
+    settings: dict[str, object] = {"unk_token": unknown}
+    if not folder.is_described:
+        # As in SentencePiece, no text becomes a control symbol, unless a base model's chat template needs that.
+        has_template = "chat_template" in inherited or "chat_template.jinja" in folder.files
+        settings["split_special_tokens"] = not has_template
+        if CHAT_MARKERS.issubset(_pieces(proto, Piece.USER_DEFINED)):
+            settings["chat_template"] = CHAT_TEMPLATE
     settings |= inherited
     settings |= {
         "model_type": spec.ModelType.Name(spec.model_type).lower(),
         "vocab_size": len(proto.pieces),
-        "unk_token": unknown,
         "unk_id": ids[unknown],
         **{f"{role}_id": ids[roles[role]] if role in roles else -1 for role in ROLES},
     }
-    tokenizer_class = "PreTrainedTokenizerFast" if has_json else "SentencePieceBackend"
-    return config_text(SpecialTokens(**roles, extra=controls), tokenizer_class, **settings)
+    if not has_json and folder.loading_class in (None, GENERIC):
+        settings["tokenizer_class"] = "SentencePieceBackend"
+    return config_text(SpecialTokens(**roles, extra=controls), settings, folder.is_described)
 
 
-def model_files(model: bytes, config: Json | None = None) -> dict[str, bytes]:
-    """The contents of a model's folder, by file name. `config` is the tokenizer_config.json that it was loaded with."""
+def model_files(model: bytes, folder: Folder = Folder()) -> dict[str, bytes]:  # noqa: B008 (it is immutable)
+    """The contents of a model's folder, by file name. `folder` has the settings that it inherits."""
     proto = ModelProto.FromString(model)
     texts = {"tokenizer.vocab": "".join(f"{piece.piece}\t{piece.score:g}\n" for piece in proto.pieces)}
     if not _why_no_json(proto):
-        texts["tokenizer.json"] = _tokenizer_json(proto)
-    texts["tokenizer_config.json"] = _tokenizer_config(proto, "tokenizer.json" in texts, config or {})
+        texts["tokenizer.json"] = _tokenizer_json(proto, folder)
+    texts["tokenizer_config.json"] = _tokenizer_config(proto, "tokenizer.json" in texts, folder)
     return {"tokenizer.model": model, **{name: text.encode() for name, text in texts.items()}}

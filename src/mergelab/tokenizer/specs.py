@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 from mergelab.errors import InputError, suggestion
 from mergelab.tokenizer.published import TIKTOKEN_ENCODINGS
@@ -14,16 +15,48 @@ HUB_NAME = r"\w[\w.-]*"
 HUB_MODEL = rf"{HUB_NAME}(?:/{HUB_NAME})?(?:@{HUB_NAME}(?:/{HUB_NAME})*)?"
 PATTERN_MARK = "::"
 COPY_NAME = "tokenizer"  # of a study's copy of any file
+SENTENCEPIECE_NAMES = ("tokenizer.model", "spiece.model", "sentencepiece.bpe.model")
 # By preference. vocab.json stands for itself and merges.txt.
 FILE_NAMES = (
     "tokenizer.json",
-    "tokenizer.model",
-    "spiece.model",
-    "sentencepiece.bpe.model",
+    *SENTENCEPIECE_NAMES,
+    "tekken.json",
     "tokenizer.tiktoken",
     "qwen.tiktoken",
     "vocab.json",
+    "vocab.txt",
 )
+# Companions that hold no ids, and so are saved as they are.
+AS_THEY_ARE = (
+    "special_tokens_map.json",
+    "chat_template.jinja",
+    "chat_template.json",
+    "additional_chat_templates/*.jinja",
+    "normalizer.json",
+)
+# What is read along with a tokenizer's file: its settings, the model's, and the same vocabulary in other formats.
+COMPANIONS = (
+    "tokenizer_config.json",
+    "added_tokens.json",
+    *AS_THEY_ARE,
+    "config.json",
+    *SENTENCEPIECE_NAMES,
+    "tekken.json",
+    "vocab.json",
+    "merges.txt",
+    "vocab.txt",
+)
+
+
+class Snapshot(NamedTuple):
+    repository: str
+    commit: str
+
+
+def hub_snapshot(folder: Path) -> Snapshot | None:
+    """Which model a folder in the Hub's cache holds. Its path there is models--ORG--NAME/snapshots/COMMIT."""
+    found = re.search(r"/models--([^/]+)/snapshots/([0-9a-f]{40})$", folder.as_posix())
+    return found and Snapshot(found[1].replace("--", "/"), found[2])
 
 
 def is_file(spec: str) -> bool:
@@ -53,11 +86,11 @@ def file_in(path: Path) -> Path:
     raise InputError(f"there is no file or folder {path}. Check the path.")
 
 
-def companions_of(name: str) -> list[str]:
-    """The files that are read along with a tokenizer's file of this name, where they lie beside it."""
-    partners = {"vocab.json": ["merges.txt"], "merges.txt": ["vocab.json"]}.get(name, [])
-    has_folder = name in (*FILE_NAMES, "merges.txt", COPY_NAME)
-    return [*partners, "tokenizer_config.json", "chat_template.jinja"] if has_folder else []
+def companions_of(file: Path) -> list[Path]:
+    """The files that are read along with a tokenizer's file. One with an unusual name stands alone."""
+    if file.name not in (*FILE_NAMES, "merges.txt", COPY_NAME):
+        return []
+    return [path for pattern in COMPANIONS for path in sorted(file.parent.glob(pattern)) if path.is_file()]
 
 
 def files_of(spec: str) -> list[str]:
@@ -65,7 +98,7 @@ def files_of(spec: str) -> list[str]:
     if not is_file(spec):
         return []
     file = Path(split_pattern(spec)[0])
-    return [str(file), *(str(path) for path in map(file.with_name, companions_of(file.name)) if path.is_file())]
+    return [str(file), *(str(path) for path in companions_of(file) if path != file)]
 
 
 def _is_users_own(name: str) -> bool:

@@ -6,7 +6,7 @@ reveal where they cut, and then the model encodes each distinct piece.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import chain
 
@@ -14,29 +14,32 @@ import numpy as np
 
 from mergelab.counting.spelling import BYTE_CHARACTERS, spell, unspell
 from mergelab.tokenizer.encoders import Encodings, concatenated
-from mergelab.tokenizer.formats.tokenizer_json_reading import flattened
+from mergelab.tokenizer.formats.tokenizer_json import flattened
 from mergelab.tokenizer.json_encoder import JsonEncoder, Library, for_plain_text
+from mergelab.tokenizer.models import id_table
 from mergelab.tokenizer.parts import Json
 
 SPELL_BYTES = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": False}
 END = " "  # of a piece. No byte is spelled so.
 Stage = Callable[[str, bool], list[str]]  # cuts one piece, given whether it opens the text
+# The ids of a library that only cuts: each byte, then each byte that ends a piece, then the added tokens.
+CUTTING_TOKENS = [*BYTE_CHARACTERS, *(byte + END for byte in BYTE_CHARACTERS)]
+
+
+def cutting_library(steps: Sequence[Json], normalizer: Json | None = None, added: Sequence[Json] = ()) -> Library:
+    """The library's normaliser and pre-tokenizers, before a model without merges that marks each piece's last byte."""
+    entries = [{**token, "id": number} for number, token in enumerate(added, len(CUTTING_TOKENS))]
+    model = {"type": "BPE", "vocab": id_table(CUTTING_TOKENS), "merges": [], "end_of_word_suffix": END}
+    ending = [] if steps and steps[-1]["type"] == "ByteLevel" else [SPELL_BYTES]
+    pre_tokenizer = {"type": "Sequence", "pretokenizers": [*steps, *ending]}
+    parts = {"normalizer": normalizer, "pre_tokenizer": pre_tokenizer, "added_tokens": entries, "model": model}
+    return Library({"version": "1.0", **parts})
 
 
 class _Cutter:
-    """The library's normaliser and pre-tokenizers, before a model without merges that marks each piece's last byte."""
-
-    def __init__(self, steps: list[Json], normalizer: Json | None = None, added: list[Json] | None = None) -> None:
-        self._added = added or []
-        self._tokens = [*BYTE_CHARACTERS, *(byte + END for byte in BYTE_CHARACTERS)]
-        vocab = {token: number for number, token in enumerate(self._tokens)}
-        entries = [{**token, "id": len(vocab) + number} for number, token in enumerate(self._added)]
-        self._tokens += [f"\0{token['id']}{END}" for token in self._added]
-        model = {"type": "BPE", "vocab": vocab, "merges": [], "end_of_word_suffix": END}
-        ending = [] if steps and steps[-1]["type"] == "ByteLevel" else [SPELL_BYTES]
-        pre_tokenizer = {"type": "Sequence", "pretokenizers": [*steps, *ending]}
-        parts = {"normalizer": normalizer, "pre_tokenizer": pre_tokenizer, "added_tokens": entries, "model": model}
-        self._library = Library({"version": "1.0", **parts})
+    def __init__(self, steps: list[Json], normalizer: Json | None = None, added: Sequence[Json] = ()) -> None:
+        self._tokens = [*CUTTING_TOKENS, *(f"\0{token['id']}{END}" for token in added)]
+        self._library = cutting_library(steps, normalizer, added)
 
     def spelled_pieces(self, text: str) -> list[str]:
         """In GPT-2's spelling. An added token is a NUL and its id."""

@@ -161,10 +161,6 @@ class Tokenizer(TokenizerParts):
 
     def files(self) -> dict[str, bytes]:
         """What `save` writes, by file name."""
-        if serialized := self.sentencepiece_model:
-            from mergelab.tokenizer.sentencepiece_export import model_files
-
-            return model_files(serialized, self.origin.config if self.origin else None)
         return exporting.files_of(self)
 
     def to_json(self) -> str:

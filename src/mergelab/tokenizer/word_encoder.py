@@ -21,8 +21,7 @@ from mergelab.errors import InputError
 from mergelab.tokenizer import exporting
 from mergelab.tokenizer.encoders import Encoder, Encodings, TokenTable
 from mergelab.tokenizer.formats import rank_file
-from mergelab.tokenizer.formats.tokenizer_json import CUT_AT_MARKS, MARK_SPACES
-from mergelab.tokenizer.formats.tokenizer_json_reading import flattened
+from mergelab.tokenizer.formats.tokenizer_json import CUT_AT_MARKS, MARK_SPACES, flattened
 from mergelab.tokenizer.models import BPE, Unigram
 from mergelab.tokenizer.parts import Json, TokenizerParts
 from mergelab.tokenizer.special_tokens import BYTE_TOKENS

@@ -13,7 +13,7 @@ from tokenizer_support import AWKWARD, CHAT, CODE, counted
 
 from mergelab.errors import InputError
 from mergelab.tokenizer.loading import load_tokenizer
-from mergelab.tokenizer.models import BPE, merge_array
+from mergelab.tokenizer.models import BPE, OtherModel, WordPiece, merge_array
 from mergelab.trainers.bpe.training import train_bpe
 from mergelab.trainers.editing import measuring
 from mergelab.trainers.editing.extending import extend
@@ -129,7 +129,7 @@ def test_the_tokenizer_json_of_a_sentencepiece_model_is_edited_as_the_model_is(f
         )
         assert ours.tokens == expected.tokens
         sizes = [json.loads(each.files()["tokenizer_config.json"]).get("vocab_size") for each in (ours, expected)]
-        assert sizes == [None, len(expected)]
+        assert sizes == [len(expected)] * 2
         assert ours.encode_each(lines).ids.tolist() == expected.encode_each(lines).ids.tolist()
 
 
@@ -147,7 +147,8 @@ def test_a_model_that_normalises_learns_from_normalised_text():
         (lambda base: extend(base, streams_of(""), 5), "no text"),
         (lambda base: extend("tokenizer.json", streams_of("a"), 5), "Give a Tokenizer"),
         (lambda base: extend(base, streams_of("a"), 5, heldout=[]), "held-out text is empty"),
-        (lambda base: extend(trained_sentencepiece(model_type="unigram"), streams_of("a"), 5), "not plain BPE"),
+        (lambda base: extend(replace(base, model=OtherModel(["a"])), streams_of("a"), 5), "not plain BPE"),
+        (lambda base: extend(replace(base, model=WordPiece(["a"])), streams_of("a"), 5), "pruned but not extended"),
         (lambda base: prune(base, streams_of("a"), 260), "Choose from 261 to 600"),
         (lambda base: prune(base, streams_of("a"), 601), "Choose from 261 to 600"),
     ],

@@ -8,7 +8,7 @@ from mergelab.corpus.store.by_language import language_streams
 from mergelab.corpus.store.joined import no_text_in
 from mergelab.errors import InputError
 from mergelab.studies.shared.findings import HeldoutChange, MadeByRecipe
-from mergelab.trainers.editing.base import open_base
+from mergelab.trainers.editing.edited import open_base
 from mergelab.trainers.editing.extending import extend
 from mergelab.trainers.editing.pruning import prune
 

@@ -8,7 +8,7 @@ from mergelab.counting.spelling import read_dict_txt, write_dict_txt
 from mergelab.counting.word_counts import WordCounts
 from mergelab.files import read_json
 from mergelab.studies.shared.window.counterfactual import in_merge_order, load_imported
-from mergelab.tokenizer.formats.tokenizer_json_reading import read_definition
+from mergelab.tokenizer.formats.tokenizer_json import read_definition
 from mergelab.tokenizer.tokenizer import Tokenizer
 from mergelab.trainers.bpe.training import train_aligned, train_bpe
 
@@ -32,7 +32,7 @@ def save_tokenizer(tokenizer: Tokenizer, folder: Path) -> None:
 
 def read_saved(file: Path) -> Tokenizer:
     """A tokenizer that `save_tokenizer` wrote. `load_tokenizer` would also compile an encoder, to check the file."""
-    parts = read_definition(read_json(file), {})
+    parts = read_definition(read_json(file))
     return Tokenizer(parts.model, parts.pre_tokenizer, parts.normalization)
 
 

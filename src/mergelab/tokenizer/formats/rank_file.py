@@ -1,10 +1,15 @@
-"""tiktoken's rank files. Each line has a token in base 64 and its id, which is also its rank among the merges."""
+"""tiktoken's rank files. Each line has a token in base 64 and its id, which is also its rank among the merges.
+
+Mistral's tekken.json holds such ranks too, with their pattern, behind special tokens that take the first ids.
+"""
 
 import codecs
+import json
 import re
 import unicodedata
+from base64 import b64encode
 from binascii import a2b_base64, b2a_base64
-from collections.abc import Iterable, Iterator, Mapping, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from contextlib import contextmanager
 from itertools import accumulate, filterfalse, pairwise
 from typing import AnyStr, cast
@@ -28,9 +33,10 @@ from mergelab.tokenizer.encoders import (
     table_of,
     with_partial_characters_marked,
 )
-from mergelab.tokenizer.formats.tokenizer_config import with_roles
-from mergelab.tokenizer.models import BPE
-from mergelab.tokenizer.parts import Json, Origin, TokenizerParts
+from mergelab.tokenizer.formats.tokenizer_config import added_tokens_of, declared_ids, with_roles
+from mergelab.tokenizer.formats.transformers_classes import text_of
+from mergelab.tokenizer.models import BPE, id_table
+from mergelab.tokenizer.parts import Folder, Json, Origin, TokenizerParts
 from mergelab.tokenizer.published import TIKTOKEN_ENCODINGS, Encoding
 
 CONFIG_KEY = "tiktoken"  # in tokenizer_config.json
@@ -38,6 +44,11 @@ KNOWN_PATTERNS = {design.pattern for design in DESIGNS.values()} | {TIKTOKEN_ENC
 ENTRY = rb"[A-Za-z0-9+/=]+[ \t]+\d+"
 MALFORMED_LINE = re.compile(rb"^(?![ \t]*(?:%b)?[ \t]*$)" % ENTRY, re.MULTILINE)
 IN_BYTE_SPELLING = re.compile(f"[{re.escape(BYTE_CHARACTERS)}]*")
+# The special tokens of a tekken.json that lists none.
+TEKKEN_SPECIAL_TOKENS = (
+    "<unk> <s> </s> [INST] [/INST] [AVAILABLE_TOOLS] [/AVAILABLE_TOOLS] [TOOL_RESULTS] [/TOOL_RESULTS] [TOOL_CALLS] "
+    "[IMG] <pad> [IMG_BREAK] [IMG_END] [PREFIX] [MIDDLE] [SUFFIX] [SYSTEM_PROMPT] [/SYSTEM_PROMPT] [TOOL_CONTENT]"
+)
 
 
 def is_rank_file(contents: bytes) -> bool:
@@ -58,23 +69,77 @@ def _read_lines(contents: bytes) -> tuple[list[bytes], list[int]]:
     return list(map(a2b_base64, fields[::2])), list(map(int, fields[1::2]))
 
 
-def read_ranks(contents: bytes, encoding: Encoding) -> TokenizerParts:
-    """Raises ValueError if the file is malformed."""
-    raw_tokens, ranks = _read_lines(contents)
-    if max(ranks) >= MAX_VOCAB_SIZE or not len(set(ranks)) == len(set(raw_tokens)) == len(ranks):
+def _special_ids(encoding: Encoding, folder: Folder, ranks: Sequence[int]) -> dict[str, int]:
+    """Those of the encoding, and the folder's added tokens, which overrule them."""
+    texts = {number: text for text, number in encoding.special_ids.items()}
+    if declared := declared_ids(folder):
+        ranked = set(ranks)
+        texts |= {number: str(text_of(token)) for number, token in declared.items() if number not in ranked}
+    ids = {text: number for number, text in sorted(texts.items())}
+    for entry in added_tokens_of(folder, []):
+        if entry["content"] not in ids and entry["special"]:
+            ids[entry["content"]] = max([*ranks, *ids.values()]) + 1
+    return ids
+
+
+def _parts(raw_tokens: list[bytes], ranks: list[int], encoding: Encoding, folder: Folder) -> TokenizerParts:
+    special_ids = _special_ids(encoding, folder, ranks)
+    if max([*ranks, *special_ids.values()]) >= MAX_VOCAB_SIZE or not len(set(ranks)) == len(set(raw_tokens)) == len(
+        ranks
+    ):
         raise ValueError(f"each token must occur once, with a rank of its own below {MAX_VOCAB_SIZE:,}")
-    tokens = [""] * (max([*ranks, *encoding.special_ids.values()]) + 1)
+    tokens = [""] * (max([*ranks, *special_ids.values()]) + 1)
     for rank, token in zip(ranks, _cut(spell(b"".join(raw_tokens)), raw_tokens), strict=True):
         tokens[rank] = token
-    for text, number in encoding.special_ids.items():
+    for text, number in special_ids.items():
         tokens[number] = text
     model = BPE(tokens, "bytes", None, ignore_merges=True, ranked_ids=sorted(ranks))
     if missing := set(BYTE_CHARACTERS).difference(model.symbols):
         raise ValueError(f"{len(missing)} of the 256 bytes have no rank")
     pre_tokenizer = PreTokenizer(encoding.pattern)
-    origin = Origin("tiktoken", model, pre_tokenizer, config=encoding.config, tiktoken_pattern=encoding.faster_pattern)
-    special = with_roles(list(encoding.special_ids), encoding.config)
-    return TokenizerParts(model, pre_tokenizer, encoding.normalization, special, origin)
+    normalization, faster = encoding.normalization, encoding.faster_pattern
+    origin = Origin("tiktoken", model, pre_tokenizer, normalization, folder=folder, tiktoken_pattern=faster)
+    return TokenizerParts(model, pre_tokenizer, normalization, with_roles(list(special_ids), folder), origin)
+
+
+def read_ranks(contents: bytes, encoding: Encoding, folder: Folder) -> TokenizerParts:
+    """Raises ValueError if the file is malformed."""
+    return _parts(*_read_lines(contents), encoding, folder)
+
+
+def is_tekken(contents: Json) -> bool:
+    return isinstance(contents.get("vocab"), list) and "pattern" in contents.get("config", {})
+
+
+def _tekken_special_tokens(tekken: Json) -> list[str]:
+    listed = sorted(tekken.get("special_tokens") or [], key=lambda entry: entry["rank"])
+    texts = [entry["token_str"] for entry in listed] or TEKKEN_SPECIAL_TOKENS.split()
+    size = min(tekken["config"].get("default_num_special_tokens", 0), MAX_VOCAB_SIZE)
+    return texts + [f"<SPECIAL_{number}>" for number in range(len(texts), size)]
+
+
+def read_tekken(tekken: Json, folder: Folder) -> TokenizerParts:
+    """The file may list more tokens than its models have."""
+    config, special = tekken["config"], _tekken_special_tokens(tekken)
+    used = tekken["vocab"][: config["default_vocab_size"] - len(special)]
+    raw_tokens = [a2b_base64(entry["token_bytes"]) for entry in used]
+    encoding = Encoding(config["pattern"], id_table(special))
+    return _parts(raw_tokens, [len(special) + entry["rank"] for entry in used], encoding, folder)
+
+
+def updated_tekken(old: bytes, tokenizer: TokenizerParts) -> bytes | None:
+    """A tekken.json with the tokenizer's ranks. None if special tokens follow them, which that file cannot say."""
+    tekken, ranks = json.loads(old), ranks_of(tokenizer)
+    first = len(_tekken_special_tokens(tekken))
+    if list(ranks.values()) != list(range(first, len(tokenizer))):
+        return None
+    texts = [token.decode(errors="replace") for token in ranks]
+    tekken["config"] |= {"num_vocab_tokens": len(ranks), "default_vocab_size": len(tokenizer)}
+    tekken["vocab"] = [
+        {"rank": rank, "token_bytes": b64encode(token).decode(), "token_str": None if "\ufffd" in text else text}
+        for rank, (token, text) in enumerate(zip(ranks, texts, strict=True))
+    ]
+    return json.dumps(tekken, ensure_ascii=False).encode()
 
 
 def ranks_of(tokenizer: TokenizerParts) -> dict[bytes, int]:
@@ -141,9 +206,7 @@ def encoding_in(config: Json) -> Encoding | None:
     """The encoding that `settings_of` has described in a tokenizer_config.json."""
     if not (saved := config.get(CONFIG_KEY)):
         return None
-    return Encoding(
-        saved["split_pattern"], saved["special_tokens"], None, saved["pat_str"], saved["normalization"], config
-    )
+    return Encoding(saved["split_pattern"], saved["special_tokens"], None, saved["pat_str"], saved["normalization"])
 
 
 @contextmanager

@@ -1,8 +1,9 @@
 """SentencePiece's tokenizer.model, a protocol buffer. Its libraries are imported only when one is at hand."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from operator import attrgetter
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -22,11 +23,15 @@ from mergelab.tokenizer.encoders import (
     fallback_byte,
     table_of,
 )
-from mergelab.tokenizer.models import BPE, Model, OtherModel, Unigram, id_table
-from mergelab.tokenizer.parts import Json, Origin, TokenizerParts
+from mergelab.tokenizer.formats.tokenizer_config import LIST_KEYS, added_tokens_of, declared_ids
+from mergelab.tokenizer.formats.tokenizer_json import AddedToken, built_by_class
+from mergelab.tokenizer.formats.transformers_classes import BUILT, in_class_order, normalization_rules, text_of
+from mergelab.tokenizer.models import BPE, Model, OtherModel, Unigram, id_table, merge_array
+from mergelab.tokenizer.parts import Folder, Origin, TokenizerParts
 from mergelab.tokenizer.special_tokens import BYTE_TOKENS, ROLES, SpecialTokens
 
 NORMAL_PIECE, UNKNOWN_PIECE, CONTROL_PIECE, USER_DEFINED_PIECE, UNUSED_PIECE, BYTE_PIECE = range(1, 7)
+AnyModel = TypeVar("AnyModel", bound=Model)
 
 
 def _parsed(serialized: bytes = b"") -> Any:
@@ -54,18 +59,82 @@ def read_model(proto: Any) -> Model:
     return BPE(tokens, "characters", None, ranked_ids=ranked[np.equal(types, NORMAL_PIECE)[ranked]].tolist())
 
 
-def read_serialized(serialized: bytes, config: Json) -> TokenizerParts:
+def _among_steps(proto: Any, model: BPE | Unigram, folder: Folder, class_name: str | None) -> TokenizerParts | None:
+    """The model among the steps of a class of transformers. Its control and user-defined pieces are added tokens."""
+    reserved = (CONTROL_PIECE, USER_DEFINED_PIECE) if isinstance(model, BPE) else (CONTROL_PIECE,)
+    added = {piece.piece: piece.type == CONTROL_PIECE for piece in proto.pieces if piece.type in reserved}
+    added |= dict.fromkeys(set(model.tokens).difference(piece.piece for piece in proto.pieces), True)
+    listed = [AddedToken(number, text, added[text]) for number, text in enumerate(model.tokens) if text in added]
+    if not any(map(folder.config.get, LIST_KEYS)):
+        folder = folder._replace(config={**folder.config, LIST_KEYS[0]: [token.content for token in listed]})
+    rules = normalization_rules(proto.normalizer_spec.precompiled_charsmap)
+    parts = built_by_class(model.entry(), folder._replace(loading_class=class_name), listed, rules)
+    return parts and parts.origin and replace(parts, origin=replace(parts.origin, folder=folder, is_from_pieces=True))
+
+
+def _as_its_class_reads_it(proto: Any, folder: Folder) -> TokenizerParts | None:
+    """A model's own class in transformers takes the pieces alone, and merges them in the order of their ids."""
+    pieces = in_class_order(folder, [(piece.piece, piece.score) for piece in proto.pieces])
+    tokens = [text for text, _ in pieces]
+    if BUILT[folder.loading_class][0] != "BPE":
+        unknown_id = tokens.index(proto.pieces[proto.trainer_spec.unk_id].piece)
+        unigram = Unigram(tokens, [score for _, score in pieces], unknown_id)
+        return _among_steps(proto, unigram, folder, folder.loading_class)
+    ids = id_table(tokens)
+    halves = ((token[:cut], token[cut:], made) for token, made in ids.items() for cut in range(1, len(token)))
+    merges = merge_array(
+        [(ids[left], ids[right], made) for left, right, made in halves if left in ids and right in ids]
+    )
+    return _among_steps(proto, BPE(tokens, "characters", merges), folder, folder.loading_class)
+
+
+def _without_legacy_spaces(proto: Any, model: Model, folder: Folder) -> TokenizerParts | None:
+    """Under `legacy: false` the generic class adds no space after a special token, as Llama's adds none."""
+    spec, trainer = proto.normalizer_spec, proto.trainer_spec
+    is_like_llama = trainer.byte_fallback and not spec.precompiled_charsmap and not spec.remove_extra_whitespaces
+    if not isinstance(model, BPE) or not is_like_llama or not spec.add_dummy_prefix:
+        return None
+    roles = {f"{role}_token": getattr(trainer, f"{role}_piece") for role in ("bos", "eos", "unk")}
+    config = {key: text for key, text in roles.items() if text in model.tokens} | dict(folder.config)
+    return _among_steps(proto, _with_added_tokens(model, folder, []), folder._replace(config=config), "LlamaTokenizer")
+
+
+def _with_added_tokens(model: AnyModel, folder: Folder, added: Sequence[str]) -> AnyModel:
+    """As in transformers, an added token that is declared at a BPE piece's id takes that placeholder's place."""
+    tokens, known = list(model.tokens), set(model.tokens)
+    for number, token in declared_ids(folder).items():
+        if isinstance(model, BPE) and number < len(tokens) and text_of(token) not in known:
+            tokens[number] = str(text_of(token))
+    known = set(tokens)
+    return replace(model, tokens=tokens + [text for text in added if text not in known])
+
+
+def read_serialized(serialized: bytes, folder: Folder) -> TokenizerParts:
     """Raises ValueError if this is no SentencePiece model. The model normalises text by rules of its own."""
     proto = _parsed(serialized)
     model, metaspace = read_model(proto), PreTokenizer.named("metaspace")
-    reserved = [(piece.piece, piece.type) for piece in proto.pieces if piece.type != NORMAL_PIECE]
-    special = [text for text, kind in reserved if kind in (CONTROL_PIECE, UNKNOWN_PIECE)]
-    named = {role: getattr(proto.trainer_spec, f"{role}_piece") for role in ROLES}
-    roles = {role: text for role, text in named.items() if text in special}
-    plain = tuple(text for text, kind in reserved if kind == USER_DEFINED_PIECE)
-    origin = Origin("sentencepiece", model, metaspace, config=config, serialized=serialized, plain_added_tokens=plain)
+    if folder.loading_class in BUILT and (parts := _as_its_class_reads_it(proto, folder)):
+        return parts
+    if folder.config.get("legacy") is False and (parts := _without_legacy_spaces(proto, model, folder)):
+        return parts
+    kinds = (CONTROL_PIECE, UNKNOWN_PIECE, USER_DEFINED_PIECE)
+    added = {piece.piece: piece.type != USER_DEFINED_PIECE for piece in proto.pieces if piece.type in kinds}
+    added |= {entry["content"]: entry["special"] for entry in added_tokens_of(folder, [])}
+    with_added = _with_added_tokens(model, folder, list(added)) if folder.files else model
+    known = set(with_added.tokens)
+    special = [text for text, is_special in added.items() if is_special and text in known]
+    roles = {}
+    for role in ROLES:
+        text = text_of(folder.config.get(f"{role}_token", getattr(proto.trainer_spec, f"{role}_piece")))
+        roles[role] = text if text in special else None
+    plain = tuple(text for text, is_special in added.items() if not is_special)
+    origin = Origin("sentencepiece", with_added, metaspace, folder=folder, serialized=serialized)
     special_tokens = SpecialTokens(**roles, extra=[text for text in special if text not in roles.values()])
-    return TokenizerParts(model, metaspace, None, special_tokens, origin)
+    parts = TokenizerParts(with_added, metaspace, None, special_tokens, replace(origin, plain_added_tokens=plain))
+    if with_added.tokens == model.tokens:
+        return parts
+    serialized = _with_tokens(proto, parts, parts.tokens)
+    return replace(parts, origin=replace(origin, serialized=serialized, plain_added_tokens=plain))
 
 
 def _record_ids(proto: Any, tokens: Sequence[str]) -> None:
@@ -75,22 +144,49 @@ def _record_ids(proto: Any, tokens: Sequence[str]) -> None:
         setattr(spec, f"{role}_id", ids.get(getattr(spec, f"{role}_piece"), -1))
 
 
+def _with_tokens(proto: Any, tokenizer: TokenizerParts, tokens: Sequence[str]) -> bytes:
+    """The model with these tokens. Old ones keep their scores. New ones have their own, or else rank last, in order."""
+    old = {piece.piece: (piece.score, piece.type) for piece in proto.pieces}
+    kinds = dict.fromkeys(tokenizer.added_tokens, USER_DEFINED_PIECE)
+    kinds |= dict.fromkeys(tokenizer.special_tokens.texts, CONTROL_PIECE)
+    model = tokenizer.model
+    scores = dict(zip(model.tokens, model.scores, strict=False)) if isinstance(model, Unigram) else {}
+    last = np.float32(min(score for score, _ in old.values()))
+    del proto.pieces[:]
+    for token in tokens:
+        if token not in old:
+            last -= max(np.float32(1), np.spacing(abs(last)))  # near -1e9, scores lie 64 apart
+        piece = proto.pieces.add(piece=token)
+        piece.score, piece.type = old.get(token) or (scores.get(token, last), kinds.get(token, NORMAL_PIECE))
+    _record_ids(proto, tokens)
+    return proto.SerializeToString()
+
+
 def updated(tokenizer: TokenizerParts, origin: Origin) -> bytes:
-    """A loaded model with the tokens that it has now. Old ones keep their scores, and new ones rank last, in order."""
+    """A loaded model with the tokens that it has now."""
     if tokenizer.tokens == origin.model.tokens:
         return origin.serialized
-    proto = _parsed(origin.serialized)
-    old = {piece.piece: (piece.score, piece.type) for piece in proto.pieces}
-    special = set(tokenizer.special_tokens.texts)
-    score = np.float32(min(score for score, _ in old.values()))
-    del proto.pieces[:]
-    for token in tokenizer.tokens:
-        if token not in old:
-            score -= max(np.float32(1), np.spacing(abs(score)))  # near -1e9, scores lie 64 apart
-        piece = proto.pieces.add(piece=token)
-        piece.score, piece.type = old.get(token, (score, CONTROL_PIECE if token in special else NORMAL_PIECE))
-    _record_ids(proto, tokenizer.tokens)
-    return proto.SerializeToString()
+    return _with_tokens(_parsed(origin.serialized), tokenizer, tokenizer.tokens)
+
+
+def updated_companion(serialized: bytes, tokenizer: TokenizerParts, origin: Origin) -> bytes | None:
+    """The model that lay beside a tokenizer.json, with the tokens of now. None if it was not the same tokenizer.
+
+    Its ids may all lie one below those of the tokenizer.json, as XLM-R's do.
+    """
+    try:
+        proto = _parsed(serialized)
+    except ValueError:
+        return None
+    old_ids, ids = id_table(origin.model.tokens), tokenizer.ids
+    pieces = [(piece.piece, piece.type == NORMAL_PIECE) for piece in proto.pieces]
+    shifts = {old_ids.get(text, -1) - number for number, (text, is_normal) in enumerate(pieces) if is_normal}
+    if shifts not in ({0}, {1}):
+        return None
+    tokens = [text for text, is_normal in pieces if text in ids or not is_normal]
+    if not ids.keys() <= old_ids.keys():  # the added tokens come before the new ones, and so must become pieces
+        tokens += tokenizer.tokens[len(tokens) + shifts.pop() :]
+    return _with_tokens(proto, tokenizer, tokens)
 
 
 def from_unigram(tokenizer: TokenizerParts, model: Unigram) -> bytes:

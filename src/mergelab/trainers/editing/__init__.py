@@ -1,1 +1,1 @@
-"""Changing a BPE tokenizer that a model already uses: `extending` adds tokens, `pruning` removes some."""
+"""Changing a tokenizer that a model already uses: `extending` adds tokens, `pruning` removes some."""
