@@ -92,7 +92,9 @@ def spliced_japanese(megabytes: int) -> Path:
         left = megabytes * 10**6
         while left > 0:
             starts, lengths = random.integers(len(text), size=10_000), random.integers(4, 13, 10_000)
-            batch = "".join(text[start : start + length] for start, length in zip(starts, lengths, strict=True)).encode()
+            batch = "".join(
+                text[start : start + length] for start, length in zip(starts, lengths, strict=True)
+            ).encode()
             left -= len(batch)
             yield batch
 
