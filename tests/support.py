@@ -29,6 +29,13 @@ def run(command, folder, succeeds=True, ulimit=None, **options):
     return result.stdout
 
 
+def forked(arguments, folder, succeeds=True):
+    """As `run` for `python ARGUMENTS`, without the time that importing takes."""
+    status, printed = preloaded.python(arguments, folder)
+    assert (status == 0) == succeeds, printed
+    return printed
+
+
 def snakemake(folder, config=None, *arguments, cores=2, succeeds=True, **options):
     """Run the pipeline in `folder`, first writing `config` there if one is given. Returns what it printed.
 
@@ -39,9 +46,7 @@ def snakemake(folder, config=None, *arguments, cores=2, succeeds=True, **options
     command = ["-m", "snakemake", *arguments, "-s", ROOT / "Snakefile", "--cores", str(cores)]
     if options:
         return run([sys.executable, *command], folder, succeeds, **options)
-    status, printed = preloaded.python(command, folder)
-    assert (status == 0) == succeeds, printed
-    return printed
+    return forked(command, folder, succeeds)
 
 
 def build(folder, config=None, *arguments, **options):

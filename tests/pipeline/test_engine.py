@@ -3,9 +3,8 @@
 import re
 from textwrap import dedent
 
-import preloaded
 import pytest
-from support import ROOT, jobs_run
+from support import ROOT, forked, jobs_run
 
 SNAKEFILE = """
 import atexit, logging
@@ -34,9 +33,7 @@ def toy(tmp_path):
     def run(lines="", *arguments):
         logs = "engine.give_logs('make.py', Path('out'))\n"
         (tmp_path / "Snakefile").write_text(SNAKEFILE + logs + dedent(lines))
-        status, printed = preloaded.python(["-m", "snakemake", "-c1", "--scheduler", "greedy", *arguments], tmp_path)
-        assert status == 0, printed
-        return printed
+        return forked(["-m", "snakemake", "-c1", "--scheduler", "greedy", *arguments], tmp_path)
 
     return run
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 import psutil
 import pytest
+import yaml
 from support import ROOT, TINY_WINDOW, build, error_of, jobs_run, outputs, write_articles
 
 import mergelab
@@ -31,7 +32,7 @@ def clean(tmp_path_factory):
 @pytest.fixture
 def folder(tmp_path):
     write_articles(tmp_path)
-    build(tmp_path, CONFIG, "--dry-run")
+    (tmp_path / "config.yaml").write_text(yaml.safe_dump(CONFIG, sort_keys=False))
     return tmp_path
 
 

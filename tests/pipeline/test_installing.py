@@ -6,10 +6,10 @@ import sys
 
 import pytest
 import yaml
-from support import ROOT, TINY_WINDOW, build, cli, outputs, run, write_articles
+from support import ROOT, TINY_WINDOW, build, cli, forked, outputs, run, write_articles
 
 CONFIG = {"corpora": {"text": [{"path": "articles/{lang}__{topic}.txt"}]}, "split": "none", "window": TINY_WINDOW}
-SNAKEMAKE = [sys.executable, "-m", "snakemake"]
+SNAKEMAKE = ["-m", "snakemake"]
 
 
 @pytest.fixture(scope="module")
@@ -55,12 +55,12 @@ def test_another_workflow_takes_it_in_as_a_module(local, tmp_path):
         'module mergelab:\n    snakefile: SNAKEFILE\n    config: config["mergelab"]\n'
         "use rule * from mergelab as mergelab_*\n"
     )
-    run([*SNAKEMAKE, "--cores", "2", "mergelab_all"], tmp_path)
+    forked([*SNAKEMAKE, "--cores", "2", "mergelab_all"], tmp_path)
     assert outputs(tmp_path)["findings.json"] == local
 
 
 def test_the_laptop_profile_limits_memory(tmp_path):
     cli(tmp_path, "init", ".")
     fill(tmp_path)
-    output = run([*SNAKEMAKE, "--profile", "profiles/laptop", "--until", "list_shards"], tmp_path)
+    output = forked([*SNAKEMAKE, "--profile", "profiles/laptop", "--until", "list_shards"], tmp_path)
     assert re.search("Provided resources: .*mem_mb=", output)

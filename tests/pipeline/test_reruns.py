@@ -4,10 +4,9 @@ import json
 import os
 import re
 import shutil
-import sys
 
 import pytest
-from support import ROOT, build, error_of, findings, jobs_run, made_up_text, outputs, run, snakemake, write_articles
+from support import ROOT, build, error_of, findings, forked, jobs_run, made_up_text, outputs, snakemake, write_articles
 
 from mergelab.pipeline.changes import changed_settings, settings_of
 
@@ -162,8 +161,8 @@ def test_one_rule_can_be_rerun(built):
 def test_studies_in_other_folders_leave_each_other_alone(built):
     other = {**with_recipe(vocab_size=300), "results": "results/other"}
     (built / "other.json").write_text(json.dumps(other))
-    command = [sys.executable, "-m", "snakemake", "-s", ROOT / "Snakefile", "-c2", "--configfile", "other.json"]
-    run([*command, "--until", "findings"], built)
+    command = ["-m", "snakemake", "-s", ROOT / "Snakefile", "-c2", "--configfile", "other.json"]
+    forked([*command, "--until", "findings"], built)
     assert findings(built / "results", "other")["tokenizers"]["base"]["vocab"] == 300
     assert planned(built) == {}
     refusal = build(built, {**CONFIG, "results": "results/tokenizers"}, succeeds=False)
@@ -211,7 +210,7 @@ def test_a_job_that_cannot_be_planned_is_not_passed_over(built):
     (built / "Snakefile").write_text(
         f"include: {str(ROOT / 'Snakefile')!r}\nworkflow.get_rule('train_recipe').set_input('missing file')\n"
     )
-    output = run([sys.executable, "-m", "snakemake", "--cores", "1", "all"], built, succeeds=False)
+    output = forked(["-m", "snakemake", "--cores", "1", "all"], built, succeeds=False)
     assert "no job could be planned for results/tokenizers/base" in error_of(output)
 
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Start a one-node SLURM on loopback, run a study through the slurm profile with kills and restarts, and compare it
-# with a local run. The study is a tiny one with every section, or with the argument `default`, the default study.
+# with a local run. The study is a tiny one with every section. The argument `window` keeps only that section, and
+# `default` takes the default study.
 # It needs root, Debian's slurm-wlm and munge, `make test` beforehand, and the extra `slurm`.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
@@ -53,7 +54,16 @@ timeout 60 sh -c 'until sinfo --noheader 2> /dev/null | grep -qw idle; do sleep 
 
 for study in local cluster; do
     mergelab init "$study" > /dev/null
-    if [ "${1:-}" != default ]; then
+    if [ "${1:-}" = window ]; then
+        PYTHONPATH="$root/tests:${PYTHONPATH:-}" python -c \
+            "import pathlib, support; support.write_articles(pathlib.Path('$study'))"
+        # More counterfactuals than the node has cores, so that some must queue.
+        cat > "$study/config.yaml" <<CONFIG
+corpora: {text: [{path: "articles/{lang}__{topic}.txt"}]}
+split: none
+window: {corpus: text, cutoff: 500, half_width: 80, counterfactual_size: 700, alignments: [10, 50, 90]}
+CONFIG
+    elif [ "${1:-}" != default ]; then
         PYTHONPATH="$root/tests:${PYTHONPATH:-}" python -c \
             "import pathlib, support; support.write_every_section(pathlib.Path('$study'))"
         echo "shards: 2" >> "$study/config.yaml"  # so that the rules for a corpus in pieces run too

@@ -50,13 +50,3 @@ use rule job as count_units with:
         **plan.resources(mem_per_mb=0, minutes_per_gb=1, size_mb=piece.size_mb),
     params:
         job=plan.job("studies.shared.counting_jobs:count_piece_units", share=piece.share),
-
-
-use rule job as add_units with:
-    input:
-        pieces=for_each_piece(rules.count_units.output.result),
-    output:
-        result=plan.path("corpora/{corpus}/{split}/units/{part}.json"),
-    localrule: True
-    params:
-        job=plan.job("studies.shared.counting_jobs:add_units"),

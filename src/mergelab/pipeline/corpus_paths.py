@@ -172,6 +172,6 @@ class CorpusPaths:
         """The pooled word counts of a whole part, which need no `counts_needed`."""
         return self.pooled_word_counts(Counting(corpus, split, part, design=design))
 
-    def units(self, corpus: str, split: SplitSettings | None, part: str) -> str:
-        """JSON: the number of units in one part of a split."""
-        return f"{self._split_folder(corpus, split)}/units/{part}.json"
+    def units(self, corpus: str, split: SplitSettings | None, part: str) -> list[str]:
+        """JSON for each piece: how many units it has in one part of a split."""
+        return [f"{self._split_folder(corpus, split)}/units/{part}/{piece}.json" for piece in self.pieces[corpus]]

@@ -85,7 +85,3 @@ def count_piece_units(shard: Path, share: tuple[int, int], split: Path | None, p
         total += count_units(text) - count_units(last_character)
         last_character = text[-4:].decode(errors="ignore")[-1].encode()
     return total
-
-
-def add_units(pieces: list[Path]) -> int:
-    return sum(map(read_json, pieces))

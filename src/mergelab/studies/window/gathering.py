@@ -30,7 +30,7 @@ def _vocabulary(model: Path) -> set[str]:
 
 
 def _entries(
-    grid: Mapping[str, tuple[int, bool]], measures: list[Path], models: list[Path], units: int | None
+    grid: Mapping[str, tuple[int, bool]], measures: list[Path], models: list[Path], units: int
 ) -> dict[str, WindowEntry]:
     unaligned = [model for model, (alignment, _) in zip(models, grid.values(), strict=True) if not alignment]
     plain = _vocabulary(unaligned[0]) if unaligned else None
@@ -53,7 +53,7 @@ def gather_windows(
     models: list[Path],
     segmentation: Path | None,
     gold: Path | None,
-    units: Path | None,
+    units: list[Path],
     overlap: Path | None,
     csv: Path,
     table: Path,
@@ -64,7 +64,7 @@ def gather_windows(
     judged_on: str,
     is_imported: bool,
 ) -> Findings:
-    entries = _entries(grid, measures, models, read_json(units) if units else None)
+    entries = _entries(grid, measures, models, sum(map(read_json, units)))
     supported = set.intersection(*(set(entry.verdict.supported_cutoffs or ()) for entry in entries.values()))
     study = Findings(
         cutoff=cutoff,
