@@ -76,6 +76,14 @@ def test_a_special_token_with_another_id_is_caught(saved, tmp_path):
     assert (difference.source, difference.our_ids, difference.their_ids) == ("its special tokens", [899], [900])
 
 
+def test_a_config_that_overrules_the_pattern_is_caught_with_or_without_transformers(saved, tmp_path):
+    folder = shutil.copytree(saved[1], tmp_path / "model")
+    (folder / "config.json").write_text('{"model_type": "qwen2"}')
+    runtimes = mergelab.check(folder).runtimes
+    assert (runtimes["tokenizers"].verdict, runtimes["transformers"].verdict) == ("same", "differs")
+    assert "config.json" in runtimes["transformers"].reason
+
+
 def test_a_file_that_a_runtime_cannot_read_is_refused_in_its_words(saved, tmp_path):
     folder = shutil.copytree(saved[1], tmp_path / "tokenizer")
     (folder / "tokenizer.tiktoken").write_text("not a rank file\n")

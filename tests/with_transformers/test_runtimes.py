@@ -93,7 +93,7 @@ def test_a_widened_pattern_in_a_gguf_file_is_caught(tmp_path):
     wider = mergelab.extend(tmp_path / "base", tmp_path / "hi.txt", 200)
     wider.save(tmp_path / "wider")
     with_old_pattern = mergelab.load_tokenizer(f"{tmp_path}/wider/tokenizer.tiktoken::llama3")
-    write_vocabulary(with_old_pattern, tmp_path / "wider", tmp_path / "wider.gguf")
+    write_vocabulary(with_old_pattern, tmp_path / "wider.gguf")
     difference = mergelab.check(tmp_path / "wider", tmp_path / "wider.gguf").runtimes["llama.cpp"].difference
     assert difference.their_tokens > difference.our_tokens
 

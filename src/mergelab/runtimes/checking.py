@@ -26,16 +26,18 @@ from mergelab.errors import InputError
 from mergelab.files import PathLike
 from mergelab.records import Record
 from mergelab.runtimes import libraries
+from mergelab.runtimes.libraries import PLAIN_SUFFIX
 from mergelab.runtimes.probes import Probe, probes
 from mergelab.runtimes.support import LLAMA_CPP, RUNTIMES, Limit, limits
+from mergelab.tokenizer.formats.tokenizer_json import mirrored_steps
 from mergelab.tokenizer.loading import open_tokenizer
 from mergelab.tokenizer.specs import FILE_NAMES, checked_spec, split_pattern
 from mergelab.tokenizer.tokenizer import Tokenizer
 
 LLAMA_TOKENIZE = "llama-tokenize"
-SPECIAL_SUFFIX = ".special"  # of the files of the probe that holds special tokens
 TOKENS_BEFORE, TOKENS_AFTER = 3, 6  # that are shown around a difference
 LONGEST_MESSAGE = 200
+OVERRULES = "cuts and normalises text as the type of model in config.json does, whatever tokenizer.json says"
 
 
 class Difference(Record):
@@ -81,6 +83,7 @@ class Subject(NamedTuple):
     folder: Path
     gguf: Path | None = None  # otherwise llama.cpp is given the vocabulary that `mergelab gguf` would write
     python: str = sys.executable
+    beside_model: Tokenizer | None = None  # as transformers reads the folder, if its config.json makes a difference
 
 
 def failure_of(process: subprocess.CompletedProcess[str], marked_by: str | None = None) -> str:
@@ -96,8 +99,17 @@ def run_quietly(command: Sequence[PathLike]) -> subprocess.CompletedProcess[str]
     return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
 
 
+def _as_transformers_would(tokenizer: Tokenizer, texts: Path, ids: Path) -> RuntimeCheck:
+    """That a config.json overrules the tokenizer matters too much to pass in silence where transformers is absent."""
+    for text in texts.glob("*" + PLAIN_SUFFIX):
+        tokenizer.encode(text.read_bytes().decode()).astype(np.uint32).tofile(ids / text.name)
+    return RuntimeCheck(verdict="same", reason=f"is not installed, but {OVERRULES}")
+
+
 def _run_library(name: str, subject: Subject, limit: Limit | None, texts: Path, ids: Path) -> RuntimeCheck:
     process = run_quietly([subject.python, libraries.__file__, name, subject.folder, texts, ids])
+    if process.returncode == libraries.NOT_INSTALLED and name == "transformers" and subject.beside_model:
+        return _as_transformers_would(subject.beside_model, texts, ids)
     if process.returncode == libraries.NOT_INSTALLED:
         return RuntimeCheck(verdict="not installed")
     version = process.stdout.partition("\n")[0] or None
@@ -118,10 +130,10 @@ def _run_llama_cpp(name: str, subject: Subject, limit: Limit | None, texts: Path
             return RuntimeCheck(verdict="not installed", reason="is there, but needs: pip install 'mergelab[gguf]'")
         from mergelab.runtimes.gguf_vocabulary import write_vocabulary
 
-        write_vocabulary(subject.tokenizer, subject.folder, file := ids.with_name("vocabulary.gguf"))
+        write_vocabulary(subject.tokenizer, file := ids.with_name("vocabulary.gguf"))
     for text in texts.iterdir():
         # llama.cpp takes some ordinary tokens for special ones by their looks, such as Qwen's `</s>`.
-        as_plain_text = [] if text.suffix == SPECIAL_SUFFIX else ["--no-parse-special"]
+        as_plain_text = ["--no-parse-special"] if text.suffix == PLAIN_SUFFIX else []
         process = run_quietly(
             [program, "--model", file, "--file", text, "--ids", "--no-bos", "--no-escape", *as_plain_text]
         )
@@ -167,13 +179,15 @@ def _first_difference(tokenizer: Tokenizer, sources: Mapping[str, str], ours: Pa
 def compare(subject: Subject, texts: Iterable[Probe], names: Collection[str]) -> tuple[dict[str, RuntimeCheck], int]:
     """The outcome in each of the named runtimes, and the number of bytes compared."""
     known = limits(subject.tokenizer, subject.folder)
+    if subject.beside_model:
+        known["transformers"] = Limit(OVERRULES, is_obstacle=False)
     with TemporaryDirectory(prefix="mergelab-check-") as scratch:
         folders = {name: Path(scratch, name) for name in ("texts", "ours", *names)}
         for folder in folders.values():
             folder.mkdir()
         sources, size = {}, 0
         for number, probe in enumerate(texts):
-            file = f"{number}{'' if probe.ids is None else SPECIAL_SUFFIX}"
+            file = f"{number}{PLAIN_SUFFIX if probe.ids is None else ''}"
             sources[file] = probe.source
             size += (folders["texts"] / file).write_bytes(probe.text.encode())
             ids = subject.tokenizer.encode(probe.text) if probe.ids is None else probe.ids
@@ -183,9 +197,8 @@ def compare(subject: Subject, texts: Iterable[Probe], names: Collection[str]) ->
             run, limit = _run_llama_cpp if name == LLAMA_CPP else _run_library, known.get(name)
             result = run(name, subject, limit, folders["texts"], folders[name])
             if result.verdict == "same":
-                finds_special = name != "sentencepiece"
-                compared = {file: sources[file] for file in sources if finds_special or SPECIAL_SUFFIX not in file}
-                result.difference = _first_difference(subject.tokenizer, compared, folders["ours"], folders[name])
+                encoded = {file: source for file, source in sources.items() if (folders[name] / file).exists()}
+                result.difference = _first_difference(subject.tokenizer, encoded, folders["ours"], folders[name])
                 result.verdict = "differs" if result.difference else "same"
             if result.verdict != "same" and limit:
                 result.reason = result.reason or limit.reason
@@ -195,7 +208,18 @@ def compare(subject: Subject, texts: Iterable[Probe], names: Collection[str]) ->
             return dict(zip(names, threads.map(outcome, names), strict=True)), size
 
 
-def folder_of(spec: PathLike, tokenizer: Tokenizer) -> Path | None:
+def own_and_overruled(spec: PathLike) -> tuple[Tokenizer, Tokenizer | None]:
+    """The tokenizer that its own files describe, and the one that a model's config.json makes of it, if another."""
+    beside_model = open_tokenizer(spec)
+    steps, origin = (beside_model.pre_tokenizer, beside_model.normalization), beside_model.origin
+    if origin and origin.overruled and mirrored_steps({**origin.definition, **origin.overruled}) != steps:
+        alone = open_tokenizer(spec, beside_model=False)
+        if (alone.pre_tokenizer, alone.normalization) != steps:
+            return alone, beside_model
+    return beside_model, None
+
+
+def _folder_of(spec: PathLike, tokenizer: Tokenizer) -> Path | None:
     """The folder in which runtimes would look for the tokenizer, or None if it is a file that they would not find."""
     from mergelab.tokenizer.fetching import fetch_tokenizer
 
@@ -228,12 +252,13 @@ def check_files(tokenizer: Tokenizer | PathLike, files: Inputs, reading: Reading
     if not (interpreter := shutil.which(python or sys.executable)):
         raise InputError(f"there is no program {python}. Give the python of an environment, such as .venv/bin/python.")
     streams = {name: text_streams(name, reading) for name in inputs if name not in ggufs}
-    loaded = tokenizer if isinstance(tokenizer, Tokenizer) else open_tokenizer(tokenizer)
-    folder = None if isinstance(tokenizer, Tokenizer) else folder_of(tokenizer, loaded)
+    loaded, beside_model = (tokenizer, None) if isinstance(tokenizer, Tokenizer) else own_and_overruled(tokenizer)
+    folder = None if isinstance(tokenizer, Tokenizer) else _folder_of(tokenizer, loaded)
     with TemporaryDirectory(prefix="mergelab-check-") as scratch:
         if folder is None:
             loaded.save(folder := Path(scratch))
-        runtimes, size = compare(Subject(loaded, folder, gguf, interpreter), probes(loaded, folder, streams), RUNTIMES)
+        subject = Subject(loaded, folder, gguf, interpreter, beside_model)
+        runtimes, size = compare(subject, probes(loaded, folder, streams), RUNTIMES)
     return Check(tokenizer=str(tokenizer), bytes=size, runtimes=runtimes)
 
 

@@ -13,10 +13,18 @@ from typing import Any, NamedTuple
 
 from mergelab.errors import InputError
 from mergelab.files import PathLike, atomic, read_json
-from mergelab.runtimes.checking import LLAMA_TOKENIZE, Subject, compare, difference_lines, failure_of, run_quietly
+from mergelab.runtimes.checking import (
+    LLAMA_TOKENIZE,
+    OVERRULES,
+    Subject,
+    compare,
+    difference_lines,
+    failure_of,
+    own_and_overruled,
+    run_quietly,
+)
 from mergelab.runtimes.probes import Probe, probes
 from mergelab.runtimes.support import LLAMA_CPP, llama_cpp_limit
-from mergelab.tokenizer.loading import load_tokenizer
 from mergelab.tokenizer.tokenizer import Tokenizer
 
 REMEDY = "Extend with --keep-pattern, or train with --method bpe and --design qwen35"
@@ -80,7 +88,7 @@ def to_gguf(model: PathLike, out: PathLike, *, converter: PathLike | None = None
     folder, out = Path(model), Path(out)
     if out.suffix != ".gguf" or out.is_dir():
         raise InputError(f"{out} is not the name of a GGUF file. Give one that ends in .gguf.")
-    config, tokenizer = _read_config(folder), load_tokenizer(folder)
+    config, (tokenizer, beside_model) = _read_config(folder), own_and_overruled(folder)
     limit = llama_cpp_limit(tokenizer)
     if limit and limit.is_obstacle:
         raise InputError(f"llama.cpp cannot run the tokenizer of {folder}, because it {limit.reason}. {REMEDY}.")
@@ -105,6 +113,8 @@ def to_gguf(model: PathLike, out: PathLike, *, converter: PathLike | None = None
     notes = [f"llama.cpp {limit.reason}."] if limit else []
     if tokenizer.eos_id is None and config.get("eos_token_id") is None:
         notes.append("The model has no end token, so llama.cpp takes an ordinary one for it: run with --ignore-eos.")
+    if beside_model:
+        notes.append(f"If the model was trained through AutoTokenizer, it learned other ids: that {OVERRULES}.")
     if not is_checked:
         notes.append(f"Its ids were not checked, because {LLAMA_TOKENIZE} is not on the PATH. See mergelab check.")
     return GgufFile(out, is_checked, notes)
@@ -120,7 +130,7 @@ def _convert_with_our_vocabulary(script: str, folder: str, file: str) -> None:
 
     def write_with_our_vocabulary(model: Any) -> None:
         model.set_vocab = lambda: None
-        add_vocabulary(model.gguf_writer, load_tokenizer(folder), Path(folder), config["vocab_size"])
+        add_vocabulary(model.gguf_writer, own_and_overruled(Path(folder))[0], Path(folder), config["vocab_size"])
         if "type_vocab_size" in config:  # of BERT and its like, which set_vocab would have written
             model.gguf_writer.add_token_type_count(config["type_vocab_size"])
         write(model)

@@ -8,10 +8,11 @@ import numpy as np
 from gguf import TokenType
 
 from mergelab.counting.spelling import spell
-from mergelab.runtimes.support import built_in_pattern, is_byte_level, is_wordpiece, sentencepiece_proto
+from mergelab.errors import InputError
+from mergelab.runtimes.support import built_in_pattern, is_byte_level, sentencepiece_proto
 from mergelab.tokenizer.encoders import BYTE, UNKNOWN
 from mergelab.tokenizer.formats.tokenizer_json import flattened
-from mergelab.tokenizer.models import Unigram
+from mergelab.tokenizer.models import Unigram, WordPiece
 from mergelab.tokenizer.tokenizer import Tokenizer
 
 NEVER_MERGED = -1e9  # a score
@@ -64,7 +65,7 @@ def _add_model(writer: gguf.GGUFWriter, tokenizer: Tokenizer, rows: int) -> None
         writer.add_tokenizer_pre(_pattern_name(tokenizer))
         # An empty list cannot be written. No pre-token holds the line end of this merge before a letter.
         writer.add_token_merges(list(map(" ".join, tokenizer.merge_strings())) or [spell(b"a") + " " + spell(b"\n")])
-    elif is_wordpiece(tokenizer):
+    elif isinstance(tokenizer.model, WordPiece):
         writer.add_tokenizer_model("bert")
     else:
         model = tokenizer.model
@@ -79,7 +80,10 @@ def _add_model(writer: gguf.GGUFWriter, tokenizer: Tokenizer, rows: int) -> None
 
 def _add_roles(writer: gguf.GGUFWriter, tokenizer: Tokenizer, folder: Path) -> None:
     """The ids of the special tokens, which of them are added to a text, and the chat templates."""
-    roles = gguf.SpecialVocab(folder, n_vocab=len(tokenizer))
+    try:
+        roles = gguf.SpecialVocab(folder, n_vocab=len(tokenizer))
+    except ValueError as error:
+        raise InputError(f"gguf cannot read the tokenizer's files in {folder} ({error}). Save them again.") from None
     ours = {"bos": tokenizer.bos_id, "eos": tokenizer.eos_id, "pad": tokenizer.pad_id}
     ours["unk"] = next(iter(tokenizer.ids_of_kind[UNKNOWN].tolist()), None)
     roles.special_token_ids |= {role: number for role, number in ours.items() if number is not None}
@@ -91,27 +95,35 @@ def _add_roles(writer: gguf.GGUFWriter, tokenizer: Tokenizer, folder: Path) -> N
     roles.add_to_gguf(writer, quiet=True)
 
 
-def add_vocabulary(writer: gguf.GGUFWriter, tokenizer: Tokenizer, folder: Path, rows: int) -> None:
-    """`folder` holds the tokenizer's files. `rows` is the size of the model's embedding, which may be padded."""
+def _add_tokens(writer: gguf.GGUFWriter, tokenizer: Tokenizer, rows: int) -> None:
     types = _token_types(tokenizer) + [TokenType.UNUSED] * (rows - len(tokenizer))
     tokens = [
         token or f"[PAD{number}]" for number, token in enumerate(tokenizer.tokens + [""] * (rows - len(tokenizer)))
     ]
-    if is_wordpiece(tokenizer):  # llama.cpp marks the start of a word, where WordPiece marks its inside
+    if isinstance(tokenizer.model, WordPiece):  # llama.cpp marks the start of a word, where WordPiece marks its inside
         tokens = [
             token if kind != TokenType.NORMAL else token[2:] if token.startswith("##") and token[2:] else f"▁{token}"
             for token, kind in zip(tokens, types, strict=True)
         ]
-    _add_model(writer, tokenizer, rows)
     writer.add_token_list(tokens)
     writer.add_token_types(types)
+
+
+def add_vocabulary(writer: gguf.GGUFWriter, tokenizer: Tokenizer, folder: Path, rows: int) -> None:
+    """`folder` holds the tokenizer's files. `rows` is the size of the model's embedding, which may be padded."""
+    _add_model(writer, tokenizer, rows)
+    _add_tokens(writer, tokenizer, rows)
     _add_roles(writer, tokenizer, folder)
 
 
-def write_vocabulary(tokenizer: Tokenizer, folder: Path, file: Path) -> None:
-    """A GGUF file without weights, which is enough for llama-tokenize."""
+def write_vocabulary(tokenizer: Tokenizer, file: Path) -> None:
+    """A GGUF file with just what llama-tokenize needs."""
     writer = gguf.GGUFWriter(file, "llama")
-    add_vocabulary(writer, tokenizer, folder, len(tokenizer))
+    _add_model(writer, tokenizer, len(tokenizer))
+    _add_tokens(writer, tokenizer, len(tokenizer))
+    writer.add_add_eos_token(False)
+    for number in tokenizer.ids_of_kind[UNKNOWN][:1].tolist():
+        writer.add_unk_token_id(number)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.close()

@@ -17,6 +17,7 @@ from typing import Any
 
 Encode = Callable[[str], Iterable[int]]
 NOT_INSTALLED = 3  # the exit status
+PLAIN_SUFFIX = ".plain"  # of each text that holds no special token
 SENTENCEPIECE_FILES = ("tokenizer.model", "spiece.model", "sentencepiece.bpe.model")
 
 
@@ -90,7 +91,8 @@ def main(library: str, folder: str, texts: str, ids: str) -> None:
     print(version(library), flush=True)
     try:
         encode = LOADERS[library](Path(folder))
-        for text in Path(texts).iterdir():
+        finds_special_tokens = library != "sentencepiece"
+        for text in Path(texts).glob("*" if finds_special_tokens else "*" + PLAIN_SUFFIX):
             Path(ids, text.name).write_bytes(array("I", encode(text.read_bytes().decode())))
     except BaseException as error:  # a panic in Rust is no Exception
         sys.exit(str(error).strip().partition("\n")[0] or type(error).__name__)

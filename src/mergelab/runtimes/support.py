@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from mergelab.counting.patterns import GPT2, LLAMA3, O200K, QWEN, QWEN35
 from mergelab.runtimes.libraries import LOADERS, SENTENCEPIECE_FILES
 from mergelab.tokenizer.formats.tokenizer_json import GPT2_WITH_SINGLE_DIGITS, flattened
-from mergelab.tokenizer.models import BPE, Unigram
+from mergelab.tokenizer.models import BPE, Unigram, WordPiece
 from mergelab.tokenizer.parts import Json, TokenizerParts
 from mergelab.tokenizer.published import TIKTOKEN_ENCODINGS
 from mergelab.tokenizer.special_tokens import BYTE_TOKENS
@@ -76,10 +76,6 @@ def is_byte_level(tokenizer: TokenizerParts) -> bool:
     return isinstance(tokenizer.model, BPE) and tokenizer.model.alphabet == "bytes"
 
 
-def is_wordpiece(tokenizer: TokenizerParts) -> bool:
-    return tokenizer.origin is not None and "max_input_chars_per_word" in tokenizer.origin.definition.get("model", {})
-
-
 def _has_byte_tokens(tokenizer: TokenizerParts) -> bool:
     return BYTE_TOKENS[-1] in tokenizer.model.tokens
 
@@ -142,7 +138,7 @@ def llama_cpp_limit(tokenizer: TokenizerParts, folder: Path | None = None) -> Li
         if pattern.llama_cpp in ("gpt-4o", "tekken"):
             return Limit("cuts words at vowel signs under this pattern in build 9222, so check yours", False)
         return _not_normalizing(tokenizer) if _normalizes(tokenizer) else None
-    if is_wordpiece(tokenizer):
+    if isinstance(tokenizer.model, WordPiece):
         return Limit("normalises text for WordPiece by rules of its own, so check yours", is_obstacle=False)
     if isinstance(tokenizer.model, Unigram):
         if not _marks_spaces(tokenizer) or _has_byte_tokens(tokenizer):
