@@ -11,6 +11,7 @@ from mergelab.metrics import intervals
 from mergelab.metrics.intervals import (
     FEWEST_TOPICS,
     mcnemar,
+    mixed_estimates,
     ratio_estimate,
     seeded_estimates,
     too_few_topics,
@@ -177,3 +178,50 @@ def test_worst_against_worst_shows_a_gain_that_separate_intervals_hide():
     assert found.shown_below_zero
     assert worst_difference(even, even, sizes).model_dump() == {"mean": 0, "lower": 0, "upper": 0}
     assert worst_difference(even[:3], uneven[:3], sizes[:3]).lower is None
+
+
+def partly_parallel(generator):
+    """Three translations, a language with a few of their topics, and one with a single topic of its own."""
+    sizes = np.tile(topic_sizes(generator, 12)[:, None], 4)
+    sizes[4:, 3] = 0
+    return block_diag(sizes, [[300]])
+
+
+MIXES = {
+    "unrelated": lambda generator: unrelated(generator, 6, 5),
+    "unrelated and few": lambda generator: block_diag(*np.ceil(300 * generator.lognormal(0, 0.5, (5, 3, 1)))),
+    "parallel": lambda generator: np.tile(topic_sizes(generator, 6)[:, None], 5),
+    "partly parallel": partly_parallel,
+    "unrelated and many": pytest.param(lambda generator: unrelated(generator, 20, 5), marks=pytest.mark.exhaustive),
+}
+
+
+@pytest.mark.parametrize("mix", MIXES.values(), ids=MIXES)
+def test_figures_at_a_fixed_mix_of_languages_cover(mix):
+    generator, hits = np.random.default_rng(0), []
+    truths = np.array([[0.5, 0.8, 1, 2, 3], [0.5, 0.4, 1.1, 2, 2]])
+    for trial in range(TRIALS):
+        while too_few_topics((sizes := mix(generator)).sum(axis=1)):
+            pass
+        costs = np.array(two_tokenizers(generator, sizes, truths))
+        (first, _), (difference,) = mixed_estimates(costs, sizes, [(0, 1)], trial, RESAMPLES)
+        true_first, true_second = truths @ sizes.sum(axis=0) / sizes.sum()
+        hits.append([
+            covers((first.lower, first.upper), true_first),
+            covers((difference.lower, difference.upper), true_first / true_second - 1),
+        ])  # fmt: skip
+    assert np.mean(hits, axis=0).min() >= 0.9
+
+
+def test_how_unrelated_languages_differ_does_not_widen_the_interval_of_all():
+    sizes = unrelated(np.random.default_rng(0), 10, 5)
+    costs = sizes * [0.5, 0.8, 1, 2, 3]  # each language's cost is known exactly
+    (found,), _ = mixed_estimates(costs[None], sizes, [])
+    assert (found.lower, found.upper) == pytest.approx([costs.sum() / sizes.sum()] * 2)
+
+
+def test_languages_that_share_no_topics_keep_their_numbers_of_topics():
+    sizes = block_diag(np.ones((6, 2)), np.ones((9, 1)))
+    drawn = intervals._times_drawn(sizes, 0, RESAMPLES)
+    assert {tuple(totals) for totals in drawn @ sizes} == {(6, 6, 9)}
+    assert drawn.std(axis=0).min() > 0.5

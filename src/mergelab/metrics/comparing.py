@@ -6,7 +6,14 @@ from itertools import combinations
 import numpy as np
 
 from mergelab.errors import listing
-from mergelab.metrics.intervals import Estimate, ratio_estimates, seeded_estimates, too_few_topics
+from mergelab.metrics.intervals import (
+    Estimate,
+    mixed_estimates,
+    over_seeds,
+    ratio_estimates,
+    seeded_estimates,
+    too_few_topics,
+)
 from mergelab.records import Record
 
 
@@ -54,8 +61,18 @@ class Comparison(Record):
         return [other for other in self.ranked() if other != name and not self.difference(other, name).shown_above_zero]
 
 
-def _with_total(by_language: np.ndarray) -> np.ndarray:
-    return np.concatenate([by_language.sum(axis=-1, keepdims=True), by_language], axis=-1)
+def _overall(
+    costs: Mapping[str, np.ndarray], sizes: np.ndarray, pairs: Sequence[tuple[str, str]], seed: int
+) -> tuple[list[Estimate], list[Estimate]]:
+    """Each tokenizer's cost per byte over all languages, and each pair's difference."""
+    names, stacked = list(costs), np.array(list(costs.values()))
+    places = [(names.index(name), names.index(against)) for name, against in pairs]
+    if stacked.ndim == 3:
+        return mixed_estimates(stacked, sizes, places, seed)
+    per_byte, differences = mixed_estimates(stacked.mean(axis=1), sizes, places, seed)
+    by_seed = stacked.sum(axis=(2, 3)) / sizes.sum()
+    changes = [(by_seed[own] - by_seed[other]) / by_seed[other].mean() for own, other in places]
+    return list(map(over_seeds, per_byte, by_seed)), list(map(over_seeds, differences, changes))
 
 
 def _shown_apart(differences: Sequence[Difference], name: str, cheaper: bool) -> bool:
@@ -89,21 +106,23 @@ def compare_costs(
     first_costs = next(iter(costs.values()))
     is_seeded = first_costs.ndim == 3
     estimates = seeded_estimates if is_seeded else ratio_estimates
-    totalled = {name: _with_total(cost) for name, cost in costs.items()}
-
-    per_byte = {}
-    for name, cost in totalled.items():
-        overall, *by_language = estimates(cost, _with_total(sizes), seed)
-        per_byte[name] = CostPerByte(overall=overall, by_language=dict(zip(languages, by_language, strict=True)))
-
     compared = [name for name in costs if name not in left_out]
+    pairs = [(name, against) for against, name in combinations(compared, 2)]
+    overall_costs, overall_differences = _overall(costs, sizes, pairs, seed)
+
+    def by_language(numerators: np.ndarray, denominators: np.ndarray) -> dict[str, Estimate]:
+        return dict(zip(languages, estimates(numerators, denominators, seed), strict=True))
+
+    per_byte = {
+        name: CostPerByte(overall=overall, by_language=by_language(cost, sizes))
+        for (name, cost), overall in zip(costs.items(), overall_costs, strict=True)
+    }
     differences = []
-    for against, name in combinations(compared, 2):
-        columns = slice(None) if against == compared[0] else slice(1)
-        own, base = totalled[name][..., columns], totalled[against][..., columns]
-        overall, *by_language = estimates(own - base, base.mean(axis=0) if is_seeded else base, seed)
-        by_code = dict(zip(languages, by_language, strict=False))
-        differences.append(Difference(tokenizer=name, against=against, overall=overall, by_language=by_code))
+    for (name, against), overall in zip(pairs, overall_differences, strict=True):
+        differences.append(Difference(tokenizer=name, against=against, overall=overall))
+        if against == compared[0]:
+            base = costs[against].mean(axis=0) if is_seeded else costs[against]
+            differences[-1].by_language = by_language(costs[name] - costs[against], base)
 
     one_seed = "one seed does not show how seeds vary" if is_seeded and len(first_costs) == 1 else None
     return Comparison(

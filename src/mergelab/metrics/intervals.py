@@ -1,13 +1,14 @@
 """Confidence intervals for ratios of sums over topics, such as tokens over units, by the studentised bootstrap.
 
 Numerators and denominators have a row for each topic and a column for each ratio. A resample draws whole rows, so
-what makes a topic costly in every column does not widen the interval of a difference between columns. An interval is
+what makes a topic costly in every column does not widen the interval of a difference between columns. Columns that
+share no topic, as unrelated languages do, are resampled apart, so that each keeps its number of topics. An interval is
 the estimate, give or take its standard error times a critical value. That value is the 95th percentile, over the
 resamples, of a resample's distance from the estimate in the resample's own standard errors. With a few
 topics of unequal sizes that alone covers too seldom, so the value is never less than Student's for those sizes.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from statistics import NormalDist
 from typing import NamedTuple
@@ -22,6 +23,7 @@ RESAMPLES = 1000
 # tests/metrics/test_coverage.py shows that intervals cover at least 90% of the time down to these two limits.
 FEWEST_TOPICS = 6
 FEWEST_EFFECTIVE_TOPICS = 3
+FEWEST_TOPICS_IN_A_MIX = 2  # effective ones, for a language to keep its share in a figure over all languages
 MOST_ROWS = 1000  # more topics are pooled into this many groups, which hardly changes an interval
 LEAST_ERROR_SHARE = 0.2  # of the estimate's error. A resample of identical topics has none, and would be infinitely far
 CELLS_AT_ONCE = 1 << 19
@@ -101,16 +103,29 @@ def _pooled(rows: np.ndarray) -> np.ndarray:
     return np.array([rows[group::MOST_ROWS].sum(axis=0) for group in range(MOST_ROWS)], float)
 
 
+def _families(denominators: np.ndarray) -> list[np.ndarray]:
+    """The rows of each set of columns that are linked by sharing topics."""
+    family = np.full(len(denominators), -1)
+    for column, has_topic in enumerate(denominators.T > 0):
+        family[has_topic | np.isin(family, family[has_topic & (family >= 0)])] = column
+    return [np.flatnonzero(family == number) for number in np.unique(family[family >= 0])]
+
+
+def _times_drawn(denominators: np.ndarray, seed: int, resamples: int) -> np.ndarray:
+    """By resample and topic."""
+    generator, topics = np.random.default_rng(seed), len(denominators)
+    draws = np.hstack([generator.choice(rows, (resamples, len(rows))) for rows in _families(denominators)])
+    draws += topics * np.arange(resamples)[:, None]
+    return np.bincount(draws.ravel(), minlength=resamples * topics).reshape(resamples, topics).astype(float)
+
+
 class TopicBootstrap:
-    """The same seed and number of topics give the same resamples, whichever tokenizer the numerators come from."""
+    """The same seed and topics give the same resamples, whichever tokenizer the numerators come from."""
 
     def __init__(self, numerators: np.ndarray, denominators: np.ndarray, seed: int, resamples: int = RESAMPLES) -> None:
         self._numerators, self._denominators = _pooled(numerators), _pooled(denominators)
-        topics = len(self._numerators)
-        draws = np.random.default_rng(seed).integers(topics, size=(resamples, topics))
-        draws += topics * np.arange(resamples)[:, None]
-        self._times_drawn = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).astype(float)
-        self.observed = self._ratios(np.ones((1, topics)))
+        self._times_drawn = _times_drawn(self._denominators, seed, resamples)
+        self.observed = self._ratios(np.ones_like(self._times_drawn[:1]))
 
     def _ratios(self, times_drawn: np.ndarray) -> Ratios:
         totals = times_drawn @ self._denominators
@@ -126,10 +141,11 @@ class TopicBootstrap:
         for start in range(0, len(self._times_drawn), step):
             yield self._ratios(self._times_drawn[start : start + step])
 
-    def bounds(self, figures_of: Callable[[Ratios], Figures], simultaneous: bool = False) -> Bounds:
+    def bounds(self, figures_of: Callable[[Ratios], Figures], simultaneous: bool = False, freedom: float = 0) -> Bounds:
         """An interval for each figure.
 
         Simultaneous ones hold at once along the figures' last axis, since they go by the largest distance there.
+        `freedom` is for figures that rest on more topics than their smallest column has.
         """
         (estimates,), (errors,) = figures_of(self.observed)
         varies = errors > 1e-9 * np.abs(estimates)  # less is rounding
@@ -139,7 +155,7 @@ class TopicBootstrap:
                 distance = np.abs(resampled.values - estimates) / np.fmax(resampled.errors, LEAST_ERROR_SHARE * errors)
                 distance = np.where(varies & np.isfinite(distance), distance, 0)
                 distances.append(distance.max(axis=-1, keepdims=True) if simultaneous else distance)
-        freedom = max(_effective_topics(self._denominators).min() - 1, 1)
+        freedom = max(_effective_topics(self._denominators).min() - 1, freedom, 1)
         critical = np.quantile(np.vstack(distances), LEVEL, axis=0, method="weibull")
         margins = np.maximum(critical, _student_value(freedom)) * errors
         return Bounds(estimates - margins, estimates + margins)
@@ -241,28 +257,72 @@ def worst_difference(
     return estimate
 
 
-def seeded_estimates(
-    numerators: np.ndarray, denominators: np.ndarray, seed: int = 0, resamples: int = RESAMPLES
-) -> list[Estimate]:
-    """`ratio_estimates` for numerators by training seed, topic and column, with intervals that cover seeds too.
+def _mixing(sizes: np.ndarray) -> np.ndarray:
+    """A matrix that adds up the columns with too few topics of their own, and keeps each other one as it is.
+
+    If together they still have too few, they join the smallest other column.
+    """
+    groups = np.arange(sizes.shape[1])
+    is_thin = _effective_topics(sizes) < FEWEST_TOPICS_IN_A_MIX
+    if is_thin.any():
+        groups[is_thin] = is_thin.argmax()
+        if not is_thin.all() and _effective_topics(sizes[:, is_thin].sum(axis=1)) < FEWEST_TOPICS_IN_A_MIX:
+            groups[is_thin] = np.where(is_thin, np.inf, sizes.sum(axis=0)).argmin()
+    return (groups[:, None] == np.unique(groups)).astype(float)
+
+
+def mixed_estimates(
+    costs: np.ndarray, sizes: np.ndarray, pairs: Sequence[tuple[int, int]], seed: int = 0, resamples: int = RESAMPLES
+) -> tuple[list[Estimate], list[Estimate]]:
+    """Each tokenizer's cost over all languages, and for each pair how much the first's exceeds the second's.
+
+    `costs` is by tokenizer, topic and language. Each language keeps its share of `sizes` in every resample. If the
+    mix varied, an interval would show how the languages differ, and not how well their costs are known.
+    """
+    first, second = np.array(pairs, int).reshape(-1, 2).T
+    means = costs.sum(axis=(1, 2)) / sizes.sum()
+    estimates = [Estimate(mean=mean) for mean in (*means, *(means[first] / means[second] - 1))]
+    if not too_few_topics(sizes.sum(axis=1)):
+        mixing = _mixing(sizes)
+        shares = sizes.sum(axis=0) @ mixing / sizes.sum()
+        bootstrap = TopicBootstrap(np.hstack(costs @ mixing), np.tile(sizes @ mixing, len(costs)), seed, resamples)
+
+        def figures_of(ratios: Ratios) -> Figures:
+            values = np.where(np.isnan(ratios.values), bootstrap.observed.values, ratios.values)  # of a missed language
+            by_language = values, np.nan_to_num(ratios.influences)
+            mixed = Ratios(*(each.reshape(*each.shape[:-1], len(costs), -1) @ shares for each in by_language))
+            return Figures(
+                *map(np.hstack, zip(each_ratio(mixed), relative_differences(mixed, first, second), strict=True))
+            )
+
+        freedom = _effective_topics(sizes.sum(axis=1)) - len(_families(sizes @ mixing))
+        for estimate, *bounds in zip(estimates, *bootstrap.bounds(figures_of, freedom=float(freedom)), strict=True):
+            estimate.lower, estimate.upper = map(float, bounds)
+    return estimates[: len(costs)], estimates[len(costs) :]
+
+
+def over_seeds(estimate: Estimate, by_seed: np.ndarray) -> Estimate:
+    """An estimate from the mean over training seeds, with an interval that covers the figures `by_seed` too.
 
     The bootstrap's margin for topics and Student's margin for seeds are added in quadrature. One seed says nothing
     of how seeds vary, and so gives no interval.
     """
     from scipy.special import stdtrit
 
-    seeds = len(numerators)
+    seeds = len(by_seed)
+    if estimate.upper is None or seeds < 2:
+        return Estimate(mean=estimate.mean)
+    seed_margin = stdtrit(seeds - 1, (1 + LEVEL) / 2) * by_seed.std(ddof=1) / np.sqrt(seeds)
+    margin = np.hypot(estimate.upper - estimate.mean, seed_margin)
+    return Estimate(mean=estimate.mean, lower=estimate.mean - margin, upper=estimate.mean + margin)
+
+
+def seeded_estimates(
+    numerators: np.ndarray, denominators: np.ndarray, seed: int = 0, resamples: int = RESAMPLES
+) -> list[Estimate]:
+    """`ratio_estimates` for numerators by training seed, topic and column, with intervals that cover seeds too."""
     over_topics = ratio_estimates(numerators.mean(axis=0), denominators, seed, resamples)
-    by_seed = numerators.sum(axis=1) / denominators.sum(axis=0)
-    estimates = []
-    for estimate, values in zip(over_topics, by_seed.T, strict=True):
-        if estimate.upper is None or seeds < 2:
-            estimates.append(Estimate(mean=estimate.mean))
-            continue
-        seed_margin = stdtrit(seeds - 1, (1 + LEVEL) / 2) * values.std(ddof=1) / np.sqrt(seeds)
-        margin = np.hypot(estimate.upper - estimate.mean, seed_margin)
-        estimates.append(Estimate(mean=estimate.mean, lower=estimate.mean - margin, upper=estimate.mean + margin))
-    return estimates
+    return list(map(over_seeds, over_topics, (numerators.sum(axis=1) / denominators.sum(axis=0)).T))
 
 
 class McNemar(Record):
