@@ -26,6 +26,8 @@ class RepeatedLines(Record):
     lines: int
     share_of_lines: float
     share_of_bytes: float
+    largest_topic_share: float = 0
+    """The share of that held-out text's bytes in its largest topic, to two decimals."""
 
 
 HeldoutOverlap = dict[str, dict[str, RepeatedLines]]  # by part, and then by language

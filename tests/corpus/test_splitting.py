@@ -15,6 +15,7 @@ from mergelab.corpus.store.overlap import compare_lines, hash_lines
 from mergelab.corpus.store.splitting import part_sizes, split_corpus
 from mergelab.errors import InputError
 from mergelab.files import write_json
+from mergelab.report.parts import overlap_note
 
 
 def split(prepare, rows, **settings):
@@ -71,7 +72,9 @@ def overlap_of(corpus, folder, shares=1):
 
 def test_overlap_counts_heldout_lines_that_training_repeats(prepare, tmp_path):
     corpus = split(prepare, [("en", str(topic), f"same\nown line {topic}\n\nalso {topic}") for topic in range(5)])
-    assert overlap_of(corpus, tmp_path)["test"] == {"en": {"lines": 3, "share_of_lines": 0.3333, "share_of_bytes": 0.2}}
+    assert overlap_of(corpus, tmp_path)["test"] == {
+        "en": {"lines": 3, "share_of_lines": 0.3333, "share_of_bytes": 0.2, "largest_topic_share": 1}
+    }
 
 
 @given(st.lists(st.text("aक \n", max_size=30).filter(str.strip), min_size=10, max_size=10), st.integers(1, 4))
@@ -88,10 +91,12 @@ def test_overlap_follows_its_definition_however_the_text_is_cut(prepare, tmp_pat
     files = {f"{'xy'[number % 2]}/{number // 2}.txt": document for number, document in enumerate(documents)}
     split_corpus("text", prepare(files, path="{lang}/{topic}.txt").path, "split.parquet", {"seed": 1})
     corpus = Corpus("corpus.parquet", "split.parquet")
-    lines = defaultdict(list)
+    lines, largest = defaultdict(list), defaultdict(int)
     for part in PARTS:
         for lang, topic, _ in corpus.select(part).documents():
-            lines[part, lang] += (line.encode() for line in files[f"{lang}/{topic}.txt"].split("\n") if line.strip())
+            own = [line.encode() for line in files[f"{lang}/{topic}.txt"].split("\n") if line.strip()]
+            lines[part, lang] += own
+            largest[part, lang] = max(largest[part, lang], len(b"".join(own)))
     trained = {*lines.pop(("train", "x")), *lines.pop(("train", "y"))}
     found = overlap_of(corpus, tmp_path, shares)
     for (part, lang), own in lines.items():
@@ -100,7 +105,19 @@ def test_overlap_follows_its_definition_however_the_text_is_cut(prepare, tmp_pat
             "lines": len(own),
             "share_of_lines": round(len(repeated) / len(own), 4),
             "share_of_bytes": round(len(b"".join(repeated)) / len(b"".join(own)), 4),
+            "largest_topic_share": round(largest[part, lang] / len(b"".join(own)), 2),
         }
+
+
+def test_the_report_says_where_one_topic_holds_much_of_the_test_text(prepare, tmp_path):
+    rows = [(lang, str(topic), f"{lang} line {topic:02}") for lang in ("en", "hi") for topic in range(50)]
+    even = split(prepare, rows)
+    assert list(overlap_note(overlap_of(even, tmp_path))) == []
+    large = even.select("test").topics()[0]
+    corpus = split(prepare, [*rows, ("hi", large, "x" * 60)])  # 70 of the 160 bytes in ten topics
+    assert list(overlap_note(overlap_of(corpus, tmp_path, shares=3))) == [
+        "One topic holds 44% of the test text in Hindi (hi), so the figures lean on it."
+    ]
 
 
 def shares_of(corpus, lang):

@@ -86,7 +86,7 @@ use rule job as gather_bias with:
         job=plan.job(
             "studies.bias.estimating:gather_bias",
             settings={
-                **bias.model_dump(include={"tokenizers", "cutoff", "half_width", "min_occurrences", "seeds"}),
+                **bias.model_dump(include={"tokenizers", "corpus", "cutoff", "half_width", "min_occurrences", "seeds"}),
                 "model": None if bias.log_probs else bias.model.identity,
             },
         ),

@@ -143,6 +143,7 @@ use rule job as gather_windows with:
     params:
         job=plan.job(
             "studies.window.gathering:gather_windows",
+            corpus=window.corpus,
             grid=window.grid,
             cutoff=window.cutoff,
             half_width=window.half_width,

@@ -62,7 +62,8 @@ class ModelPlan(NamedTuple):
 
     @property
     def watches_validation(self) -> bool:
-        return bool(self.length.max_steps and not self.as_long_as)
+        """Whether its loss on the validation split is recorded. With `max_steps`, that loss also stops it."""
+        return bool(self.text.split and self.text.split.validation and not self.as_long_as)
 
     @property
     def threads(self) -> int:

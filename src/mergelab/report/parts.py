@@ -4,13 +4,16 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from textwrap import wrap
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from mergelab.errors import listing
 from mergelab.records import HeldoutOverlap, RepeatedLines
+from mergelab.report.names import language_name
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 MOST_NAMING_COLUMNS = 3
 LONGEST_LINE = 24  # characters of text in a cell. More wraps
+NOTABLE_TOPIC_SHARE = 0.25
 NO_VALUE = "–"
 
 
@@ -157,8 +160,14 @@ def columns(form: str, *headings: str, unit: str = "") -> list[Column]:
 
 
 def overlap_note(overlap: HeldoutOverlap | None, part: str = "test") -> Iterable[str]:
-    """A warning where held-out text repeats the training text enough to flatter the figures."""
-    languages = map(RepeatedLines.model_validate, (overlap or {}).get(part, {}).values())
-    share = max((language.share_of_bytes for language in languages), default=0)
+    """Warnings where held-out text repeats the training text enough to flatter the figures, or leans on one topic."""
+    texts = {lang: RepeatedLines.model_validate(text) for lang, text in (overlap or {}).get(part, {}).items()}
+    share = max((text.share_of_bytes for text in texts.values()), default=0)
     if share >= 0.01:
         yield f"Up to {share:.0%} of a language's {part} text also occurs, line for line, in the training text."
+    shares = {lang: text.largest_topic_share for lang, text in texts.items()}
+    if leaning := [lang for lang in shares if shares[lang] >= NOTABLE_TOPIC_SHARE]:
+        least, most = min(map(shares.__getitem__, leaning)), max(shares.values())
+        held = f"{least:.0%} to {most:.0%}" if least < most else f"{most:.0%}"
+        where = "" if len(leaning) == len(shares) else f" in {listing(map(language_name, leaning))}"
+        yield f"One topic holds {held} of the {part} text{where}, so the figures lean on it."

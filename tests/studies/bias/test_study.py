@@ -135,4 +135,5 @@ def test_the_headline_names_the_model_and_never_passes_off_a_moving_estimate(stu
         assert wordings.get(entry.trend, "Nothing shows") in section(block).answer
         assert "(95% interval 1.00 to 7.25)" in section(block).answer
         assert "at most" not in section(block).answer
-        assert "1-layer transformer of width 16 after 30 training steps" in section(block).answer
+        assert "1-layer transformer of width 16 after 30 training steps on the corpus 'text'" in section(block).answer
+    assert f"the median one occurs {entry.verdict.median_occurrences} times" in section(block).details[0]

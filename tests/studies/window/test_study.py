@@ -13,7 +13,7 @@ from support import TINY_WINDOW, build, findings, jobs_run, outputs, write_artic
 from mergelab import count_texts, train_bpe
 from mergelab.corpus.store import Corpus
 from mergelab.files import write_json
-from mergelab.studies.window.findings import WindowMeasures
+from mergelab.studies.window.findings import Findings, WindowMeasures
 from mergelab.studies.window.gathering import gather_windows
 from mergelab.studies.window.section import section
 
@@ -119,6 +119,14 @@ def test_a_window_without_data_is_invalid(study):
     assert "median token occurs" in " ".join(block["tokenizers"]["m000"]["verdict"]["reasons"])
 
 
+def test_the_answer_names_the_corpus_and_the_heldout_counts(study):
+    block = Findings.model_validate(findings(study[0])["window"])
+    shown, medians = section(block), [entry.verdict.median_occurrences for entry in block.tokenizers.values()]
+    assert "on the corpus 'text'" in shown.answer
+    assert f"median token occurs {min(medians)}" in shown.answer
+    assert shown.parts[-1].frame()["held-out median"].tolist() == medians
+
+
 def test_users_own_dictionary_and_tokenizers_give_the_same_csv(study, tmp_path):
     folder, config = study
     shutil.copytree(folder / "results/window", tmp_path / "my {files}")
@@ -171,7 +179,7 @@ def test_the_supported_cutoff_holds_for_every_tokenizer(study, tmp_path):
         write_json(tmp_path / name, measures)
     grid = {"m000": (0, False), "m075": (75, False)}
     files = ([results / name / file for name in grid] for file in ("tokens.parquet", "model/tokenizer.json"))
-    absent = dict.fromkeys(["segmentation", "gold", "units", "overlap"])
+    absent = dict.fromkeys(["segmentation", "gold", "units", "overlap", "corpus"])
     settings = {"cutoff": CUTOFF, "half_width": WIDTH, "count_on": "train", "judged_on": "test", "is_imported": False}
     written = {"csv": tmp_path / "csv", "table": tmp_path / "table"}
     block = gather_windows([tmp_path / name for name in grid], *files, **absent, **written, grid=grid, **settings)

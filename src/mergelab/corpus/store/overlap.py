@@ -1,16 +1,17 @@
-"""How much held-out text also occurs, line for line, in the training text.
+"""How much held-out text also occurs, line for line, in the training text, and how much one topic holds.
 
 Each piece of a corpus writes its lines' 64-bit hashes in sorted runs. The runs are then compared a range of hashes at
 a time, so neither step holds more than a few million lines.
 """
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
-from mergelab.corpus.arrays import is_among, single, to_numpy
+from mergelab.corpus.arrays import is_among, single, to_block, to_numpy
 from mergelab.corpus.blocks import TextBlock, block_of
 from mergelab.corpus.scanning import NEWLINE, has_text, hash_each, split_lines
 from mergelab.corpus.store import PARTS, Corpus, joined_rows
@@ -20,6 +21,7 @@ from mergelab.limits import MAX_LINE_BYTES
 from mergelab.records import HeldoutOverlap, Record, RepeatedLines
 
 LINES_AT_ONCE = 1 << 22
+TOPICS_KEPT = 200  # the largest of a run, for each label. Any other holds under 0.5% of that text
 
 
 class LineHashes(Record):
@@ -29,15 +31,21 @@ class LineHashes(Record):
     """A line's label is three times its language's place in this list, plus its part's place in `PARTS`."""
     runs: list[str]
     lines: int
+    topic_sizes: list[tuple[int, int, int]] = []
+    """The label, hash and bytes of the largest held-out topics. A topic may be listed once for each run."""
 
 
 def _labelled_lines(corpus: Corpus, languages: dict[str, int]) -> Iterator[tuple[TextBlock, np.ndarray]]:
-    """Whole lines with their labels. The last line of a row group waits for the next, in which it may go on."""
-    last_line, last_label = np.empty(0, np.uint8), np.zeros(1, np.int64)
+    """Whole lines, with a row for each of its label and its topic's hash.
+
+    The last line of a row group waits for the next, in which it may go on.
+    """
+    last_line, last_label = np.empty(0, np.uint8), np.zeros((1, 2), np.int64)
     for table in corpus.tables(["lang", "topic", "part", "continues", "text"]):
         langs, (data, offsets, _) = single(table["lang"]), joined_rows(table)
         numbers = np.array([languages.setdefault(lang, len(languages)) for lang in langs.dictionary.to_pylist()])
         row_labels = numbers[to_numpy(langs.indices)] * len(PARTS) + to_numpy(table["part"])
+        row_labels = np.column_stack([row_labels, hash_each(to_block(table["topic"])).view(np.int64)])
         newlines = np.flatnonzero(data == NEWLINE)  # each starts a line, in the row where it stands
         labels = np.concatenate([last_label, row_labels[np.searchsorted(offsets, newlines, "right") - 1]])
         if len(newlines):
@@ -49,11 +57,13 @@ def _labelled_lines(corpus: Corpus, languages: dict[str, int]) -> Iterator[tuple
 
 
 def _runs(corpus: Corpus, languages: dict[str, int]) -> Iterator[np.ndarray]:
+    """Each with the hashes of the lines' topics as a third row."""
     run: list[np.ndarray] = []
     count = 0
-    for lines, labels in _labelled_lines(corpus, languages):
+    for lines, labelled in _labelled_lines(corpus, languages):
+        labels, topics = labelled.T
         described = (labels << 32 | np.diff(lines.offsets)).astype(np.uint64)
-        run.append(np.stack([hash_each(lines), described])[:, has_text(lines)])
+        run.append(np.stack([hash_each(lines), described, topics.view(np.uint64)])[:, has_text(lines)])
         if (count := count + run[-1].shape[1]) >= LINES_AT_ONCE:
             yield np.concatenate(run, axis=1)
             run, count = [], 0
@@ -61,16 +71,28 @@ def _runs(corpus: Corpus, languages: dict[str, int]) -> Iterator[np.ndarray]:
         yield np.concatenate(run, axis=1)
 
 
+def _largest_topics(described: np.ndarray, topics: np.ndarray) -> Iterator[tuple[int, int, int]]:
+    labels, sizes = described >> 32, described & 0xFFFFFFFF
+    for label in np.flatnonzero(np.bincount(labels)).tolist():
+        if PARTS[label % len(PARTS)] != "train":
+            own = labels == label
+            distinct, numbers = np.unique(topics[own], return_inverse=True)
+            totals = np.bincount(numbers, sizes[own])
+            yield from ((label, int(distinct[i]), int(totals[i])) for i in np.argsort(totals)[-TOPICS_KEPT:])
+
+
 def hash_lines(corpus: Corpus, index: Path) -> LineHashes:
     """Write the runs of a split corpus beside the file `index`, which is to hold the result."""
     languages: dict[str, int] = {}
     names, lines = [], 0
+    topic_sizes: list[tuple[int, int, int]] = []
     for number, run in enumerate(_runs(corpus, languages)):
         names.append(f"{index.stem}-{number}.npy")
         lines += run.shape[1]
+        topic_sizes += _largest_topics(*run[1:].view(np.int64))
         with atomic(index.with_name(names[-1])) as partial:
-            np.save(partial, np.ascontiguousarray(run[:, np.argsort(run[0], kind="stable")]))
-    return LineHashes(languages=list(languages), runs=names, lines=lines)
+            np.save(partial, np.ascontiguousarray(run[:2, np.argsort(run[0], kind="stable")]))
+    return LineHashes(languages=list(languages), runs=names, lines=lines, topic_sizes=topic_sizes)
 
 
 def _training_runs(index: Path, languages: Sequence[str] | None) -> list[tuple[Path, np.ndarray]]:
@@ -131,6 +153,11 @@ def compare_lines(
         totals += [
             np.bincount(labels, each, totals.shape[1]) for each in (None, sizes, is_repeated, sizes * is_repeated)
         ]
+    topic_sizes: defaultdict[tuple[str, str], Counter[int]] = defaultdict(Counter)
+    for piece in pieces:
+        for label, topic, topic_size in piece.topic_sizes:
+            language, part_number = divmod(label, len(PARTS))
+            topic_sizes[PARTS[part_number], piece.languages[language].lower()][topic] += topic_size
     overlap: HeldoutOverlap = {}
     for part in ("test", "validation"):
         for lang in sorted(spellings.values()):
@@ -140,5 +167,8 @@ def compare_lines(
                     lines=int(lines),
                     share_of_lines=round(float(repeated / lines), 4),
                     share_of_bytes=round(float(repeated_size / size), 4),
+                    largest_topic_share=round(
+                        max(topic_sizes[part, lang.lower()].values(), default=0) / float(size), 2
+                    ),
                 )
     return overlap

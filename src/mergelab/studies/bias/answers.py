@@ -18,7 +18,8 @@ def _model_and_steps(study: Findings, entry: TokenizerBias) -> str:
         return f"the supplied model at step {entry.step:,}" if has_steps else "the supplied model"
     kind = "{layers}-layer transformer".format(**study.model)
     models = f"a {kind}" if study.seeds == 1 else f"{study.seeds} seeds of a {kind}"
-    return f"{models} of width {study.model['width']} after {entry.step:,} training steps"
+    text = f" on the corpus '{study.corpus}'" if study.corpus else ""
+    return f"{models} of width {study.model['width']} after {entry.step:,} training steps{text}"
 
 
 def _claim(study: Findings, name: str, entry: TokenizerBias) -> str:

@@ -109,7 +109,7 @@ class TokenizerBias(Record):
     last_change: Effect | None = None
     """How the estimate for `mean` changed between the last two steps of `by_step`, token for token."""
     trend: Trend = "unknown"
-    """Whether that estimate has settled. One that is `falling` is an upper bound for longer training."""
+    """Whether that estimate has settled."""
 
 
 class Findings(Record, extra="allow"):
@@ -118,6 +118,8 @@ class Findings(Record, extra="allow"):
     __pydantic_extra__: dict[str, TokenizerBias]
 
     tokenizers: list[str]
+    corpus: str | None = None
+    """Null for supplied log probabilities."""
     cutoff: int
     half_width: int
     min_occurrences: int

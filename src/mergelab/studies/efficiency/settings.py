@@ -12,7 +12,7 @@ class WordSettings(Settings):
     """Which words the efficiency table is made from."""
 
     languages: Languages | None = None
-    """By default hi bn ta te mr gu kn ml pa or as en; or, where the text has none of those, its own."""
+    """By default, all that the text has."""
     sample: Positive | None = None
     """How many of each language's words to draw, such as 100. By default all are used."""
     sample_from: Positive = 5000

@@ -24,16 +24,22 @@ LOSS_COLUMNS = [
         "bits per character", ".3f", "The model's loss on held-out sentences, over their characters. Lower is better."
     ),
     Column("bits per byte", ".3f", "The same loss over their UTF-8 bytes."),
-    Column("loss", ".3f", "The same loss in nats a token."),
+    Column("loss", ".3f", "The same loss in nats a token.", unit="nats a token"),
 ]
 METRIC_COLUMNS = {
     "cases": Column("cases", ",d"),
-    "top1": Column("top 1", ".3f", "The share of cases whose first candidate is right."),
-    "top1_interval": Column("95% interval", ".3f", "Of top 1, by the exact method of Clopper and Pearson.", True),
-    "top5": Column("top 5", ".3f", "The share of cases with a right candidate among the first five."),
-    "pool_recall": Column("pool recall", ".3f", "The share with a right candidate at all. No order can do better."),
+    "top1": Column("top 1", ".3f", "The share of cases whose first candidate is right.", unit="share"),
+    "top1_interval": Column(
+        "95% interval", ".3f", "Of top 1, by the exact method of Clopper and Pearson.", True, "share"
+    ),
+    "top5": Column("top 5", ".3f", "The share of cases with a right candidate among the first five.", unit="share"),
+    "pool_recall": Column(
+        "pool recall", ".3f", "The share with a right candidate at all. No order can do better.", unit="share"
+    ),
     "mrr": Column("MRR", ".3f", "The mean of one over the rank of the first right candidate."),
-    "min_cer": Column("least CER", ".3f", "The first candidate's character error rate against the nearest answer."),
+    "min_cer": Column(
+        "least CER", ".3f", "The first candidate's character error rate against the nearest answer.", unit="share"
+    ),
     "corrected": Column("corrected", ",d", "Cases that this order gets right and the converter gets wrong."),
     "made_worse": Column("made worse", ",d", "Cases that the converter gets right and this order gets wrong."),
     "fallbacks": Column("fallbacks", ",d", "Cases that the model cannot score. They keep the converter's order."),
@@ -70,7 +76,12 @@ def _validation_table(epochs: Sequence[EpochFindings]) -> Table:
     columns = [
         Column("epoch", ",d"),
         Column("step", ",d", "The batches trained on so far."),
-        Column("training loss", ".3f", "The mean loss on the epoch's training batches, in nats a token."),
+        Column(
+            "training loss",
+            ".3f",
+            "The mean loss on the epoch's training batches, in nats a token.",
+            unit="nats a token",
+        ),
         *LOSS_COLUMNS,
         Column("rank weight", ",.1f", "In the order mixed, the penalty in nats for each unit of the rank's logarithm."),
     ]

@@ -63,6 +63,8 @@ class GoldSummary(Record):
 
 
 class Findings(Record):
+    corpus: str | None = None
+    """Null where a dictionary takes its place."""
     cutoff: int
     half_width: int
     count_on: str

@@ -57,6 +57,7 @@ def gather_windows(
     overlap: Path | None,
     csv: Path,
     table: Path,
+    corpus: str | None,
     grid: Mapping[str, tuple[int, bool]],
     cutoff: int,
     half_width: int,
@@ -67,6 +68,7 @@ def gather_windows(
     entries = _entries(grid, measures, models, sum(map(read_json, units)))
     supported = set.intersection(*(set(entry.verdict.supported_cutoffs or ()) for entry in entries.values()))
     study = Findings(
+        corpus=corpus,
         cutoff=cutoff,
         half_width=half_width,
         count_on=count_on,

@@ -147,6 +147,8 @@ def _span(counts: list[int]) -> str:
 def _answer(study: Findings) -> str:
     entries = study.tokenizers.values()
     start = f"At cutoff {study.cutoff:,} and half-width {study.half_width:,}"
+    if study.corpus:
+        start += f" on the corpus '{study.corpus}'"
     frequencies = _span([entry.frequencies["all"].median_freq for entry in entries])
     counted = f"A window's median token has a frequency of {frequencies} in the {study.count_on} split."
     if study.judged_on != "test":
