@@ -31,9 +31,9 @@ PHONE_WIDTH, DESKTOP_WIDTH, A4_TEXT_WIDTH = 390, 1280, 688  # in CSS pixels
 OFFLINE_FLAGS = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
-def run_everything(folder, cores):
+def run_everything(folder, cores, **options):
     write_every_section(folder)
-    return snakemake(folder, cores=cores)
+    return snakemake(folder, cores=cores, **options)
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +44,7 @@ def study(tmp_path_factory):
 
 @pytest.mark.exhaustive
 def test_one_core_in_another_folder_gives_the_same_bytes(study, tmp_path):
-    run_everything(tmp_path, cores=1)
+    run_everything(tmp_path, cores=1, env=None)  # a real command has a hash seed of its own
     one, two = outputs(tmp_path), outputs(study[0])
     assert one.keys() == two.keys()
     assert [name for name in one if one[name] != two[name]] == []

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import jinja2
 
-from mergelab.files import write_text
+from mergelab.files import replacing, write_text
 from mergelab.pipeline.finished import read_findings
 from mergelab.report.drawing import save_figure
 from mergelab.report.exporting import save_table
@@ -17,11 +17,12 @@ TABLE_WIDTHS = {"screen": 132, "paper": 102}  # in characters
 
 def write_report(findings: Path, template: str, page: Path) -> None:
     study, images = read_findings(findings), {}
-    for part in (part for section in study.sections.values() for part in section.parts):
-        if isinstance(part, Figure):
-            images[part.name] = base64.b64encode(save_figure(part, page.parent / "report/figures")).decode()
-        elif isinstance(part, Table):
-            save_table(part, page.parent / "report/tables")
+    with replacing(page.parent / "report") as folder:
+        for part in (part for section in study.sections.values() for part in section.parts):
+            if isinstance(part, Figure):
+                images[part.name] = base64.b64encode(save_figure(part, folder / "figures")).decode()
+            elif isinstance(part, Table):
+                save_table(part, folder / "tables")
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
