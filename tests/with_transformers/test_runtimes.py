@@ -6,6 +6,7 @@ import json
 import re
 import shutil
 import textwrap
+from dataclasses import replace
 
 import gigatoken
 import pytest
@@ -70,6 +71,15 @@ def test_gigatoken_refuses_just_what_we_say_that_it_does(tmp_path, kind):
             gigatoken.Tokenizer(tmp_path / "it")
     else:
         assert gigatoken.Tokenizer(tmp_path / "it").encode(text).tolist() == tokenizer.encode(text).tolist()
+
+
+def test_gigatoken_refuses_a_vocabulary_that_lacks_a_byte(tmp_path):
+    whole = trained(tmp_path / "whole", design="gpt2")
+    tokenizer = replace(whole, model=whole.model.without([whole.ids["Ą"]]))  # the byte 4
+    tokenizer.save(tmp_path / "it")
+    assert obstacles(tokenizer, tmp_path / "it")["gigatoken"] == "needs a token for every byte"
+    with pytest.raises(RuntimeError):
+        gigatoken.Tokenizer(tmp_path / "it")
 
 
 @pytest.mark.exhaustive

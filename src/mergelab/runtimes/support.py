@@ -125,6 +125,8 @@ def _gigatoken_limit(tokenizer: TokenizerParts, folder: Path) -> Limit | None:
     if is_byte_level(tokenizer):
         if not ((pattern := built_in_pattern(tokenizer)) and pattern.gigatoken):
             return Limit("has a fixed list of patterns, without this one")
+        if len(tokenizer.model.symbols) < 256:
+            return Limit("needs a token for every byte")
         return Limit("has no normalisation but NFC") if tokenizer.normalization not in (None, "NFC") else None
     if not _marks_spaces(tokenizer) or not _has_byte_tokens(tokenizer):
         return Limit("takes an alphabet of characters only under metaspace, and with byte tokens")
@@ -197,12 +199,12 @@ def _training_remedy(tokenizer: TokenizerParts, method: str | None, interface: L
     return f"Trained {_listed(parts)}, it would run in all but sentencepiece." if parts else None
 
 
-def _editing_remedy(tokenizer: TokenizerParts, base: TokenizerParts) -> str | None:
+def _editing_remedy(tokenizer: TokenizerParts, base: TokenizerParts, folder: Path) -> str:
     """Of an edit's options, only a change of the pattern bears on where it runs."""
-    kept = built_in_pattern(base)
-    if kept and not built_in_pattern(tokenizer):
-        return f"With --keep-pattern it would run in {'gigatoken and ' * kept.gigatoken}llama.cpp, on more tokens."
-    return "Those limits are its base's too, and no option of an edit changes them."
+    if built_in_pattern(base) and not built_in_pattern(tokenizer):
+        running = [name for name in ("gigatoken", LLAMA_CPP) if name not in obstacles(base, folder)]
+        return f"With --keep-pattern it would run in {_listed(running)}, on more tokens."
+    return "No option of an edit changes that."
 
 
 def where_it_runs(
@@ -219,5 +221,5 @@ def where_it_runs(
     sentences = [f"It runs in {_listed(running)}" + (f", but not in {_listed(refusing, 'or')}." if refusing else ".")]
     known.pop("sentencepiece", None)  # few need it, and its name says what it takes
     sentences += [f"{name} {limit.reason}." for name, limit in known.items()]
-    remedy = _editing_remedy(tokenizer, base) if base else _training_remedy(tokenizer, method, interface)
+    remedy = _editing_remedy(tokenizer, base, folder) if base else _training_remedy(tokenizer, method, interface)
     return [*sentences, remedy] if known and remedy else sentences
