@@ -5,14 +5,21 @@ A file starts with the checksum of the rest. Loading a truncated one would crash
 
 import hashlib
 import io
-from collections.abc import Callable
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 
 from mergelab.errors import InputError
 from mergelab.files import atomic, cache_folder
-from mergelab.fingerprint import code_fingerprint, digest_of
+from mergelab.locations import PACKAGE
+
+LIBRARIES = ("numba", "numpy", "regex")  # those that make what is cached here
 
 
 def _checksum(content: bytes) -> bytes:
@@ -27,12 +34,53 @@ def _read_if_whole(path: Path) -> bytes | None:
     return content if checksum == _checksum(content) else None
 
 
+def _digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
+
+
+def _stamp(path: str | Path) -> tuple[str, int, int]:
+    """No program can change a file and leave its change time as it was."""
+    status = os.stat(path)  # noqa: PTH116
+    return str(path), status.st_size, status.st_ctime_ns
+
+
+def _files_under(folder: str) -> Iterator[str]:
+    for entry in os.scandir(folder):
+        if entry.name != "__pycache__":
+            yield from _files_under(entry.path) if entry.is_dir() else [entry.path]
+
+
+@cache
+def _installation() -> str:
+    """A digest that changes whenever Python, a file of the package or one of LIBRARIES does."""
+    libraries = [str(spec.origin) for name in LIBRARIES if (spec := find_spec(name))]
+    return _digest((sys.version, sorted(map(_stamp, [*_files_under(str(PACKAGE)), *libraries]))))
+
+
+def fingerprint_of(source: Path, definition: str) -> str:
+    """Following all that a definition reaches would take a tenth of a small job. So it is noted by installation."""
+    note = cache_folder() / "fingerprints" / _digest((_installation(), _stamp(source), definition))
+    if noted := _read_if_whole(note):
+        return noted.decode()
+    from mergelab.fingerprint import code_fingerprint
+
+    fingerprint = code_fingerprint(source, definition)
+    with suppress(OSError, InputError):
+        _write(note, fingerprint.encode())
+    return fingerprint
+
+
+def _write(path: Path, content: bytes) -> None:
+    with atomic(path) as partial:
+        partial.write_bytes(_checksum(content) + b"\n" + content)
+
+
 def cached_bytes(source: Path, definition: str, variant: str, make: Callable[[], bytes]) -> bytes:
     """What `make` returns, which depends only on `variant` and on what one definition in the file `source` reaches.
 
     Of several processes that need it, one makes it and the others wait.
     """
-    key = digest_of((code_fingerprint(source, definition.partition(".")[0]), definition, variant))
+    key = _digest((fingerprint_of(source, definition.partition(".")[0]), definition, variant))
     path = cache_folder() / "kernels" / f"{source.stem}-{key}"
     if content := _read_if_whole(path):
         return content
@@ -43,8 +91,7 @@ def cached_bytes(source: Path, definition: str, variant: str, make: Callable[[],
             if content := _read_if_whole(path):
                 return content
             content = make()
-            with atomic(path) as partial:
-                partial.write_bytes(_checksum(content) + b"\n" + content)
+            _write(path, content)
             return content
     except OSError as error:
         raise InputError(

@@ -20,8 +20,7 @@ from typing import Any, TypeVar, cast
 import llvmlite.binding as llvm
 import numpy as np
 
-from mergelab.fingerprint import code_fingerprint
-from mergelab.kernels.cache import cached_bytes
+from mergelab.kernels.cache import cached_bytes, fingerprint_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 PARTS: list[Callable[..., Any]] = []  # what `inline` has marked, and Numba has not yet been told of
@@ -67,7 +66,7 @@ def _load(
 
         return b"\n".join(object_code(function, arguments, PARTS))
 
-    variant = repr((types, _target(), code_fingerprint(Path(__file__), "kernel")))
+    variant = repr((types, _target(), fingerprint_of(Path(__file__), "kernel")))
     content = cached_bytes(Path(function.__code__.co_filename), function.__qualname__, variant, compile_it)
     symbol, code = content.split(b"\n", 1)
     word_types = [ctypes.c_bool if isinstance(word, bool) else ctypes.c_int64 for word in words]

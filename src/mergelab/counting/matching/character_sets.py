@@ -6,7 +6,7 @@ Python's own tables differ from one version of Python to the next, so the proper
 import json
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -59,7 +59,15 @@ class CharacterSet(NamedTuple):
 
 
 def union(sets: Iterable[CharacterSet]) -> CharacterSet:
-    return CharacterSet.of_ranges(span for members in sets for span in members.ranges())
+    return _union(frozenset(sets))
+
+
+@lru_cache(maxsize=128)  # a pattern names the same large classes again and again
+def _union(sets: frozenset[CharacterSet]) -> CharacterSet:
+    filled = [members for members in sets if members.edges]
+    if len(filled) == 1:
+        return filled[0]
+    return CharacterSet.of_ranges(span for members in filled for span in members.ranges())
 
 
 @cache
