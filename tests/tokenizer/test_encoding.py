@@ -23,7 +23,7 @@ from mergelab.counting.clauses import CLAUSE_PATTERNS
 from mergelab.counting.patterns import DESIGNS, NORMALIZATIONS
 from mergelab.counting.pre_tokenizer import PreTokenizer
 from mergelab.errors import InputError
-from mergelab.tokenizer import word_encoder, word_table
+from mergelab.tokenizer import word_table
 from mergelab.tokenizer.formats.tokenizer_json import MARK_SPACES
 from mergelab.tokenizer.loading import load_tokenizer, open_tokenizer
 from mergelab.tokenizer.models import BPE, Unigram
@@ -186,8 +186,7 @@ def test_public_tokenizers(name, tmp_path):
 @pytest.mark.parametrize("method", ["bpe", "superword"])
 def test_tables_that_grow_fill_up_and_start_afresh_on_any_number_of_threads(method, threads, monkeypatch):
     monkeypatch.setattr(word_table, "FIRST_ENTRIES", 32)
-    monkeypatch.setattr(word_encoder, "MOST_ENTRIES", 1024)
-    monkeypatch.setattr(word_encoder, "LEAST_ENTRIES", 256)
+    monkeypatch.setattr(word_table, "MOST_ENTRIES", 1024)
     tokenizer = replace(trained("o200k", method))
     batches = [random_texts(random.Random(seed), 1 + seed % 30, PIECES) for seed in range(90)]
     with ThreadPoolExecutor(threads) as pool:

@@ -10,7 +10,16 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, register_jitable, type_callable
 
-from mergelab.kernels.instructions import below_mask, load_eight, lowest_bit, match_mask, prefetch, store_eight
+from mergelab.kernels.instructions import (
+    below_mask,
+    exchange,
+    fence,
+    load_eight,
+    lowest_bit,
+    match_mask,
+    prefetch,
+    store_eight,
+)
 
 OPTIONS: Any = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, "no_cpython_wrapper": True}
 
@@ -52,6 +61,8 @@ type_callable(load_eight)(lambda context: lambda data, index: types.uint64)
 type_callable(store_eight)(lambda context: lambda data, index, value: types.void)
 type_callable(match_mask)(lambda context: lambda data, index, byte: types.uint64)
 type_callable(below_mask)(lambda context: lambda data, index, byte: types.uint64)
+type_callable(exchange)(lambda context: lambda array, index, value: types.int64)
+type_callable(fence)(lambda context: lambda: types.void)
 type_callable(lowest_bit)(lambda context: lambda mask: types.int64)
 
 
@@ -100,3 +111,15 @@ def _below_mask(*lowering: Any) -> Any:
 @lower_builtin(lowest_bit, types.uint64)
 def _lowest_bit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.cttz(arguments[0], cgutils.true_bit)
+
+
+@lower_builtin(exchange, types.Array, types.Integer, types.Integer)
+def _exchange(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    value = context.cast(builder, arguments[2], signature.args[2], types.int64)
+    return builder.atomic_rmw("xchg", _address(context, builder, signature, arguments, 1), value, "acq_rel")
+
+
+@lower_builtin(fence)
+def _fence(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    builder.fence("acq_rel")
+    return context.get_dummy_value()

@@ -30,3 +30,13 @@ def below_mask(data: np.ndarray, index: Any, byte: int) -> np.uint64:
 def lowest_bit(mask: np.uint64) -> int:
     """The position of the lowest set bit of a mask that is not zero."""
     return (int(mask) & -int(mask)).bit_length() - 1
+
+
+def exchange(array: np.ndarray, index: Any, value: int) -> int:
+    """Set an int64 and return what it was, in one step that no other thread can come between. It is a `fence` too."""
+    old, array[index] = array[index], value
+    return old
+
+
+def fence() -> None:
+    """Writes are not moved across this, and nor are reads. So whoever reads a later write can read the earlier."""

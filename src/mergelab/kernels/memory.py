@@ -20,6 +20,6 @@ def zeroed(shape: int | tuple[int, ...], dtype: Any, huge_pages: bool = True) ->
     return np.frombuffer(memory, dtype, count).reshape(shape)
 
 
-def sparse(size: int, dtype: Any) -> np.ndarray:
+def sparse(shape: int | tuple[int, ...], dtype: Any) -> np.ndarray:
     """Room for the worst case, of which little is written as a rule. So it takes memory in small pages."""
-    return zeroed(size, dtype, huge_pages=False)
+    return zeroed(shape, dtype, huge_pages=False)

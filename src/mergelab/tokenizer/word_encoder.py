@@ -33,13 +33,11 @@ from mergelab.tokenizer.word_encoding import (
     token_spans,
     word_model,
 )
-from mergelab.tokenizer.word_table import MOST_ENTRIES, SHORT_BYTES, Steps, WordTable
+from mergelab.tokenizer.word_table import SHORT_BYTES, BlockEncoder, Steps, WordTable
 
 if TYPE_CHECKING:
     from mergelab.counting.normalizing import Normalizer
 
-FULL_SIZE_TABLES = 2  # the tables of more threads share the memory of this many
-LEAST_ENTRIES = 1 << 19  # that a thread's table may grow to
 WORDS_AFTER_SPACES = PreTokenizer(" +[^ ]*|[^ ]+")
 
 
@@ -167,18 +165,18 @@ def _normalizer(form: str | None) -> "Normalizer | None":
 
 
 class _Worker(NamedTuple):
-    table: WordTable
+    encoder: BlockEncoder
     normalizer: "Normalizer | None"
 
 
 class WordEncoder(Encoder):
-    """Any number of threads may use it at once. Each takes a table of its own, and leaves it for the next."""
+    """Any number of threads may use it at once. Each takes buffers of its own, and leaves them for the next."""
 
     def __init__(self, tokenizer: TokenizerParts, cutting: Cutting, library: Callable[[], Encoder]) -> None:
         self._tokenizer, self._cutting, self._library = tokenizer, cutting, library
         self._normalization: Any = tokenizer.normalization
         self._lock = Lock()
-        self._workers: list[_Worker] = []
+        self._table = WordTable()
         self._idle: list[_Worker] = []
 
     @cached_property
@@ -191,11 +189,7 @@ class WordEncoder(Encoder):
         except IndexError:
             pass
         with self._lock:
-            self._workers.append(_Worker(WordTable(self._steps), _normalizer(self._normalization)))
-            halvings = ((len(self._workers) - 1) // FULL_SIZE_TABLES).bit_length()
-            for worker in self._workers:
-                worker.table.most_entries = max(MOST_ENTRIES >> halvings, LEAST_ENTRIES)
-            return self._workers[-1]
+            return _Worker(BlockEncoder(self._steps, self._table), _normalizer(self._normalization))
 
     def encode(self, text: str) -> np.ndarray:
         try:
@@ -208,7 +202,7 @@ class WordEncoder(Encoder):
         if not 0 < len(encoded) <= SHORT_BYTES:
             return self.encode_each([text]).ids
         worker = self._take_worker()
-        ids = worker.table.encode_short(encoded).astype(np.int64)
+        ids = worker.encoder.encode_short(encoded).astype(np.int64)
         self._idle.append(worker)
         return ids
 
@@ -222,9 +216,9 @@ class WordEncoder(Encoder):
         return self.encode_block(block_of(encoded))
 
     def encode_block(self, block: TextBlock, dtype: type | np.dtype = np.int64) -> Encodings:
-        table, normalizer = worker = self._take_worker()
+        encoder, normalizer = worker = self._take_worker()
         text, offsets = normalizer.normalized(block.data, block.offsets) if normalizer else block[:2]
-        ids, ends = table.encode(text, offsets)
+        ids, ends = encoder.encode(text, offsets)
         encodings = Encodings(ids.astype(dtype), np.append(0, ends))
         self._idle.append(worker)
         return encodings

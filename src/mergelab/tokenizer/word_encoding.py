@@ -1,7 +1,7 @@
-"""Encoding one word with a BPE or Unigram model, as the libraries would. tests/reference.py has the plain versions.
+"""Encoding words with a BPE or Unigram model, as the libraries would. tests/reference.py has the plain versions.
 
 BPE makes the lowest-ranked merge first, and of equal ones the leftmost. Unigram takes the path with the best score.
-Either leaves the word's tokens in a list of links, which starts at position 1.
+Each step of either waits for a look-up in a table, so many words take their steps in turn, and their waits overlap.
 """
 
 from collections.abc import Collection, Sequence
@@ -16,7 +16,9 @@ from mergelab.counting.table import CountTable, Spans, TableArrays, find_key
 from mergelab.counting.word_counts import WordCounts
 from mergelab.errors import InputError
 from mergelab.kernels.calling import inline, kernel
+from mergelab.kernels.instructions import prefetch
 from mergelab.kernels.memory import sparse, zeroed
+from mergelab.limits import MAX_TOKEN_BYTES
 from mergelab.tokenizer.models import BPE, NO_PART, Unigram
 from mergelab.tokenizer.spellings import code_points
 from mergelab.tokenizer.symbols import NONE, symbols_of
@@ -31,9 +33,16 @@ FILLED, PASSED = (
 ROOT = 0
 NO_RANK = (1 << 31) - 1
 NO_MERGE = NO_RANK << 32
-# A symbol of the word in hand. BPE's `made` is the token that it makes with the next. Unigram's is the last piece of
-# the best path that ends here, which starts at `previous`.
+# A symbol of a word in hand. BPE's `made` is the token that it makes with the next.
 LINK = np.dtype([("token", "i4"), ("previous", "i4"), ("next", "i4"), ("made", "i4")])
+# The best path that ends at a byte: its score, its last piece, and that piece's length.
+PATH = np.dtype([("score", "f8"), ("piece", "i4"), ("length", "i4")])
+# A walk through the trie: the number of its first character, where it has got to, and where its word ends.
+WALK = np.dtype([("first", "i8"), ("node", "i8"), ("position", "i8"), ("end", "i8")])
+MOST_IN_TURN, LINKS_IN_TURN = 32, 1024  # words that are merged in turn, and their symbols, which stay in the cache
+WALKS_IN_TURN = 256
+WORDS_AT_ONCE = 2048
+ALL_MERGES = 1 << 62
 UNKNOWN_PENALTY = 10  # in the libraries, an unknown character scores this much below the worst piece
 
 
@@ -63,43 +72,75 @@ class WordModel(NamedTuple):
     whole_word_ids: np.ndarray
 
 
+class Words(NamedTuple):
+    """Word `i` is at `starts[i]` in its text and in `ids`. `sizes[i]` counts its bytes, and then its ids."""
+
+    starts: np.ndarray
+    sizes: np.ndarray
+    ids: np.ndarray  # int32
+
+
 class Workspace(NamedTuple):
+    chosen: np.ndarray  # the numbers of the words of about one length
     links: np.ndarray
-    tree: np.ndarray  # a tournament of `rank << 32 | position`, whose leaves are the word's pairs. Its winner is at 1
-    best: np.ndarray  # by position, the score of the best path that ends there
+    tree: np.ndarray  # for each word in hand, a tournament of `rank << 32 | link`, whose leaves are the word's pairs
+    unfinished: np.ndarray  # the roots of those tournaments
+    probes: np.ndarray  # the keys and slots of look-ups under way
+    paths: np.ndarray
+    walks: np.ndarray
+    firsts: np.ndarray  # for each walk: where it starts, how many pieces it has found, and whether it opens a word
+    found: np.ndarray  # each such piece, and its length
 
 
-def workspace_for(longest_word: int) -> Workspace:
-    size = longest_word + 2
-    return Workspace(sparse(size, LINK), sparse(4 * size, np.int64), sparse(size, np.float64))
+def workspace_for(text_bytes: int) -> Workspace:
+    links = max(2 * text_bytes, LINKS_IN_TURN) + 1
+    return Workspace(
+        chosen=sparse(text_bytes + 1, np.int64),
+        links=sparse(links, LINK),
+        tree=sparse(2 * links, np.int64),
+        unfinished=np.empty(MOST_IN_TURN, np.uint64),
+        probes=np.empty((WALKS_IN_TURN, 4), np.uint64),
+        paths=sparse(text_bytes + 1, PATH),
+        walks=np.empty(WALKS_IN_TURN, WALK),
+        firsts=np.empty((WALKS_IN_TURN, 3), np.int64),
+        found=sparse((min(text_bytes, MAX_TOKEN_BYTES) + 2, WALKS_IN_TURN, 2), np.int32),
+    )
 
 
 @inline
-def _hashed(pairs: Pairs, left: int, right: int) -> tuple[int, Any, Any]:
+def _hashed(pairs: Pairs, left: int, right: int) -> tuple[Any, Any, Any]:
     """A pair's key, its home slot and its bit in the filter. No slot has the key of a pair with NONE in it."""
-    key = FILLED | np.int64(left) << 30 | right
-    mixed = np.uint64(key) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)
+    key = np.uint64(FILLED | (np.int64(left) & 0x3FFFFFFF) << 30 | right & 0x3FFFFFFF)
+    mixed = key * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)
     return key, mixed * np.uint64(len(pairs.filter)) >> np.uint64(32), mixed & np.uint64(7)
 
 
 @inline
-def _look_up(pairs: Pairs, left: int, right: int) -> tuple[int, int]:
-    """A pair's `rank` and `made`, or NO_RANK and 0. Whether it is there cannot be predicted, so no branch asks."""
+def _start_look_up(pairs: Pairs, left: int, right: int) -> tuple[Any, Any]:
+    """A pair's key, and the first slot to try, which starts on its way from memory."""
     key, home, bit = _hashed(pairs, left, right)
     slot = (home + np.uint64(1)) * np.uint64(pairs.filter[home] >> bit & np.uint64(1))
-    while pairs.slots[slot].key & PASSED and pairs.slots[slot].key != key | PASSED:
+    prefetch(pairs.slots, slot)
+    return key, slot
+
+
+@inline
+def _finish_look_up(pairs: Pairs, key: Any, slot: Any) -> tuple[int, int]:
+    """A pair's `rank` and `made`, or NO_RANK and 0. Whether it is there cannot be predicted, so no branch asks."""
+    passed_key = np.int64(key) | PASSED
+    while pairs.slots[slot].key & PASSED and pairs.slots[slot].key != passed_key:
         slot += np.uint64(1)
     found = pairs.slots[slot]
-    is_absent = np.int64(found.key | PASSED != key | PASSED)
-    return found.rank | is_absent * NO_RANK, found.made & is_absent - 1
+    absent = -((found.key | PASSED) ^ passed_key) >> 63  # all ones or all zeros
+    return found.rank | absent & NO_RANK, found.made & ~absent
 
 
 @inline
 def _claim(pairs: Pairs, left: int, right: int) -> Any:
     """The slot of a pair. If it is new, its `rank` is NO_RANK and its `made` is 0."""
-    key, home, bit = _hashed(pairs, left, right)
+    unsigned_key, home, bit = _hashed(pairs, left, right)
     pairs.filter[home] |= np.uint64(1) << bit
-    slot = np.int64(home) + 1
+    key, slot = np.int64(unsigned_key), np.int64(home) + 1
     while pairs.slots[slot].key and pairs.slots[slot].key | PASSED != key | PASSED:
         pairs.slots[slot].key |= PASSED
         slot += 1
@@ -109,145 +150,241 @@ def _claim(pairs: Pairs, left: int, right: int) -> Any:
 
 
 @inline
-def _entry(pairs: Pairs, links: np.ndarray, position: Any, following: Any) -> int:
-    """Look up the merge of a symbol with the one that follows it, and return its entry in the tournament."""
-    rank, links[position].made = _look_up(pairs, links[position].token, links[following].token)
-    return rank << 32 | np.int64(position)
+def _entry(pairs: Pairs, links: np.ndarray, link: Any, key: Any, slot: Any) -> int:
+    """Note the merge of a symbol with the one that follows it, and return its entry in the tournament."""
+    rank, links[link].made = _finish_look_up(pairs, key, slot)
+    return rank << 32 | np.int64(link)
 
 
 @inline
-def _replay(tree: np.ndarray, node: Any, entry: int) -> int:
-    """Give a leaf a new entry, and return the tournament's winner."""
+def _lay_out(pairs: Pairs, space: Workspace, words: Words, chosen: np.ndarray, leaves: int, roots: int) -> None:
+    """Give each word `leaves` links, of which the first is NONE, and a tournament whose root follows node `roots`."""
+    links, tree, used = space.links, space.tree, len(chosen) * leaves
+    for number in range(len(chosen)):
+        before, size = words.starts[chosen[number]] - 1, words.sizes[chosen[number]]
+        for place in range(leaves):
+            link = links[np.uint64(number * leaves + place)]
+            is_outside = (place == 0) | (place > size)
+            link.token = words.ids[np.uint64(before + min(max(place, 1), size))] | -np.int64(is_outside)
+            link.previous, link.next = number * leaves + place - 1, number * leaves + place + 1
+    links[used].token = NONE
+    for place in range(used):
+        key, slot = _start_look_up(pairs, links[np.uint64(place)].token, links[np.uint64(place + 1)].token)
+        tree[np.uint64(roots * leaves + place)] = _entry(pairs, links, np.uint64(place), key, slot)
+    while leaves > 1:
+        leaves //= 2
+        for node in range(roots * leaves, (roots + len(chosen)) * leaves):
+            tree[np.uint64(node)] = min(tree[np.uint64(2 * node)], tree[np.uint64(2 * node + 1)])
+
+
+@inline
+def _replay(tree: np.ndarray, node: Any, entry: int, root: Any) -> None:
+    """Give a leaf a new entry, and find its tournament's winner again."""
     one = np.uint64(1)
-    while node > one:
+    while node > root:
         tree[node] = entry
         entry = min(entry, tree[node ^ one])
         node >>= one
-    return entry
+    tree[root] = entry
 
 
 @inline
-def merge_symbols(pairs: Pairs, space: Workspace, length: int) -> int:
-    """Merge the tokens of `links[1:length + 1]`, and return the rank of the last merge, or NONE."""
-    links, tree, _ = space
-    leaves = 4
-    while leaves <= length:
+def _merge_in_turn(pairs: Pairs, space: Workspace, count: int, first_leaf: Any, roots: int, rounds: int) -> None:
+    """In each round, every word that is not finished makes one merge."""
+    links, tree, unfinished, probes = space.links, space.tree, space.unfinished, space.probes
+    for number in range(count):
+        unfinished[number] = roots + number
+    for _ in range(rounds):
+        count, earlier = 0, count
+        for root in unfinished[:earlier]:
+            unfinished[np.uint64(count)] = root
+            count += tree[root] < NO_MERGE
+        if not count:
+            return
+        for number in range(count):
+            link, probe = links[np.uint64(tree[unfinished[number]] & 0xFFFFFFFF)], probes[number]
+            following = links[np.uint64(links[np.uint64(link.next)].next)]
+            probe[0], probe[1] = _start_look_up(pairs, links[np.uint64(link.previous)].token, link.made)
+            probe[2], probe[3] = _start_look_up(pairs, link.made, following.token)
+        for number in range(count):
+            root, probe = unfinished[number], probes[number]
+            place = np.uint64(tree[root] & 0xFFFFFFFF)
+            link = links[place]
+            previous, absorbed = np.uint64(link.previous), np.uint64(link.next)
+            link.token, link.next = link.made, links[absorbed].next
+            links[np.uint64(link.next)].previous = place
+            _replay(tree, first_leaf + absorbed, NO_MERGE, root)
+            _replay(tree, first_leaf + previous, _entry(pairs, links, previous, probe[0], probe[1]), root)
+            _replay(tree, first_leaf + place, _entry(pairs, links, place, probe[2], probe[3]), root)
+
+
+@inline
+def merge_words(pairs: Pairs, space: Workspace, words: Words, count: int, most_merges: int) -> None:
+    """Make up to `most_merges` in each word's ids. Words of about one length are taken together."""
+    leaves, longest = 4, 0
+    for size in words.sizes[:count]:
+        longest = max(longest, size)
+    while leaves // 2 <= longest:
+        taken, roots = 0, max(min(MOST_IN_TURN, LINKS_IN_TURN // leaves), 1)
+        for word in range(count):
+            space.chosen[np.uint64(taken)] = word
+            taken += (leaves // 2 <= words.sizes[word]) & (words.sizes[word] < leaves)
+        for first in range(0, taken, roots):
+            chosen = space.chosen[first : min(first + roots, taken)]
+            _lay_out(pairs, space, words, chosen, leaves, roots)
+            _merge_in_turn(pairs, space, len(chosen), np.uint64(roots * leaves), roots, most_merges)
+            for number in range(len(chosen)):
+                start, size, link = words.starts[chosen[number]], 0, number * leaves + 1
+                while link <= number * leaves + words.sizes[chosen[number]]:
+                    words.ids[np.uint64(start + size)] = space.links[np.uint64(link)].token
+                    size, link = size + 1, space.links[np.uint64(link)].next
+                words.sizes[chosen[number]] = size
         leaves *= 2
-    links[0].token = links[length + 1].token = NONE
-    for leaf in range(leaves, 2 * leaves):
-        tree[np.uint64(leaf)] = NO_MERGE
-    for place in range(1, length + 1):
-        link = links[np.uint64(place)]
-        link.previous, link.next = place - 1, place + 1
-        tree[np.uint64(leaves + place)] = _entry(pairs, links, np.uint64(place), np.uint64(place + 1))
-    for node in range(leaves - 1, 0, -1):
-        tree[np.uint64(node)] = min(tree[np.uint64(2 * node)], tree[np.uint64(2 * node + 1)])
-    winner, last_rank, first_leaf = tree[1], NONE, np.uint64(leaves)
-    while winner < NO_MERGE:
-        last_rank, position = winner >> 32, np.uint64(winner & 0xFFFFFFFF)
-        link = links[position]
-        previous, absorbed = np.uint64(link.previous), np.uint64(link.next)
-        following = np.uint64(links[absorbed].next)
-        link.token, link.next = link.made, following
-        links[following].previous = position
-        before, after = _entry(pairs, links, previous, position), _entry(pairs, links, position, following)
-        _replay(tree, first_leaf + absorbed, NO_MERGE)
-        _replay(tree, first_leaf + previous, before)
-        winner = _replay(tree, first_leaf + position, after)
-    return last_rank
 
 
 @inline
-def _spell(model: WordModel, links: np.ndarray, text: np.ndarray, position: int, end: int) -> int:
-    """Put a word's symbols into `links`, and return their number."""
-    by_byte, length = len(model.symbol_ids) == 256, 0
-    while position < end:
-        code, size = (np.int64(text[np.uint64(position)]), 1) if by_byte else character_at(text, position)
+def _spell(model: WordModel, text: np.ndarray, ids: np.ndarray, start: int, size: int) -> int:
+    """Write the ids that a word's merging starts from, and return their number."""
+    number = find_key(model.whole_words, text, start, size) if len(model.whole_word_ids) else -1
+    if number >= 0:
+        ids[start] = model.whole_word_ids[number]
+        return 1
+    by_byte, position, written = len(model.symbol_ids) == 256, start, start
+    while position < start + size:
+        code, length = (np.int64(text[np.uint64(position)]), 1) if by_byte else character_at(text, position)
         symbol = model.symbol_ids[np.uint64(code)]
         if symbol != NONE or not len(model.byte_ids):
-            length += 1
-            links[np.uint64(length)].token = symbol
+            ids[np.uint64(written)] = symbol
+            written += 1
         else:
-            for byte in text[position : position + size]:
-                links[length + 1].token = model.byte_ids[byte]
-                length += model.byte_ids[byte] != NONE
-        position += size
-    return length
+            for byte in text[position : position + length]:
+                ids[written] = model.byte_ids[byte]
+                written += model.byte_ids[byte] != NONE
+        position += length
+    return written - start
 
 
 @inline
-def _offer(space: Workspace, start: int, end: int, token: int, score: float) -> None:
-    """Extend the best path to `start` by a piece. Of paths that tie, the one with the longest last piece wins."""
-    link, total = space.links[np.uint64(end)], space.best[np.uint64(start)] + score
-    is_better = total > space.best[np.uint64(end)]
-    space.best[np.uint64(end)] = total if is_better else space.best[np.uint64(end)]
-    link.previous, link.made = start if is_better else link.previous, token if is_better else link.made
+def _find_pieces(model: WordModel, space: Workspace, text: np.ndarray, count: int) -> None:
+    """Take walks through the trie, a character at a time. A character that is no piece counts as the unknown one."""
+    walks, probes, unknown, is_first = space.walks, space.probes, len(model.scores) - 1, True
+    while count:
+        for number in range(count):
+            walk = walks[number]
+            code, length = character_at(text, walk.position)
+            probes[number, 0], probes[number, 1] = _start_look_up(model.pairs, walk.node, code)
+            walk.position += length
+        count, earlier = 0, count
+        for number in range(earlier):
+            first, position, end = np.uint64(walks[number].first), walks[number].position, walks[number].end
+            piece, node = _finish_look_up(model.pairs, probes[number, 0], probes[number, 1])
+            pieces = np.uint64(space.firsts[first, 1])
+            space.found[pieces, first, 0] = min(piece, unknown)
+            space.found[pieces, first, 1] = position - space.firsts[first, 0]
+            space.firsts[first, 1] += (piece != NO_RANK) | is_first
+            walk = walks[np.uint64(count)]
+            walk.first, walk.node, walk.position, walk.end = first, node, position, end
+            count += (node != ROOT) & (position < end)
+        is_first = False
 
 
 @inline
-def _find_best_path(model: WordModel, space: Workspace, text: np.ndarray, first: int, length: int) -> None:
-    """Viterbi's algorithm. Positions are those of the word's bytes, from 1."""
-    links, before, end = space.links, first - 1, length + 1
-    for position in range(2, end + 1):
-        space.best[np.uint64(position)] = -np.inf
-    start, space.best[1] = 1, 0
-    while start < end:
-        code, first_size = character_at(text, before + start)
-        (piece, node), position = _look_up(model.pairs, ROOT, code), start + first_size
-        if piece == NO_RANK:
-            _offer(space, start, position, NONE, model.scores[-1])
-        while node != ROOT:
-            if piece != NO_RANK:
-                _offer(space, start, position, piece, model.scores[np.uint64(piece)])
-            if position == end:
-                break
-            code, size = character_at(text, before + position)
-            (piece, node), position = _look_up(model.pairs, node, code), position + size
-        start += first_size
-    while end > 1:
-        start, token = links[end].previous, links[end].made
-        links[start].token, links[start].next = token, end
-        for position in range(start, end if token == NONE and len(model.byte_ids) else start):
-            links[position].token, links[position].next = model.byte_ids[text[before + position]], position + 1
-        end = start
+def _extend_paths(model: WordModel, space: Workspace, count: int) -> None:
+    """Of paths that tie, the one with the longest last piece wins. A path is kept at its last byte."""
+    for first in range(count):
+        start, score = space.firsts[first, 0], 0.0
+        if not space.firsts[first, 2]:
+            score = space.paths[np.uint64(start - 1)].score
+        for number in range(space.firsts[first, 1]):
+            piece, length = space.found[number, first, 0], space.found[number, first, 1]
+            path, total = space.paths[np.uint64(start + length - 1)], score + model.scores[np.uint64(piece)]
+            better = -np.int64(total > path.score)
+            path.score = max(path.score, total)
+            path.piece += piece - path.piece & better
+            path.length += length - path.length & better
 
 
 @inline
-def encode_word(model: WordModel, space: Workspace, text: np.ndarray, start: int, end: int) -> int:
-    """Encode a word of padded text. Its tokens are in the links that lead from position 1 up to the one returned."""
+def _read_path(model: WordModel, space: Workspace, text: np.ndarray, ids: np.ndarray, start: int, end: int) -> int:
+    """Write the ids of a word's best path, and return their number."""
+    position = written = end
+    while position > start:
+        path = space.paths[np.uint64(position - 1)]
+        is_unknown = path.piece == len(model.scores) - 1
+        if is_unknown and len(model.byte_ids):
+            for back in range(1, path.length + 1):
+                ids[written - back] = model.byte_ids[text[position - back]]
+            written -= path.length
+        else:
+            written -= 1
+            ids[np.uint64(written)] = NONE if is_unknown else path.piece
+        position -= path.length
+    for place in range(end - written):
+        ids[np.uint64(start + place)] = ids[np.uint64(written + place)]
+    return end - written
+
+
+@inline
+def _take_best_paths(model: WordModel, space: Workspace, text: np.ndarray, words: Words, count: int) -> None:
+    """Viterbi's algorithm, with a walk from each character."""
+    word = done = 0  # `done` counts bytes of the word
+    while word < count:
+        walks = 0
+        while word < count and walks < WALKS_IN_TURN:
+            start, end = words.starts[word], words.starts[word] + words.sizes[word]
+            for position in range(start, end if done == 0 else start):
+                space.paths[np.uint64(position)].score = -np.inf
+            while start + done < end and walks < WALKS_IN_TURN:
+                walk, first = space.walks[np.uint64(walks)], space.firsts[np.uint64(walks)]
+                walk.first, walk.node, walk.position, walk.end = walks, ROOT, start + done, end
+                first[0], first[1], first[2] = start + done, 0, done == 0
+                walks, done = walks + 1, done + character_at(text, start + done)[1]
+            if start + done == end:
+                word, done = word + 1, 0
+        _find_pieces(model, space, text, walks)
+        _extend_paths(model, space, walks)
+    for word in range(count):
+        start = words.starts[word]
+        words.sizes[word] = _read_path(model, space, text, words.ids, start, start + words.sizes[word])
+
+
+@inline
+def encode_in_place(model: WordModel, space: Workspace, text: np.ndarray, words: Words, count: int) -> None:
+    """Give each word of padded text its ids."""
     if len(model.scores):
-        _find_best_path(model, space, text, start, end - start)
-        return end - start
-    number = find_key(model.whole_words, text, start, end - start) if len(model.whole_word_ids) else -1
-    if number >= 0:
-        space.links[1].token, space.links[1].next = model.whole_word_ids[number], 2
-        return 1
-    length = _spell(model, space.links, text, start, end)
-    merge_symbols(model.pairs, space, length)
-    return length
+        _take_best_paths(model, space, text, words, count)
+        return
+    for word in range(count):
+        if words.sizes[word]:
+            words.sizes[word] = _spell(model, text, words.ids, words.starts[word], words.sizes[word])
+    merge_words(model.pairs, space, words, count, ALL_MERGES)
 
 
 @kernel
-def _encode_words(model: WordModel, space: Workspace, text: np.ndarray, offsets: np.ndarray, out: EncodedWords) -> None:
-    written = 0
-    for word in range(len(offsets) - 1):
-        position, last = 1, encode_word(model, space, text, offsets[word], offsets[word + 1])
-        while position <= last:
-            out.ids[written] = space.links[position].token
-            position, written = space.links[position].next, written + 1
-        out.offsets[word + 1] = written
+def _encode_words(model: WordModel, space: Workspace, text: np.ndarray, offsets: np.ndarray, out: Any) -> None:
+    (starts, sizes, ids, id_offsets), written = out, 0
+    for first in range(0, len(offsets) - 1, WORDS_AT_ONCE):
+        count, words = min(WORDS_AT_ONCE, len(offsets) - 1 - first), Words(starts, sizes, ids[written:])
+        for word in range(count):
+            starts[word] = offsets[first + word] - offsets[first]
+            sizes[word] = offsets[first + word + 1] - offsets[first + word]
+        encode_in_place(model, space, text[offsets[first] :], words, count)
+        for word in range(count):
+            for token in words.ids[starts[word] : starts[word] + sizes[word]]:
+                ids[np.uint64(written)] = token
+                written += 1
+            id_offsets[first + word + 1] = written
 
 
 @kernel
-def _find_last_merges(pairs: Pairs, space: Workspace, tokens: Any, ranks: np.ndarray) -> None:
-    """For each token, the rank of the merge that makes one token of its symbols, or NONE."""
-    symbols, offsets = tokens
-    for token in range(len(ranks)):
-        length = offsets[token + 1] - offsets[token]
-        for position in range(length):
-            space.links[position + 1].token = symbols[offsets[token] + position]
-        rank = merge_symbols(pairs, space, length)
-        ranks[token] = rank if space.links[1].next > length else NONE
+def _find_last_merges(pairs: Pairs, space: Workspace, words: Words, symbols: int, parts: np.ndarray) -> None:
+    """Words of so many symbols make all merges but one. Where one more leaves a single token, note its two parts."""
+    merge_words(pairs, space, words, len(parts), symbols - 2)
+    for word in range(len(parts)):
+        left, right = words.ids[words.starts[word]], words.ids[words.starts[word] + 1]
+        key, slot = _start_look_up(pairs, left, right)
+        if words.sizes[word] == 2 and _finish_look_up(pairs, key, slot)[0] != NO_RANK:
+            parts[word, 0], parts[word, 1] = left, right
 
 
 @kernel
@@ -278,7 +415,7 @@ def _room_for_pairs(homes: int, most: int) -> Pairs:
 
 def merge_table(merges: np.ndarray, ranks: np.ndarray | None = None) -> Pairs:
     """The hash table of some merges. By default they rank in their order."""
-    pairs = _room_for_pairs(2 * len(merges) + 1, len(merges))
+    pairs = _room_for_pairs(3 * len(merges) + 1, len(merges))
     _add_merges(pairs, merges, np.arange(len(merges)) if ranks is None else ranks)
     return pairs
 
@@ -356,6 +493,8 @@ def word_model(model: BPE | Unigram, marks_spaces: bool, special_ids: Collection
     if isinstance(model, Unigram):
         left_out = {*special_ids, *([] if model.unknown_id is None else [model.unknown_id])}
         codes, offsets = code_points(_as_in_text(model.tokens[: len(model.scores)], marks_spaces, left_out))
+        if np.diff(offsets).max(initial=0) > MAX_TOKEN_BYTES:
+            raise InputError(f"a token is longer than the limit of {MAX_TOKEN_BYTES:,} bytes. Leave it out.")
         pairs = _room_for_pairs(len(codes) + 1, len(codes))
         _add_pieces(pairs, codes, offsets)
         scores = np.append(np.array(model.scores, float), min(model.scores) - UNKNOWN_PENALTY)
@@ -370,10 +509,12 @@ def encode_words(model: BPE | Unigram, counts: WordCounts) -> EncodedWords:
     """Each word's ids. Added tokens are not looked for."""
     if isinstance(model, Unigram) or model.alphabet == "characters":
         counts.check_utf8()
-    out = EncodedWords(zeroed(int(counts.offsets[-1]), np.int32), np.zeros(len(counts) + 1, np.int64), counts.counts)
-    space = workspace_for(int(np.diff(counts.offsets).max(initial=0)))
-    _encode_words(word_model(model, counts.pre_tokenizer.marks_spaces), space, counts.data, counts.offsets, out)
-    return out._replace(ids=out.ids[: out.offsets[-1]])
+    ids, offsets = zeroed(int(counts.offsets[-1]), np.int32), np.zeros(len(counts) + 1, np.int64)
+    starts, sizes = np.empty((2, WORDS_AT_ONCE), np.int64)
+    space = workspace_for(int(np.diff(counts.offsets[::WORDS_AT_ONCE], append=counts.offsets[-1]).max()))
+    for_words = word_model(model, counts.pre_tokenizer.marks_spaces)
+    _encode_words(for_words, space, counts.data, counts.offsets, (starts, sizes, ids, offsets))
+    return EncodedWords(ids[: offsets[-1]], offsets, counts.counts)
 
 
 def own_parts(model: BPE) -> np.ndarray:
@@ -383,9 +524,11 @@ def own_parts(model: BPE) -> np.ndarray:
     """
     codes, offsets = code_points(model.tokens)
     symbol_ids = symbols_of(model.tokens, "characters", marks_spaces=False).ids  # as spelled, whatever the alphabet
-    merges, ranks = checked_merges(model), np.empty(len(model.tokens), np.int64)
-    space = workspace_for(int(np.diff(offsets).max(initial=0)))
-    _find_last_merges(merge_table(merges), space, (symbol_ids[codes], offsets), ranks)
-    parts = np.full((len(model.tokens), 2), NO_PART, np.int32)
-    parts[ranks != NONE] = merges[ranks[ranks != NONE], :2]
+    pairs, space = merge_table(checked_merges(model)), workspace_for(len(codes))
+    parts, lengths, ids = np.full((len(model.tokens), 2), NO_PART, np.int32), np.diff(offsets), symbol_ids[codes]
+    for length in np.unique(lengths[lengths > 1]).tolist():
+        tokens = np.flatnonzero(lengths == length)
+        found = parts[tokens]
+        _find_last_merges(pairs, space, Words(offsets[tokens], lengths[tokens], ids), length, found)
+        parts[tokens] = found
     return parts
