@@ -46,10 +46,10 @@ def test_figures_follow_from_the_library_s_own_encoding(samples, name):
     block = measure(sample.tokenizer, {lang: joined(*texts) for lang, texts in topics.items()})
     size = sample.tokenizer.vocab_size
     for lang, texts in topics.items():
-        text = "\n".join(texts)
-        ids, lines = sample.encode(text), [line for line in text.split("\n") if line]
+        ids, text = [token for document in texts for token in sample.encode(document)], "".join(texts)
+        lines = [line for document in texts for line in document.split("\n") if line]
         entropy = math.log(sum((count / len(ids)) ** 2.5 for count in Counter(ids).values())) / -1.5
-        assert block["fertility"][lang] == len(ids) / len(UNIT.findall(text))
+        assert block["fertility"][lang] == len(ids) / len(UNIT.findall("\n".join(texts)))
         assert block["bytes_per_token"][lang] == len(text.encode()) / len(ids)
         assert block["characters_per_token"][lang] == len(text) / len(ids)
         assert block["vocabulary_use"][lang] == len(set(ids)) / size
@@ -66,17 +66,19 @@ def test_figures_follow_from_the_library_s_own_encoding(samples, name):
 @settings(max_examples=40)
 @given(st.lists(st.text("et a.\n\tकि्é𓀀<s>", max_size=20).map("x".__add__), min_size=1, max_size=4))
 def test_lossless_tokenizers_are_faithful_on_any_text(samples, name, topics):
-    counted = count_encoding(samples[name].tokenizer, joined(*topics))
+    assert count_encoding(samples[name].tokenizer, joined(*topics)).damage == (0, 0, 0)
+    counted = count_encoding(samples[name].tokenizer, joined(*topics), joined=True)
     assert counted.damage == (0, 0, 0)
     assert counted.topic_tokens.sum() == len(samples[name].encode("\n".join(topics)))
     assert counted.topic_units.tolist() == [len(UNIT.findall(topic)) for topic in topics]
 
 
 @pytest.mark.parametrize(("name", "ending"), [("gpt2", "\n"), ("word piece", ""), ("nmt", "")])
-def test_tokens_are_counted_in_their_topics(samples, name, ending):
+def test_the_tokens_of_a_joined_text_are_counted_in_their_topics(samples, name, ending):
     *topics, last = topics_in("hi")
     expected = [len(samples[name].encode(text)) for text in [*(topic + ending for topic in topics), last]]
-    assert count_encoding(samples[name].tokenizer, joined(*topics, last)).topic_tokens.tolist() == expected
+    counted = count_encoding(samples[name].tokenizer, joined(*topics, last), joined=True)
+    assert counted.topic_tokens.tolist() == expected
 
 
 @pytest.mark.parametrize("name", ALL)

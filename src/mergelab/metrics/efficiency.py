@@ -92,12 +92,12 @@ def choose_words(
 ) -> dict[str, list[str]]:
     """Each language's distinct words, or a sample of the first of them.
 
-    Without `languages`, they are the standard ones, or the text's own if it has none of those.
+    Without `languages`, they are all those of the text. The standard ones come first, if it has an Indic one of them.
     """
     found = distinct_words(texts, sample_from if sample else None)
-    is_standard = not found.keys().isdisjoint(STANDARD_LANGUAGES)
-    languages = languages or (STANDARD_LANGUAGES if is_standard else list(found))
-    languages = [spelled_as(lang, found) for lang in languages]
+    is_indic = any(spelled_as(lang, found) in found for lang in STANDARD_LANGUAGES if lang != "en")
+    wanted = languages or [*(STANDARD_LANGUAGES if is_indic else ()), *found]
+    languages = list(dict.fromkeys(spelled_as(lang, found) for lang in wanted))
     if found.keys().isdisjoint(languages):
         raise InputError(
             f"the text to measure has none of the languages {listing(languages)}. Check them, and the split."

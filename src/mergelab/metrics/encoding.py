@@ -114,7 +114,7 @@ def _count_window(
     )
 
 
-def count_encoding(tokenizer: Tokenizer, text: JoinedText, threads: int = 1, joined: bool = True) -> EncodingCounts:
+def count_encoding(tokenizer: Tokenizer, text: JoinedText, threads: int = 1, joined: bool = False) -> EncodingCounts:
     """The counts of the text's documents, each encoded by itself as `mergelab encode` writes them.
 
     If `joined`, they are encoded as one string instead, with a newline between each two.

@@ -108,7 +108,7 @@ def summarise(counts: Mapping[str, EncodingCounts], reference: str | None = None
 
 
 def count_languages(
-    tokenizer: Tokenizer, texts: Mapping[str, JoinedText], threads: int = 1, joined: bool = True
+    tokenizer: Tokenizer, texts: Mapping[str, JoinedText], threads: int = 1, joined: bool = False
 ) -> dict[str, EncodingCounts]:
     return {lang: count_encoding(tokenizer, text, threads, joined) for lang, text in texts.items()}
 
