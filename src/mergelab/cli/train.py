@@ -72,6 +72,7 @@ def train(files: tuple[str, ...], out: Path, reading: Reading, **given: Any) -> 
     FILES are text files, tables, archives, folders, patterns such as 'text/{lang}.txt', or - for standard input.
     """
     from mergelab.api.training import FileTraining
+    from mergelab.runtimes.support import where_it_runs
     from mergelab.tokenizer.folder import check_folder
 
     check_folder(out)
@@ -86,3 +87,4 @@ def train(files: tuple[str, ...], out: Path, reading: Reading, **given: Any) -> 
         click.echo(balancing.summary)
     if shortfall:
         click.echo(shortfall)
+    click.echo("\n".join(where_it_runs(tokenizer, out, given["method"])))

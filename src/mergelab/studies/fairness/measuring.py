@@ -62,7 +62,7 @@ def measure_entry(
     loaded = load_tokenizer(tokenizer)
     measured = {}
     for block, text in zip(blocks, map(read_text, texts), strict=True):
-        counts = count_languages(loaded, text)
+        counts = count_languages(loaded, text, joined=True)
         measured[block] = summarise(counts, reference if reference in text else next(iter(text)), seed)
         if block == blocks[0]:
             example = {lang: loaded.pieces(sentence) for lang, sentence in choose_example(text).sentences.items()}
@@ -104,7 +104,7 @@ def _tokens_alone(test: Path, training: Path, languages: list[str], options: Tra
     counts = {}
     for lang in languages:
         alone = train("bpe", TrainingText([counted.counts[counted.languages.index(lang)]]), options)
-        counts[lang] = count_encoding(alone, texts[lang])
+        counts[lang] = count_encoding(alone, texts[lang], joined=True)
     return by_common_topic(counts, "topic_tokens")
 
 
