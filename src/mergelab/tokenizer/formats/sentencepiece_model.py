@@ -69,7 +69,9 @@ def _among_steps(proto: Any, model: BPE | Unigram, folder: Folder, class_name: s
         folder = folder._replace(config={**folder.config, LIST_KEYS[0]: [token.content for token in listed]})
     rules = normalization_rules(proto.normalizer_spec.precompiled_charsmap)
     parts = built_by_class(model.entry(), folder._replace(loading_class=class_name), listed, rules)
-    return parts and parts.origin and replace(parts, origin=replace(parts.origin, folder=folder, is_from_pieces=True))
+    if not parts or not parts.origin:
+        return None
+    return replace(parts, origin=replace(parts.origin, folder=folder, is_from_pieces=True))
 
 
 def _as_its_class_reads_it(proto: Any, folder: Folder) -> TokenizerParts | None:

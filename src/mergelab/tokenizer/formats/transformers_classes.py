@@ -46,7 +46,7 @@ def with_class(folder: Folder, is_byte_level: bool) -> Folder:
     if registered and (not declared or registered == GENERIC or folder.model_type in _table()["forcing_types"]):
         loading = _known(registered)
     else:
-        loading = GENERIC if is_llama and is_byte_level else _known(declared)
+        loading = GENERIC if is_llama and is_byte_level else _known(str(declared))
     # Llama's class does no harm where it is overruled, and transformers 4 takes its padding side from it.
     is_kept = declared and (_known(declared) == loading != GENERIC or (is_llama and loading == GENERIC))
     is_kept = is_kept or (declared in (GENERIC, "SentencePieceBackend") and loading == GENERIC)

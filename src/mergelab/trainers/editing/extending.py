@@ -147,7 +147,8 @@ def _stand_ins(base: Tokenizer, character: str) -> list[int]:
 def _parts_of_pieces(base: Tokenizer, pieces: Sequence[str]) -> Iterator[list[int]]:
     words = encode_counted(base, WordCounts.from_counts({piece.encode(): 1 for piece in pieces}, "gpt2"))
     for piece, (start, end) in zip(pieces, pairwise(words.offsets), strict=True):
-        parts, position = [], 0
+        parts: list[int] = []
+        position = 0
         for number in words.ids[start:end].tolist():
             parts += _stand_ins(base, piece[position]) if number == NONE else [number]
             position += 1 if number == NONE else len(base.tokens[number])
@@ -196,6 +197,6 @@ def extend(
     elif is_widened and (reason := why_pattern_is_fixed(base.folder)):
         wider = _extension(base, characters, add, threads)
         tokens = wider.measure_twin(wider.count(streams, threads), sample, heldout)
-        kept = KeptPattern(reason, tokens and tokens.after)
+        kept = KeptPattern(reason, tokens.after if tokens else None)
     extended, gain = _extension(base, [] if kept else characters, add, threads).run(streams, sample, heldout, threads)
     return EditedTokenizer(extended, _old_ids(base, extended), gain, is_widened and not kept, kept)
