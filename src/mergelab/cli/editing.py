@@ -103,15 +103,8 @@ def extend(
     if added < add:
         remedy = "Add text, or leave out --keep-pattern" if keep_pattern else "Add text"
         changes.append(f"That is fewer than {add:,}, because the text has no more to give. {remedy}.")
-    if kept := edited.kept_pattern:
-        changes.append(f"The pattern cuts this text's words at their marks, but was kept, because {kept.reason}.")
-        if kept.tokens_if_widened and edited.heldout:
-            changes.append(
-                f"With a wider one the held-out text would take {kept.tokens_if_widened:,} tokens, so keeping it costs "
-                f"{edited.heldout.after / kept.tokens_if_widened - 1:.1%} more."
-            )
-    if edited.is_widened:
-        changes.append("The pattern was widened to keep the words of this text's scripts whole (see --keep-pattern).")
+    if note := edited.pattern_note:
+        changes.append(f"{note} To keep it, give --keep-pattern." if edited.is_widened else note)
     _save_and_report(base, edited, out, changes)
 
 

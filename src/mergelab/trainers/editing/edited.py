@@ -68,6 +68,21 @@ class EditedTokenizer:
     is_widened: bool = False
     kept_pattern: KeptPattern | None = None
 
+    @property
+    def pattern_note(self) -> str | None:
+        """What became of a pattern that cuts the new text's words."""
+        if self.is_widened:
+            return "The pattern was widened to keep the words of this text's scripts whole."
+        if not (kept := self.kept_pattern):
+            return None
+        note = f"The pattern cuts this text's words at their marks, but was kept, because {kept.reason}."
+        if not kept.tokens_if_widened or not self.heldout:
+            return note
+        return (
+            f"{note} With a wider one the held-out text would take {kept.tokens_if_widened:,} tokens, so keeping it "
+            f"costs {self.heldout.after / kept.tokens_if_widened - 1:.1%} more."
+        )
+
     def save(self, folder: PathLike) -> None:
         """Write the tokenizer's files and old_ids.csv."""
         rows = (f"{number},{' '.join(map(str, old))}\n" for number, old in enumerate(self.old_ids))
