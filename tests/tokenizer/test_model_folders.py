@@ -25,15 +25,23 @@ from mergelab.trainers.editing.pruning import prune
 def test_an_end_token_that_is_added_to_a_sentencepiece_model_keeps_its_id(tmp_path, name, with_class):
     files = STRUCTURES[name]()
     if not with_class:
-        del files["config.json"], files["tokenizer_config.json"]["tokenizer_class"], files["tokenizer_config.json"]["legacy"]
+        del (
+            files["config.json"],
+            files["tokenizer_config.json"]["tokenizer_class"],
+            files["tokenizer_config.json"]["legacy"],
+        )
     base = load_tokenizer(write_files(tmp_path / "base", files))
     extend(base, streams_of(made_up_text("te", 0)), 50).save(tmp_path / "out")
     for tokenizer in (base, load_tokenizer(tmp_path / "out"), load_tokenizer(tmp_path / "out/tokenizer.model")):
         assert (tokenizer.bos_id, tokenizer.eos_id, tokenizer.tokens[700]) == (1, 700, "<|im_end|>")
-    assert json.loads((tmp_path / "out/tokenizer.json").read_bytes())["post_processor"]["special_tokens"].keys() == {"<s>"}
+    assert json.loads((tmp_path / "out/tokenizer.json").read_bytes())["post_processor"]["special_tokens"].keys() == {
+        "<s>"
+    }
 
 
-@pytest.mark.parametrize("name", ["tokenizer_config.json", "config.json", "added_tokens.json", "special_tokens_map.json"])
+@pytest.mark.parametrize(
+    "name", ["tokenizer_config.json", "config.json", "added_tokens.json", "special_tokens_map.json"]
+)
 @pytest.mark.parametrize("contents", ['{"eos_token": "<|im', "[]"])
 def test_a_broken_file_of_settings_is_refused_by_name(tmp_path, name, contents):
     with pytest.raises(InputError, match=f"/{name} (is not JSON|does not hold)"):
@@ -75,7 +83,9 @@ def mistrals_ids(file, texts):
 
 @pytest.mark.parametrize("name", ["small", pytest.param("mistral", marks=pytest.mark.exhaustive)])
 def test_tekken_json_loads_and_is_edited(tmp_path, name):
-    base = load_tokenizer(write_files(tmp_path / "base", {"tekken.json": tekken() if name == "small" else from_wheel("tekken")}))
+    base = load_tokenizer(
+        write_files(tmp_path / "base", {"tekken.json": tekken() if name == "small" else from_wheel("tekken")})
+    )
     assert (len(base), base.bos_id, base.eos_id) == (590 if name == "small" else 131_072, 1, 2)
     assert base.tokens[9] == ("<SPECIAL_9>" if name == "small" else "[TOOL_CALLS]")
     text = made_up_text("te", 0)

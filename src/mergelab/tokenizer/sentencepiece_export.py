@@ -149,7 +149,8 @@ def _tokenizer_json(proto: Any, folder: Folder) -> str:
             longest_first = "|".join(map(re.escape, sorted(symbols, key=len, reverse=True)))
             cuts = [_split(longest_first, "Isolated"), *cuts, _unreached_breaker(proto)]
     pre_tokenizer = {"type": "Sequence", "pretokenizers": cuts} if cuts else None
-    around = post_processor_of(folder, id_table(model.tokens))
+    roles = {"bos_token": proto.trainer_spec.bos_piece, "eos_token": proto.trainer_spec.eos_piece}
+    around = post_processor_of(folder._replace(config={**roles, **folder.config}), id_table(model.tokens))
     steps = Steps(_normalizer(proto.normalizer_spec), pre_tokenizer, _decoder(proto.normalizer_spec), around)
     special = (Piece.CONTROL, Piece.UNKNOWN)
     added = [AddedToken(number, piece.piece) for number, piece in enumerate(proto.pieces) if piece.type in special]

@@ -3,6 +3,7 @@
 import json
 import math
 import random
+import re
 from collections import Counter
 
 import pytest
@@ -109,12 +110,15 @@ def test_pruning_removes_unused_pieces_then_the_least_used_and_characters_last(t
 
 
 def test_other_characters_stay_while_they_leave_room_for_the_texts_pieces(tmp_path):
-    base, text = base_of("fairseq", tmp_path), made_up_text("en", 1, 200)
+    base, text = base_of("fairseq", tmp_path), made_up_text("en", 1, 200) + " ".join(re.findall("[a-z]+", ENGLISH))
     characters = {token for token in base.tokens if len(token) == 1}
     lacked = len(characters - {*text, "▁"})
     assert 2 * lacked < len(set(base.encode(text)))
     assert characters <= set(prune(base, streams_of(text), 2 * lacked).tokenizer.tokens)
-    assert characters & set(prune(base, streams_of(text), 2 * lacked - 1).tokenizer.tokens) == {*text, "▁"} - {" ", "\n"}
+    assert characters & set(prune(base, streams_of(text), 2 * lacked - 1).tokenizer.tokens) == {*text, "▁"} - {
+        " ",
+        "\n",
+    }
 
 
 def test_a_file_that_cuts_digits_gains_no_numbers_though_its_class_does_not_cut_them(tmp_path):

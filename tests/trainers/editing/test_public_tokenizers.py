@@ -18,7 +18,9 @@ LARGE = pytest.mark.exhaustive  # the plain reference takes 20 seconds on each
 
 
 def public_tokenizer(name, folder):
-    return load_tokenizer(hub_file(name) if name in ON_THE_HUB else write_files(folder, {name: from_wheel(name)}) / name)
+    return load_tokenizer(
+        hub_file(name) if name in ON_THE_HUB else write_files(folder, {name: from_wheel(name)}) / name
+    )
 
 
 def flores(data, lang):
@@ -36,7 +38,9 @@ def test_a_public_tokenizer_is_extended_and_pruned(data, tmp_path, name):
     prune(base, streams_of(text), 8000).save(tmp_path / "pruned")
     lines = [line for lang in ("tel_Telu", "eng_Latn", "hin_Deva") for line in flores(data, lang)[:100]]
     indented = [" " * spaces + "x" for spaces in range(40)]
-    lines = [unicodedata.normalize(base.normalization, line) if base.normalization else line for line in [*lines, *AWKWARD]]
+    lines = [
+        unicodedata.normalize(base.normalization, line) if base.normalization else line for line in [*lines, *AWKWARD]
+    ]
     check_libraries_agree([tmp_path / "extended", tmp_path / "pruned"], [*lines, *indented])
 
 
@@ -73,7 +77,9 @@ def test_t5_learns_telugu_and_its_english_ids_stay(data, tmp_path):
     assert unknown in base.encode_each(familiar).ids
     assert unknown not in extended.encode_each(familiar).ids
     assert np.array_equal(extended.encode_each(english).ids, base.encode_each(english).ids)
-    assert (edited.heldout.before, edited.heldout.after) == tuple(len(pieces_of(each, telugu)) for each in (base, extended))
+    assert (edited.heldout.before, edited.heldout.after) == tuple(
+        len(pieces_of(each, telugu)) for each in (base, extended)
+    )
 
 
 @LARGE

@@ -37,10 +37,11 @@ from mergelab.trainers.editing.edited import editable_model
 EASILY_CHANGED = "A ﬁne e\u0301,  too"  # by a normaliser
 # The ways to cut text into chunks, from the smallest: before whitespace, the same but after line ends, before spaces.
 # The first that changes no pre-token of the probe is taken. If each does, the library gets whole documents.
-CHUNK_PATTERNS = (r"\s*\S+|\s+", r"[^\S\r\n]*\S+(?:\s*[\r\n])?|\s+", " [^ ]*|[^ ]+")
+CHUNK_PATTERNS = (r"\s*\S+|\s+", r"[^\S\r\n]*\S+(?:\s*[\r\n])?|\s*[\r\n]|\s+", " [^ ]*|[^ ]+")
 WHOLE_DOCUMENTS = r"[\s\S]+"
 PROBE_PARTS = ("a", "B", "1", ".", "/", "'s", " ", "\n", "\r", "\t", "\xa0", "कि", "日", "\u0301")
-PROBE = "".join(map("".join, product(PROBE_PARTS, repeat=3))).encode() + b"a.  \n\n  b\n \n1 \n"
+PROBE_TRIPLES = ["".join(parts).encode() for parts in product(PROBE_PARTS, repeat=3)]
+PROBE = [*PROBE_TRIPLES, b"".join(PROBE_TRIPLES), b"a.  \n\n  b\n \n1 \n"]  # documents
 SEPARATOR = (
     "\ufdef\ufdd0"  # noncharacters. As an added token, it makes the library take each chunk as a text of its own
 )
@@ -154,7 +155,7 @@ class _LibraryCutter:
         return WordCounts(chunks.pre_tokenizer, *texts)
 
     def chunk_pattern(self) -> str:
-        probe = partial(self.count, [lambda: iter([block_of([PROBE])])], threads=1)
+        probe = partial(self.count, [lambda: iter([block_of(PROBE)])], threads=1)
         whole = probe(WHOLE_DOCUMENTS).to_counts()
         return next((pattern for pattern in CHUNK_PATTERNS if probe(pattern).to_counts() == whole), WHOLE_DOCUMENTS)
 
