@@ -13,8 +13,8 @@ from huggingface_hub import constants, hf_api
 from tokenizer_support import CHAT, TRAINING, counted
 
 from mergelab.errors import InputError
-from mergelab.tokenizer.loading import commit_of, copy_tokenizer, load_tokenizer, open_tokenizer
-from mergelab.tokenizer.specs import named
+from mergelab.tokenizer.loading import copy_tokenizer, load_tokenizer, open_tokenizer
+from mergelab.tokenizer.specs import commit_of, named
 from mergelab.trainers.bpe.training import train_bpe
 
 

@@ -22,6 +22,7 @@ from mergelab.tokenizer.formats.transformers_classes import GENERIC, as_generic,
 from mergelab.tokenizer.parts import Folder, Json, TokenizerParts
 from mergelab.tokenizer.published import TIKTOKEN_ENCODINGS, Encoding, published_encoding
 from mergelab.tokenizer.specs import (
+    COMMIT_FILE,
     PATTERN_MARK,
     checked_spec,
     companions_of,
@@ -32,7 +33,6 @@ from mergelab.tokenizer.specs import (
 )
 from mergelab.tokenizer.tokenizer import Tokenizer
 
-COMMIT_FILE = "commit"  # beside a study's copy of a model on the Hub
 REFUSALS = {
     "tokenizer.json": "is a tokenizer.json, but tokenizers 1.x refuses a part of it, from which nothing equivalent can "
     "be built. Use the model's tokenizer.model or rank file, if it has one",
@@ -174,9 +174,3 @@ def copy_tokenizer(spec: str, file: Path) -> None:
     if snapshot := hub_snapshot(source.parent):
         write_text(file.with_name(COMMIT_FILE), snapshot.commit)
     write_bytes(file, contents)
-
-
-def commit_of(copy: Path) -> str | None:
-    """The commit on the Hub that a study's copy came from, if it came from there."""
-    record = copy.with_name(COMMIT_FILE)
-    return record.read_text(encoding="ascii") if record.is_file() else None

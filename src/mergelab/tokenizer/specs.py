@@ -15,6 +15,7 @@ HUB_NAME = r"\w[\w.-]*"
 HUB_MODEL = rf"{HUB_NAME}(?:/{HUB_NAME})?(?:@{HUB_NAME}(?:/{HUB_NAME})*)?"
 PATTERN_MARK = "::"
 COPY_NAME = "tokenizer"  # of a study's copy of any file
+COMMIT_FILE = "commit"  # beside a copy of a model on the Hub
 SENTENCEPIECE_NAMES = ("tokenizer.model", "spiece.model", "sentencepiece.bpe.model")
 # By preference. vocab.json stands for itself and merges.txt.
 FILE_NAMES = (
@@ -57,6 +58,12 @@ def hub_snapshot(folder: Path) -> Snapshot | None:
     """Which model a folder in the Hub's cache holds. Its path there is models--ORG--NAME/snapshots/COMMIT."""
     found = re.search(r"/models--([^/]+)/snapshots/([0-9a-f]{40})$", folder.as_posix())
     return found and Snapshot(found[1].replace("--", "/"), found[2])
+
+
+def commit_of(copy: Path) -> str | None:
+    """The commit on the Hub that a study's copy came from, if it came from there."""
+    record = copy.with_name(COMMIT_FILE)
+    return record.read_text(encoding="ascii") if copy.name == COPY_NAME and record.is_file() else None
 
 
 def is_file(spec: str) -> bool:
