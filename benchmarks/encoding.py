@@ -1,48 +1,87 @@
-"""`mergelab encode` on 100 MB, beside a script that has tokenizers 1.x alone encode the same text."""
+"""`mergelab encode` beside gigatoken, from JSON lines to ids on disk, as whole processes. Also one short sentence."""
 
-import sys
+import shutil
+import timeit
 from functools import partial
+from pathlib import Path
 
-from harness import MERGELAB, SCRATCH, THREADS, compare, run_chosen, whole_process
-from texts import english, grown_english
+import numpy as np
+import texts
+from harness import MERGELAB, PEERS, SCRATCH, THREADS, Timing, compare, run_chosen, whole_process
 
-# It takes lines, or one document in stretches of whole lines. The second gives other ids at a few of its cuts.
-TOKENIZERS = """import sys, tokenizers
-tokenizer, text, documents, out = sys.argv[1:]
-tokenizer = tokenizers.Tokenizer.from_file(tokenizer).compile()
+import mergelab
 
-def batches(file):
-    if documents == "lines":
-        while text := file.read(1 << 22) + file.readline():
-            yield list(filter(None, text.split("\\n")))
-    while any(texts := [file.read(1 << 17) + file.readline() for _ in range(32)]):
-        yield texts
-
-if out:
-    import numpy as np
-    out = open(out, "wb")
-for texts in batches(open(text, encoding="utf-8")):
-    encoded = tokenizer.encode_batch(texts, add_special_tokens=False)
-    if out:
-        np.concatenate([np.from_dlpack(each.ids_dlpack) for each in encoded]).astype(np.uint16).tofile(out)
+FOLDER = SCRATCH / "encoding"
+METHODS = ("bpe", "fewest", "unigram", "superword")
+GIGATOKEN = """import sys, awkward, gigatoken, numpy
+tokenizer, text, out = sys.argv[1:]
+ids = gigatoken.Tokenizer.from_json(open(tokenizer, "rb").read()).encode_files(gigatoken.JsonlFileSource([text]))
+numpy.save(out, awkward.to_numpy(awkward.flatten(ids)).astype(numpy.uint16))
 """
 
 
-def shards() -> None:
-    folder, text = SCRATCH / "encoding", grown_english(100)
-    tokenizer = folder / "tokenizer" / "tokenizer.json"
-    if not tokenizer.exists():
-        whole_process([MERGELAB, "train", english(), "--design", "gpt2", "--eos", "</s>", "--out", tokenizer.parent])
-    for documents in ("file", "lines"):
-        ours = [MERGELAB, "encode", tokenizer, text, "--documents", documents, "--out", folder, "--threads", THREADS]
-        theirs = [sys.executable, "-c", TOKENIZERS, tokenizer, text, documents]
-        contenders = {
-            "mergelab encode": partial(whole_process, ours),
-            "tokenizers, writing the ids": partial(whole_process, [*theirs, folder / "ids.bin"]),
-            "tokenizers, dropping them": partial(whole_process, [*theirs, ""]),
-        }
-        compare(f"100 MB of English, with --documents {documents}", contenders)
+def _trained(text: Path, method: str) -> Path:
+    """32,000 tokens under the default design."""
+    folder = FOLDER / f"{text.stem}-{method}"
+    if not folder.is_dir():
+        mergelab.train(text, method=method).save(folder)
+    return folder / "tokenizer.json"
+
+
+def _ours(tokenizer: Path, text: Path) -> Timing:
+    out = FOLDER / f"shards-{tokenizer.parent.name.rpartition('-')[2]}"
+    shutil.rmtree(out, ignore_errors=True)
+    return whole_process([MERGELAB, "encode", tokenizer, text, "--out", out, "--threads", THREADS])
+
+
+def _gigatoken(tokenizer: Path, text: Path) -> Timing:
+    (FOLDER / "peer.npy").unlink(missing_ok=True)
+    return whole_process([PEERS, "-c", GIGATOKEN, tokenizer, text, FOLDER / "peer.npy"])
+
+
+def _beside_gigatoken(training: Path, text: Path, methods: tuple[str, ...] = METHODS) -> None:
+    contenders = {method: partial(_ours, _trained(training, method), text) for method in methods}
+    compare(text.name, {**contenders, "gigatoken, bpe": partial(_gigatoken, _trained(training, "bpe"), text)})
+    ours = np.concatenate([np.load(shard) for shard in sorted(FOLDER.glob("shards-bpe/tokens-*.npy"))])
+    print(f"  the {len(ours):,} ids are {'' if np.array_equal(ours, np.load(FOLDER / 'peer.npy')) else 'NOT '}the same")
+
+
+def english() -> None:
+    _beside_gigatoken(texts.english(), texts.json_lines(texts.grown_english(500), 500))
+
+
+def many_words() -> None:
+    _beside_gigatoken(texts.english(), texts.json_lines(texts.grown_english(500, many_words=True), 500))
+
+
+def indic() -> None:
+    _beside_gigatoken(texts.indic(), texts.json_lines(texts.indic(), 500))
+
+
+def code() -> None:
+    _beside_gigatoken(texts.code(20), texts.json_lines(texts.code(500), 500))
+
+
+def japanese() -> None:
+    _beside_gigatoken(texts.japanese(), texts.json_lines(texts.spliced_japanese(100), 100), ("bpe",))
+
+
+def memory() -> None:
+    """The larger text repeats the smaller, which has more distinct words than the table holds."""
+    tokenizer, text = _trained(texts.english(), "bpe"), texts.grown_english(500, many_words=True)
+    contenders = {f"{size:,} MB": partial(_ours, tokenizer, texts.json_lines(text, size)) for size in (500, 5000)}
+    compare("Memory", contenders, rounds=1)
+
+
+def sentence() -> None:
+    tokenizer = mergelab.load_tokenizer(_trained(texts.english(), "bpe"))
+    lines = [line[:60] for line in texts.english().read_text().splitlines() if len(line) > 60][:20_000]
+    print("Microseconds for 60 characters: text that is new, and the same text again")
+    for name, encode in {"mergelab": tokenizer.encode, "tokenizers": tokenizer.library_encoder().encode}.items():
+        again = min(timeit.repeat(partial(encode, lines[0]), number=1000, repeat=5)) * 1e3
+        new = timeit.timeit(partial(list, map(encode, lines)), number=1) / len(lines) * 1e6
+        print(f"  {name:<34}{new:9.1f}{again:9.1f}")
 
 
 if __name__ == "__main__":
-    run_chosen(shards)
+    run_chosen(english, many_words, indic, code, japanese, memory, sentence)

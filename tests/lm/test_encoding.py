@@ -69,6 +69,8 @@ def test_any_cutting_into_blocks_and_shards_gives_each_documents_own_ids(design,
         index = encoding.write_encoded(tokenizer, blocks, tmp_path, IdLayout(902, bos, eos), shard_tokens, 3)
         expected = [[bos, *tokenizer.encode(document).tolist(), eos] for document in documents]
         assert read_documents(tmp_path) == [[token for token in ids if token is not None] for ids in expected]
+        tokens = sum(len(tokenizer.encode(document)) for document in documents)
+        assert encoding.count_tokens(tokenizer, [blocks.__iter__], 2) == tokens
         sizes = [np.load(tmp_path / f"bytes-{shard:05d}.npy") for shard in range(index.shards)]
         assert np.concatenate(sizes).tolist() == [len(document.encode()) for document in documents]
 

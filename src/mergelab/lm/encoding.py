@@ -66,6 +66,15 @@ def _batches(encoder: Encoder, blocks: Iterable[TextBlock]) -> Iterator[_Batch]:
         waiting.extend(last[overlap_start:].copy())
 
 
+def _encoded_batches(
+    tokenizer: Tokenizer, blocks: Iterable[TextBlock], dtype: np.dtype, threads: int | None
+) -> Iterator[EncodedBatch]:
+    encoder, threads = tokenizer.encoder, min(thread_count(threads), MOST_THREADS)
+    with ThreadPoolExecutor(threads) as pool:
+        batches = _batches(encoder, blocks)
+        yield from map_in_order(pool, lambda batch: batch.encoded(encoder, dtype), batches, 2 * threads + 1)
+
+
 def write_encoded(
     tokenizer: Tokenizer,
     blocks: Iterable[TextBlock],
@@ -75,15 +84,17 @@ def write_encoded(
     threads: int | None = 1,
 ) -> ShardIndex:
     """Write the blocks' documents with the ids that `tokenizer.encode` gives them."""
-    encoder, threads = tokenizer.encoder, min(thread_count(threads), MOST_THREADS)
-    with ThreadPoolExecutor(threads) as pool:
-        batches = _batches(encoder, blocks)
-        encoded = map_in_order(pool, lambda batch: batch.encoded(encoder, layout.dtype), batches, 2 * threads + 1)
-        return write_shards(encoded, folder, layout, shard_tokens)
+    return write_shards(_encoded_batches(tokenizer, blocks, layout.dtype, threads), folder, layout, shard_tokens)
 
 
 def all_blocks(streams: Iterable[TextStream]) -> Iterator[TextBlock]:
     return (block for stream in streams for block in stream())
+
+
+def count_tokens(tokenizer: Tokenizer, streams: Iterable[TextStream], threads: int | None = None) -> int:
+    """The tokens of the streams' documents, without `bos` and `eos`."""
+    batches = _encoded_batches(tokenizer, all_blocks(streams), np.dtype(np.uint32), threads)
+    return sum(len(batch.ids) for batch in batches)
 
 
 def encode_streams(

@@ -77,7 +77,9 @@ class Library:
 def _errors_as_value_errors() -> Iterator[None]:
     try:
         yield
-    except Exception as error:  # 0.23 raises this very class
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # 0.23 raises plain Exception, and its panics cannot be imported or named
         raise ValueError(str(error)) from None
 
 

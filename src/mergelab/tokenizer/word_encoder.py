@@ -235,4 +235,7 @@ class WordEncoder(Encoder):
         return None
 
     def table(self) -> TokenTable:
-        return self._library().table()
+        try:
+            return self._library().table()
+        except ValueError as error:
+            raise InputError(f"the tokenizer's library cannot decode for it: {error}. Check its file.") from None

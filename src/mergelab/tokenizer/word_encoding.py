@@ -31,7 +31,7 @@ FILLED, PASSED = (
     1 << 61,
 )  # bits of a key. A slot is PASSED if a pair that hashes to it lies further on
 ROOT = 0
-NO_RANK = (1 << 31) - 1
+NO_RANK = (1 << 24) - 1
 NO_MERGE = NO_RANK << 32
 # A symbol of a word in hand. BPE's `made` is the token that it makes with the next.
 LINK = np.dtype([("token", "i4"), ("previous", "i4"), ("next", "i4"), ("made", "i4")])
@@ -40,6 +40,7 @@ PATH = np.dtype([("score", "f8"), ("piece", "i4"), ("length", "i4")])
 # A walk through the trie: the number of its first character, where it has got to, and where its word ends.
 WALK = np.dtype([("first", "i8"), ("node", "i8"), ("position", "i8"), ("end", "i8")])
 MOST_IN_TURN, LINKS_IN_TURN = 32, 1024  # words that are merged in turn, and their symbols, which stay in the cache
+SCANNED_LEAVES = 256  # among so few pairs, vector instructions find the best faster than a tournament does
 WALKS_IN_TURN = 256
 WORDS_AT_ONCE = 2048
 ALL_MERGES = 1 << 62
@@ -84,6 +85,7 @@ class Workspace(NamedTuple):
     chosen: np.ndarray  # the numbers of the words of about one length
     links: np.ndarray
     tree: np.ndarray  # for each word in hand, a tournament of `rank << 32 | link`, whose leaves are the word's pairs
+    scanned: np.ndarray  # for a short word, the leaves as `rank << 8 | link % 256`. Its tournament is then only a root
     unfinished: np.ndarray  # the roots of those tournaments
     probes: np.ndarray  # the keys and slots of look-ups under way
     paths: np.ndarray
@@ -98,6 +100,7 @@ def workspace_for(text_bytes: int) -> Workspace:
         chosen=sparse(text_bytes + 1, np.int64),
         links=sparse(links, LINK),
         tree=sparse(2 * links, np.int64),
+        scanned=np.empty(LINKS_IN_TURN, np.uint32),
         unfinished=np.empty(MOST_IN_TURN, np.uint64),
         probes=np.empty((WALKS_IN_TURN, 4), np.uint64),
         paths=sparse(text_bytes + 1, PATH),
@@ -150,13 +153,6 @@ def _claim(pairs: Pairs, left: int, right: int) -> Any:
 
 
 @inline
-def _entry(pairs: Pairs, links: np.ndarray, link: Any, key: Any, slot: Any) -> int:
-    """Note the merge of a symbol with the one that follows it, and return its entry in the tournament."""
-    rank, links[link].made = _finish_look_up(pairs, key, slot)
-    return rank << 32 | np.int64(link)
-
-
-@inline
 def _lay_out(pairs: Pairs, space: Workspace, words: Words, chosen: np.ndarray, leaves: int, roots: int) -> None:
     """Give each word `leaves` links, of which the first is NONE, and a tournament whose root follows node `roots`."""
     links, tree, used = space.links, space.tree, len(chosen) * leaves
@@ -170,17 +166,34 @@ def _lay_out(pairs: Pairs, space: Workspace, words: Words, chosen: np.ndarray, l
     links[used].token = NONE
     for place in range(used):
         key, slot = _start_look_up(pairs, links[np.uint64(place)].token, links[np.uint64(place + 1)].token)
-        tree[np.uint64(roots * leaves + place)] = _entry(pairs, links, np.uint64(place), key, slot)
-    while leaves > 1:
-        leaves //= 2
-        for node in range(roots * leaves, (roots + len(chosen)) * leaves):
+        rank, links[np.uint64(place)].made = _finish_look_up(pairs, key, slot)
+        if leaves <= SCANNED_LEAVES:
+            space.scanned[np.uint64(place)] = rank << 8 | place & 0xFF
+        else:
+            tree[np.uint64(roots * leaves + place)] = rank << 32 | place
+    nodes = leaves if leaves > SCANNED_LEAVES else 0  # that each word has at one level
+    while nodes > 1:
+        nodes //= 2
+        for node in range(roots * nodes, (roots + len(chosen)) * nodes):
             tree[np.uint64(node)] = min(tree[np.uint64(2 * node)], tree[np.uint64(2 * node + 1)])
 
 
 @inline
-def _replay(tree: np.ndarray, node: Any, entry: int, root: Any) -> None:
-    """Give a leaf a new entry, and find its tournament's winner again."""
-    one = np.uint64(1)
+def _scan_for_winner(scanned: np.ndarray, first: int, leaves: int) -> int:
+    own, best = scanned[first : first + leaves], np.uint32(0xFFFFFFFF)
+    for leaf in range(len(own)):
+        best = min(best, own[leaf])
+    return np.int64(best) >> 8 << 32 | first & ~0xFF | np.int64(best) & 0xFF
+
+
+@inline
+def _set_rank(space: Workspace, link: Any, rank: int, leaves: int, roots: int, root: Any) -> None:
+    """In a tournament, the matches on the way to the root are played again."""
+    if leaves <= SCANNED_LEAVES:
+        space.scanned[link] = rank << 8 | np.int64(link) & 0xFF
+        return
+    tree, one = space.tree, np.uint64(1)
+    node, entry = np.uint64(roots * leaves) + link, rank << 32 | np.int64(link)
     while node > root:
         tree[node] = entry
         entry = min(entry, tree[node ^ one])
@@ -189,7 +202,7 @@ def _replay(tree: np.ndarray, node: Any, entry: int, root: Any) -> None:
 
 
 @inline
-def _merge_in_turn(pairs: Pairs, space: Workspace, count: int, first_leaf: Any, roots: int, rounds: int) -> None:
+def _merge_in_turn(pairs: Pairs, space: Workspace, count: int, leaves: int, roots: int, rounds: int) -> None:
     """In each round, every word that is not finished makes one merge."""
     links, tree, unfinished, probes = space.links, space.tree, space.unfinished, space.probes
     for number in range(count):
@@ -197,6 +210,8 @@ def _merge_in_turn(pairs: Pairs, space: Workspace, count: int, first_leaf: Any, 
     for _ in range(rounds):
         count, earlier = 0, count
         for root in unfinished[:earlier]:
+            if leaves <= SCANNED_LEAVES:
+                tree[root] = _scan_for_winner(space.scanned, (np.int64(root) - roots) * leaves, leaves)
             unfinished[np.uint64(count)] = root
             count += tree[root] < NO_MERGE
         if not count:
@@ -213,9 +228,11 @@ def _merge_in_turn(pairs: Pairs, space: Workspace, count: int, first_leaf: Any, 
             previous, absorbed = np.uint64(link.previous), np.uint64(link.next)
             link.token, link.next = link.made, links[absorbed].next
             links[np.uint64(link.next)].previous = place
-            _replay(tree, first_leaf + absorbed, NO_MERGE, root)
-            _replay(tree, first_leaf + previous, _entry(pairs, links, previous, probe[0], probe[1]), root)
-            _replay(tree, first_leaf + place, _entry(pairs, links, place, probe[2], probe[3]), root)
+            rank_before, links[previous].made = _finish_look_up(pairs, probe[0], probe[1])
+            rank_after, link.made = _finish_look_up(pairs, probe[2], probe[3])
+            _set_rank(space, absorbed, np.int64(NO_RANK), leaves, roots, root)
+            _set_rank(space, previous, rank_before, leaves, roots, root)
+            _set_rank(space, place, rank_after, leaves, roots, root)
 
 
 @inline
@@ -232,7 +249,7 @@ def merge_words(pairs: Pairs, space: Workspace, words: Words, count: int, most_m
         for first in range(0, taken, roots):
             chosen = space.chosen[first : min(first + roots, taken)]
             _lay_out(pairs, space, words, chosen, leaves, roots)
-            _merge_in_turn(pairs, space, len(chosen), np.uint64(roots * leaves), roots, most_merges)
+            _merge_in_turn(pairs, space, len(chosen), leaves, roots, most_merges)
             for number in range(len(chosen)):
                 start, size, link = words.starts[chosen[number]], 0, number * leaves + 1
                 while link <= number * leaves + words.sizes[chosen[number]]:

@@ -145,6 +145,13 @@ def _likely_entry(table: Table, home: Any, head: Any, neck: Any) -> Any:
 
 
 @inline
+def _fetch_probed(table: Table, head: Any, neck: Any) -> None:
+    """Start fetching the entries that a new key will probe."""
+    for slots_on in (0, 2):
+        prefetch(table.entries, _home(table, head, neck) + np.uint64(slots_on))
+
+
+@inline
 def _has_text(table: Table, entry: Any, text: np.ndarray, start: int, length: int) -> bool:
     place = np.int64(entry.low + (entry.high ^ SPILLED))
     difference = load_eight(text, start + length - 8) ^ load_eight(table.spill, place + length - 8)
@@ -243,6 +250,7 @@ def _split_new_chunks(steps: Steps, table: Table, buffers: Buffers, text: np.nda
         chunk_start, length = chunk_end + 1, buffers.chunk_cuts[gap.chunk + 1] - buffers.chunk_cuts[gap.chunk]
         chunk_end = chunk_start + length
         _copy(text, buffers.chunk_cuts[gap.chunk], buffers.new_text, chunk_start, length)
+        _fetch_probed(table, gap.head, gap.neck)
         count, fault = _split_chunk(steps, buffers, chunk_start, chunk_end)
         if fault:
             buffers.state[FAULT_AT] = count
@@ -256,7 +264,7 @@ def _split_new_chunks(steps: Steps, table: Table, buffers: Buffers, text: np.nda
             word.length, word.ends_clause, word.neck = end - start, steps.has_clauses & (cuts[number + 1] == end), 0
             if 0 < end - start < min(length, LONGEST_KEY):
                 word.head, word.neck = _key(buffers.new_text, start, end - start, AS_PRETOKEN)
-                prefetch(table.entries, _home(table, word.head, word.neck))
+                _fetch_probed(table, word.head, word.neck)
             buffers.words.starts[words] = start
             words += (end > start) | (word.ends_clause != 0)
         gap.last_word = words
