@@ -64,6 +64,16 @@ def merge_array(merges: Sequence[Sequence[int]]) -> np.ndarray:
     return np.array(merges, np.int32).reshape(-1, 3)
 
 
+def _merges_in(entry: Json, prefix: str = "") -> np.ndarray:
+    """The merges of a tokenizer.json, as ids. The right part loses any `prefix`."""
+    ids, skipped = entry["vocab"], len(prefix)
+    pairs = (merge.split(" ") if isinstance(merge, str) else merge for merge in entry["merges"])
+    try:
+        return merge_array([(ids[left], ids[right], ids[left + right[skipped:]]) for left, right in pairs])
+    except KeyError as error:
+        raise ValueError(f"a merge needs the token {error}, which is not in its vocab") from None
+
+
 @dataclass(frozen=True, eq=False)
 class BPE:
     """Byte-pair encoding. Over characters, one that is not among the tokens falls back to byte tokens.
@@ -91,13 +101,7 @@ class BPE:
 
     @classmethod
     def from_entry(cls, entry: Json, alphabet: Alphabet) -> Self:
-        vocab = entry["vocab"]
-        pairs = (merge.split(" ") if isinstance(merge, str) else merge for merge in entry["merges"])
-        try:
-            merges = merge_array([(vocab[left], vocab[right], vocab[left + right]) for left, right in pairs])
-        except KeyError as error:
-            raise ValueError(f"a merge needs the token {error}, which is not in its vocab") from None
-        return cls(tokens_by_id(vocab), alphabet, merges, bool(entry.get("ignore_merges")))
+        return cls(tokens_by_id(entry["vocab"]), alphabet, _merges_in(entry), bool(entry.get("ignore_merges")))
 
     def entry(self, left_out: int = 0) -> Json:
         """The `model` of tokenizer.json, without the last `left_out` tokens."""
@@ -153,6 +157,57 @@ class BPE:
         merges = self.merges[is_kept[self.merges].all(axis=1)]
         tokens = [self.tokens[number] for number in np.flatnonzero(is_kept).tolist()]
         return type(self)(tokens, self.alphabet, new_ids[merges], self.ignore_merges)
+
+
+@dataclass(frozen=True, eq=False)
+class AffixedBPE:
+    """BPE whose tokens mark their place in a pre-token. CLIP's last one ends in `</w>`.
+
+    It is edited as the plain BPE in which each character with its marks is a symbol of its own.
+    """
+
+    tokens: list[str]
+    merges: np.ndarray
+    prefix: str  # of every token but the first
+    suffix: str  # of the last token
+
+    @classmethod
+    def from_entry(cls, entry: Json) -> Self:
+        prefix, suffix = entry.get("continuing_subword_prefix") or "", entry.get("end_of_word_suffix") or ""
+        return cls(tokens_by_id(entry["vocab"]), _merges_in(entry, prefix), prefix, suffix)
+
+    @cached_property
+    def _unmarked(self) -> BPE:
+        """For what depends only on ids."""
+        return BPE(self.tokens, "characters", self.merges)
+
+    @property
+    def parts(self) -> np.ndarray:
+        return self._unmarked.parts
+
+    def entry(self, left_out: int = 0) -> Json:
+        marks = {"continuing_subword_prefix": self.prefix or None, "end_of_word_suffix": self.suffix or None}
+        return {**self._unmarked.entry(left_out), **marks, "byte_fallback": False}
+
+    def steps(self, normalizer: Json | None, pre_tokenizer: PreTokenizer) -> Steps:
+        return self._unmarked.steps(normalizer, pre_tokenizer)
+
+    def without(self, dropped: Collection[int]) -> Self:
+        kept = self._unmarked.without(dropped)
+        return replace(self, tokens=kept.tokens, merges=kept.merges)
+
+    def marked(self, text: str, is_first: bool = True, is_last: bool = True) -> list[str]:
+        """The symbols of a pre-token, or of a part of one."""
+        symbols = [text[0] if is_first else self.prefix + text[0], *(self.prefix + each for each in text[1:])]
+        return [*symbols[:-1], symbols[-1] + self.suffix * is_last]
+
+    def symbols_in(self, token: str) -> list[str]:
+        text = token.removeprefix(self.prefix) or token
+        bare = text.removesuffix(self.suffix) or text
+        return self.marked(bare, is_first=text == token, is_last=bare != text) if token else []
+
+    def joined(self, symbols: Sequence[str]) -> str:
+        return "".join([*symbols[:1], *(symbol.removeprefix(self.prefix) for symbol in symbols[1:])])
 
 
 @dataclass(frozen=True, eq=False)
@@ -246,7 +301,7 @@ class OtherModel:
         return Steps(normalizer, pre_tokenizer.pre_tokenizer_step(alphabet), pre_tokenizer.decoder_step(alphabet))
 
 
-Model = BPE | Unigram | WordPiece | OtherModel
+Model = BPE | AffixedBPE | Unigram | WordPiece | OtherModel
 
 
 def model_of(entry: Json, alphabet: Alphabet) -> Model:
@@ -255,6 +310,8 @@ def model_of(entry: Json, alphabet: Alphabet) -> Model:
         return Unigram.from_entry(entry)
     if "max_input_chars_per_word" in entry:
         return WordPiece.from_entry(entry)
-    if "merges" in entry and not entry.get("continuing_subword_prefix") and not entry.get("end_of_word_suffix"):
+    if entry.get("continuing_subword_prefix") or entry.get("end_of_word_suffix"):
+        return AffixedBPE.from_entry(entry)
+    if "merges" in entry:
         return BPE.from_entry(entry, alphabet)
     return OtherModel(tokens_by_id(entry["vocab"]))

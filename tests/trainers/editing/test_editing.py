@@ -147,7 +147,10 @@ def test_a_model_that_normalises_learns_from_normalised_text():
         (lambda base: extend(base, streams_of(""), 5), "no text"),
         (lambda base: extend("tokenizer.json", streams_of("a"), 5), "Give a Tokenizer"),
         (lambda base: extend(base, streams_of("a"), 5, heldout=[]), "held-out text is empty"),
-        (lambda base: extend(replace(base, model=OtherModel(["a"])), streams_of("a"), 5), "not plain BPE"),
+        (
+            lambda base: extend(replace(base, model=OtherModel(["a"])), streams_of("a"), 5),
+            "not BPE, Unigram or WordPiece",
+        ),
         (lambda base: extend(replace(base, model=WordPiece(["a"])), streams_of("a"), 5), "pruned but not extended"),
         (lambda base: prune(base, streams_of("a"), 260), "Choose from 261 to 600"),
         (lambda base: prune(base, streams_of("a"), 601), "Choose from 261 to 600"),

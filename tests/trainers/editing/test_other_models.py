@@ -146,3 +146,26 @@ def test_the_command_says_why_a_pattern_is_kept_and_what_that_costs(tmp_path):
     ours, wider = (len(each.encode(made_up_text("te", 1))) for each in (load_tokenizer(tmp_path / "out"), widened))
     assert "was kept, because transformers gives every model of type qwen2 the pattern" in printed
     assert f"would take {wider:,} tokens, so keeping it costs {ours / wider - 1:.1%} more" in printed
+
+
+@pytest.mark.parametrize(("prefix", "suffix"), [("", "</w>"), ("##", "")])
+def test_bpe_whose_tokens_mark_their_place_in_a_word_is_edited(tmp_path, prefix, suffix):
+    symbols = [*"abc", *(prefix + letter + suffix for letter in "abc")]
+    merges = [("a", f"{prefix}b{suffix}"), ("b", f"{prefix}a{suffix}")]
+    tokens = ["<unk>", *symbols, f"ab{suffix}", f"ba{suffix}"]
+    model = {
+        "type": "BPE",
+        "vocab": {token: n for n, token in enumerate(tokens)},
+        "merges": merges,
+        "unk_token": "<unk>",
+    }
+    model |= {"continuing_subword_prefix": prefix or None, "end_of_word_suffix": suffix or None}
+    definition = {"version": "1.0", "pre_tokenizer": {"type": "Whitespace"}, "model": model}
+    base, text = load_tokenizer(write_files(tmp_path, {"tokenizer.json": definition})), "ba ccab ccab ccab cd cd"
+    extended, pruned = extend(base, streams_of(text), 9), prune(base, streams_of("ba ba"), 8).tokenizer
+    assert pruned.tokens == [token for token in tokens if token != f"ab{suffix}"]
+    requests = [["encode", {"tokenizer": each.to_json(), "texts": [text]}] for each in (extended.tokenizer, pruned)]
+    [ids], [pruned_ids] = peer("bpe.py", requests)
+    assert [extended.tokenizer.tokens[number].removesuffix(suffix) for number in ids] == text.split()
+    assert (extended.tokenizer.tokens[:9], pruned_ids[0]) == (tokens, 7)
+    assert [old for number in ids for old in extended.old_ids[number]] == base.encode(text).tolist()

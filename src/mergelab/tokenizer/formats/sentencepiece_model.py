@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from operator import attrgetter
+from itertools import takewhile
+from operator import attrgetter, eq
 from typing import Any, TypeVar
 
 import numpy as np
@@ -148,18 +149,23 @@ def _record_ids(proto: Any, tokens: Sequence[str]) -> None:
 
 def _with_tokens(proto: Any, tokenizer: TokenizerParts, tokens: Sequence[str]) -> bytes:
     """The model with these tokens. Old ones keep their scores. New ones have their own, or else rank last, in order."""
-    old = {piece.piece: (piece.score, piece.type) for piece in proto.pieces}
+    model, texts = tokenizer.model, list(map(attrgetter("piece"), proto.pieces))
+    last = np.float32(min(map(attrgetter("score"), proto.pieces)))
+    same, wanted = sum(takewhile(bool, map(eq, texts, tokens))), set(tokens)  # the first `same` pieces stay in place
+    old = {
+        text: (proto.pieces[n].score, proto.pieces[n].type)
+        for n, text in enumerate(texts[same:], same)
+        if text in wanted
+    }
     kinds = dict.fromkeys(tokenizer.added_tokens, USER_DEFINED_PIECE)
     kinds |= dict.fromkeys(tokenizer.special_tokens.texts, CONTROL_PIECE)
-    model = tokenizer.model
     scores = dict(zip(model.tokens, model.scores, strict=False)) if isinstance(model, Unigram) else {}
-    last = np.float32(min(score for score, _ in old.values()))
-    del proto.pieces[:]
-    for token in tokens:
+    del proto.pieces[same:]
+    for token in tokens[same:]:
         if token not in old:
             last -= max(np.float32(1), np.spacing(abs(last)))  # near -1e9, scores lie 64 apart
-        piece = proto.pieces.add(piece=token)
-        piece.score, piece.type = old.get(token) or (scores.get(token, last), kinds.get(token, NORMAL_PIECE))
+        score, kind = old.get(token) or (scores.get(token, last), kinds.get(token, NORMAL_PIECE))
+        proto.pieces.add(piece=token, score=score, type=kind)
     _record_ids(proto, tokens)
     return proto.SerializeToString()
 

@@ -98,7 +98,7 @@ def _overlaid(definition: Json, parts: Json) -> Json:
     return {**definition, **parts, "model": {**definition["model"], **parts.get("model", {})}}
 
 
-def _meaning(step: Json) -> Any:
+def meaning_of(step: Json) -> Any:
     """What a step does to text, however an older version of the library has spelled it."""
     if step["type"] == "ByteLevel":
         return "ByteLevel", step["add_prefix_space"], step.get("use_regex", True)
@@ -116,7 +116,7 @@ def _as_its_class_runs_it(definition: Json, folder: Folder) -> tuple[Json, Json]
     overruled = {
         key: definition.get(key)
         for key in ("normalizer", "pre_tokenizer")
-        if [*map(_meaning, flattened(definition.get(key)))] != [*map(_meaning, flattened(built[key]))]
+        if [*map(meaning_of, flattened(definition.get(key)))] != [*map(meaning_of, flattened(built[key]))]
     }
     options = {key: value for key, value in built["model"].items() if bool(value) != bool(definition["model"].get(key))}
     return _overlaid(definition, {**{key: built[key] for key in overruled}, "model": options}), overruled

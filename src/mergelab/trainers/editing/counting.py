@@ -4,7 +4,7 @@ Our scanner counts them where it mirrors the base's steps. Otherwise it counts c
 before it, and the library's own normaliser and pre-tokenizer run once over each distinct chunk.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -25,9 +25,15 @@ from mergelab.counting.word_counts import WordCounts
 from mergelab.errors import InputError
 from mergelab.kernels.threads import map_in_order, thread_count
 from mergelab.tokenizer.formats.tokenizer_config import PLAIN_MATCHING
-from mergelab.tokenizer.formats.tokenizer_json import GPT2_WITH_SINGLE_DIGITS, flattened, mirrored_steps
+from mergelab.tokenizer.formats.tokenizer_json import (
+    GPT2_WITH_SINGLE_DIGITS,
+    flattened,
+    is_byte_level,
+    meaning_of,
+    mirrored_steps,
+)
 from mergelab.tokenizer.json_encoder import Library
-from mergelab.tokenizer.models import BPE, Unigram, WordPiece
+from mergelab.tokenizer.models import BPE, AffixedBPE, Unigram, WordPiece
 from mergelab.tokenizer.parts import Json
 from mergelab.tokenizer.staged_encoder import CUTTING_TOKENS, cutting_library
 from mergelab.tokenizer.tokenizer import Tokenizer
@@ -47,6 +53,8 @@ SEPARATOR = (
 )
 BATCH_BYTES = 1 << 18
 CUT_BEFORE_WORDS = {"type": "Split", "pattern": {"Regex": "▁*[^▁]+|▁+"}, "behavior": "Isolated", "invert": False}
+USUAL_METASPACE = (METASPACE, "always", True)
+FIRST_CODE = 0x10000  # from here on no code point is a space, a control character or a surrogate
 SPELLED_SIZES = np.array([len(character.encode()) for character in BYTE_CHARACTERS])
 
 
@@ -132,19 +140,23 @@ class _LibraryCutter:
     def __init__(self, tokenizer: Tokenizer) -> None:
         definition = tokenizer.origin.definition if tokenizer.origin else {}
         steps = flattened(definition.get("pre_tokenizer"))
-        is_byte_level = any(step["type"] == "ByteLevel" for step in steps)
+        spells_bytes = any(step["type"] == "ByteLevel" for step in steps)
         is_cut_at_marks = any(step["type"] == "Metaspace" and step.get("split", True) for step in steps)
-        if METASPACE in tokenizer.ids and not is_byte_level and not is_cut_at_marks:
+        if METASPACE in tokenizer.ids and not spells_bytes and not is_cut_at_marks:
             steps.append(CUT_BEFORE_WORDS)  # SentencePiece's pieces stay within words, though nothing cuts there
         added = [token for token in definition["added_tokens"] if not token["special"]]
         self._stages: list[Callable[[_Counted, int], _Counted]] = []
-        for run in _runs_of(steps):
+        runs = _runs_of(steps)
+        self._ends_in_metaspace = (
+            isinstance(tokenizer.model, Unigram) and [*map(meaning_of, runs[-1])] == [USUAL_METASPACE] and len(runs) > 1
+        )
+        for run in runs[:-1] if self._ends_in_metaspace else runs:
             first = (definition.get("normalizer"), [_separator(0), *added])
             library = cutting_library(run, *(first if not self._stages else (None, [_separator(0)])))
             self._stages.append(partial(_cut, library))
             if run and run[-1]["type"] == "ByteLevel":
                 self._stages.append(_spelled)
-        if is_byte_level and isinstance(tokenizer.model, BPE):  # which reads bytes, where other models read spelling
+        if spells_bytes and isinstance(tokenizer.model, BPE):  # which reads bytes, where other models read spelling
             self._stages = self._stages[:-1] if self._stages[-1] is _spelled else [*self._stages, _unspelled]
 
     def count(self, streams: Sequence[TextStream], chunk_pattern: str, threads: int) -> WordCounts:
@@ -152,7 +164,12 @@ class _LibraryCutter:
         texts = _Counted(chunks.data, chunks.offsets, chunks.counts)
         for stage in self._stages:
             texts = stage(texts, threads)
-        return WordCounts(chunks.pre_tokenizer, *texts)
+        if not self._ends_in_metaspace:
+            return WordCounts(chunks.pre_tokenizer, *texts)
+        metaspace, table = PreTokenizer.named("metaspace"), CountTable(len(texts.counts))  # the scanner is quicker
+        data, offsets, numbers = metaspace.split_each(texts.data, texts.offsets)
+        table.add(data, offsets, texts.counts[numbers])
+        return WordCounts(metaspace, *table.take())
 
     def chunk_pattern(self) -> str:
         probe = partial(self.count, [lambda: iter([block_of(PROBE)])], threads=1)
@@ -188,6 +205,14 @@ def _only_marks_spaces(tokenizer: Tokenizer) -> bool:
     return METASPACE in tokenizer.ids and tokenizer.decode(tokenizer.encode(EASILY_CHANGED)) == EASILY_CHANGED
 
 
+def _reads_spelling(tokenizer: Tokenizer) -> bool:
+    """Whether the model needs its pre-tokens as the library spells them. Only plain BPE takes raw bytes."""
+    definition = tokenizer.origin.definition if tokenizer.origin else {}
+    if not definition or isinstance(tokenizer.model, BPE):
+        return False
+    return isinstance(tokenizer.model, AffixedBPE) or is_byte_level(definition)
+
+
 def is_cut_into_words(tokenizer: Tokenizer) -> bool:
     """Whether the library's steps alone cut its text, and drop the whitespace, as T5's and BERT's do."""
     steps = flattened(tokenizer.origin.definition.get("pre_tokenizer")) if tokenizer.origin else []
@@ -204,7 +229,7 @@ Count = Callable[[Sequence[TextStream], int | None], WordCounts]  # of some text
 def counter_for(tokenizer: Tokenizer) -> Count:
     """What counts text as the tokenizer normalises and cuts it."""
     pre_tokenizer = tokenizer.pre_tokenizer
-    if not pre_tokenizer and not _only_marks_spaces(tokenizer):
+    if _reads_spelling(tokenizer) or (not pre_tokenizer and not _only_marks_spaces(tokenizer)):
         cutter = _LibraryCutter(tokenizer)
         pattern = cutter.chunk_pattern()
         return lambda streams, threads: cutter.count(streams, pattern, thread_count(threads))
@@ -230,6 +255,30 @@ def for_learning(base: Tokenizer) -> Tokenizer:
     return replace(base, pre_tokenizer=in_file) if in_file == PreTokenizer(GPT2_WITH_SINGLE_DIGITS) else base
 
 
+class PlainSpelling:
+    """An affixed model as plain BPE with the same ids, in which one code point stands for each marked character."""
+
+    def __init__(self, affixed: AffixedBPE) -> None:
+        self._affixed = affixed
+        self._codes: dict[str, str] = defaultdict(lambda: chr(FIRST_CODE + len(self._codes)))
+        self.model = BPE(list(map(self.token, affixed.tokens)), "characters", affixed.merges)
+
+    def token(self, token: str) -> str:
+        return "".join(map(self._codes.__getitem__, self._affixed.symbols_in(token)))
+
+    def counts(self, counts: WordCounts) -> WordCounts:
+        counts = counts.sorted()  # so that new symbols get their codes in an order that threads do not change
+        marked = (self._affixed.marked(word.decode()) for word in counts.types())
+        words = ("".join(map(self._codes.__getitem__, symbols)).encode() for symbols in marked)
+        return WordCounts(counts.pre_tokenizer, *block_of(list(words))[:2], counts.counts)
+
+    def affixed(self, extended: BPE) -> AffixedBPE:
+        """The model with the new tokens and merges of its plain twin."""
+        old, symbols = self._affixed, list(self._codes)
+        spelled = ([symbols[ord(code) - FIRST_CODE] for code in token] for token in extended.tokens[len(old.tokens) :])
+        return replace(old, tokens=[*old.tokens, *map(old.joined, spelled)], merges=extended.merges)
+
+
 def _word_pieces(model: WordPiece, counts: WordCounts) -> EncodedWords:
     entry = model.entry()
     separator_id = len(entry["vocab"])
@@ -247,6 +296,9 @@ def encode_counted(tokenizer: Tokenizer, counts: WordCounts) -> EncodedWords:
     model = editable_model(tokenizer)
     if isinstance(model, WordPiece):
         return _word_pieces(model, counts)
+    if isinstance(model, AffixedBPE):
+        plain = PlainSpelling(model)
+        return encode_words(plain.model, plain.counts(counts))
     if isinstance(model, Unigram):  # it would take the text of a special token for that token
         special = set(tokenizer.special_tokens.texts)
         model = replace(model, tokens=["" if token in special else token for token in model.tokens])

@@ -8,7 +8,7 @@ from mergelab.files import PathLike
 from mergelab.tokenizer.folder import write_folder
 from mergelab.tokenizer.formats.transformers_classes import GENERIC
 from mergelab.tokenizer.loading import load_tokenizer, open_tokenizer
-from mergelab.tokenizer.models import BPE, OtherModel, Unigram, WordPiece
+from mergelab.tokenizer.models import BPE, AffixedBPE, OtherModel, Unigram, WordPiece
 from mergelab.tokenizer.tokenizer import Tokenizer
 
 OLD_IDS_FILE = "old_ids.csv"
@@ -21,13 +21,13 @@ def open_base(spec: PathLike) -> Tokenizer:
     return load_tokenizer(model) if is_derived and model.is_file() else base
 
 
-def editable_model(base: Tokenizer) -> BPE | Unigram | WordPiece:
+def editable_model(base: Tokenizer) -> BPE | AffixedBPE | Unigram | WordPiece:
     """The base's model, with an id for every added token too."""
     if not isinstance(base, Tokenizer):
         raise InputError(f"the base is a {type(base).__name__}. Give a Tokenizer, as load_tokenizer returns it.")
     if isinstance(base.model, OtherModel):
         raise InputError(
-            "this tokenizer's model is not plain BPE, Unigram or WordPiece, and only those can be edited. Give another."
+            "this tokenizer's model is not BPE, Unigram or WordPiece, and only those can be edited. Give another."
         )
     if base.kind == "sentencepiece" and base.folder.loading_class not in (None, GENERIC):
         raise InputError(

@@ -4,7 +4,7 @@ BPE encodes the text and goes on merging (after Purason et al.). New merges rank
 own string encodes to. Unigram gains the pieces that `new_pieces` chooses.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
@@ -21,9 +21,10 @@ from mergelab.counting.word_counts import WordCounts
 from mergelab.errors import InputError
 from mergelab.kernels.threads import thread_count
 from mergelab.limits import MAX_VOCAB_SIZE
+from mergelab.tokenizer.encoders import UNKNOWN
 from mergelab.tokenizer.formats.tokenizer_json import flattened
 from mergelab.tokenizer.formats.transformers_classes import why_pattern_is_fixed
-from mergelab.tokenizer.models import BPE, NO_PART, Unigram, WordPiece
+from mergelab.tokenizer.models import BPE, NO_PART, AffixedBPE, Unigram, WordPiece
 from mergelab.tokenizer.parts import Json
 from mergelab.tokenizer.special_tokens import BYTE_TOKENS
 from mergelab.tokenizer.symbols import NONE
@@ -31,7 +32,7 @@ from mergelab.tokenizer.tokenizer import Tokenizer
 from mergelab.tokenizer.word_encoding import EncodedWords, encode_words
 from mergelab.trainers.bpe.alphabet import character_counts
 from mergelab.trainers.bpe.continuing import continue_bpe
-from mergelab.trainers.editing.counting import counter_for, encode_counted, for_learning
+from mergelab.trainers.editing.counting import PlainSpelling, counter_for, encode_counted, for_learning
 from mergelab.trainers.editing.edited import EditedTokenizer, KeptPattern, editable_model
 from mergelab.trainers.editing.measuring import Edit, survey_text
 from mergelab.trainers.editing.new_pieces import LONE, character_kinds, extended_unigram, may_join
@@ -115,14 +116,15 @@ def _kept_apart(words: EncodedWords, tokens: Sequence[str]) -> EncodedWords:
     return EncodedWords(np.insert(words.ids, barriers, NONE), offsets, words.counts)
 
 
-def _extended_bpe(base: Tokenizer, model: BPE, add: int, counts: WordCounts) -> BPE:
+def _extended_bpe(model: BPE, counts: WordCounts, size: int, added: Iterable[str], keeps_apart: bool) -> BPE:
+    add = size - len(model.tokens)
     if model.alphabet == "characters" and (lacking := _lacking_characters(model.tokens, counts)[:add]):
         tokens = model.tokens + lacking
         model = replace(model, tokens=tokens, ranked_ids=[*model.ranked_ids, *range(len(model.tokens), len(tokens))])
     words = encode_words(model, counts)
-    if _follows_sentencepiece(base):
+    if keeps_apart:
         words = _kept_apart(words, model.tokens)
-    return continue_bpe(model, words, len(base) + add - len(model.tokens), forbidden=base.added_tokens)
+    return continue_bpe(model, words, size - len(model.tokens), forbidden=added)
 
 
 def _extended(base: Tokenizer, add: int, threads: int | None, counts: WordCounts) -> Tokenizer:
@@ -130,8 +132,14 @@ def _extended(base: Tokenizer, add: int, threads: int | None, counts: WordCounts
     if isinstance(model, Unigram):
         lacking, reserved = _lacking_characters(model.tokens, counts)[:add], {*base.added_tokens, *BYTE_TOKENS}
         return replace(base, model=extended_unigram(model, counts, lacking, add, reserved, thread_count(threads)))
+    if isinstance(model, AffixedBPE):
+        plain = PlainSpelling(model)
+        added = [plain.token(text) for text in base.added_tokens]
+        extended = _extended_bpe(plain.model, plain.counts(counts), len(base) + add, added, keeps_apart=False)
+        return replace(base, model=plain.affixed(extended))
     assert isinstance(model, BPE)
-    return replace(base, model=_extended_bpe(base, model, add, counts))
+    extended = _extended_bpe(model, counts, len(base) + add, base.added_tokens, _follows_sentencepiece(base))
+    return replace(base, model=extended)
 
 
 def _stand_ins(base: Tokenizer, character: str) -> list[int]:
@@ -141,7 +149,7 @@ def _stand_ins(base: Tokenizer, character: str) -> list[int]:
         return spelled
     if isinstance(base.model, Unigram) and base.model.unknown_id is not None:
         return [base.model.unknown_id]
-    return base.encode(character)[-1:].tolist() or [0]  # a model without an unknown token dropped the character
+    return base.ids_of_kind[UNKNOWN][:1].tolist() or [0]  # a model without an unknown token dropped the character
 
 
 def _parts_of_pieces(base: Tokenizer, pieces: Sequence[str]) -> Iterator[list[int]]:
@@ -159,7 +167,8 @@ def _old_ids(base: Tokenizer, extended: Tokenizer) -> list[list[int]]:
     old_ids = [[number] for number in range(len(base))]
     if isinstance(extended.model, Unigram):
         return [*old_ids, *_parts_of_pieces(base, extended.tokens[len(base) :])]
-    for number, (left, right) in enumerate(extended.bpe.parts[len(base) :].tolist(), len(base)):
+    assert isinstance(extended.model, BPE | AffixedBPE)
+    for number, (left, right) in enumerate(extended.model.parts[len(base) :].tolist(), len(base)):
         old_ids.append(_stand_ins(base, extended.tokens[number]) if left == NO_PART else old_ids[left] + old_ids[right])
     return old_ids
 

@@ -18,13 +18,13 @@ from mergelab.corpus.blocks import TextStream
 from mergelab.counting.word_counts import WordCounts
 from mergelab.errors import InputError
 from mergelab.tokenizer.formats.tokenizer_json import tokens_named_by
-from mergelab.tokenizer.models import BPE, NO_PART, Unigram, WordPiece
+from mergelab.tokenizer.models import BPE, NO_PART, AffixedBPE, Unigram, WordPiece
 from mergelab.tokenizer.special_tokens import BYTE_TOKENS, UNKNOWN_TOKEN
 from mergelab.tokenizer.symbols import NONE
 from mergelab.tokenizer.tokenizer import Tokenizer
 from mergelab.tokenizer.word_encoding import own_parts
 from mergelab.trainers.bpe.alphabet import character_counts
-from mergelab.trainers.editing.counting import counter_for, encode_counted, for_learning
+from mergelab.trainers.editing.counting import PlainSpelling, counter_for, encode_counted, for_learning
 from mergelab.trainers.editing.edited import EditedTokenizer, editable_model
 from mergelab.trainers.editing.measuring import Edit, survey_text
 from mergelab.trainers.options import whole_number
@@ -39,6 +39,8 @@ def _removable(base: Tokenizer) -> list[int]:
     staying.add(definition.get("model", {}).get("unk_token") or "")
     if isinstance(model, BPE):
         staying.update(model.symbols, [*BYTE_TOKENS, UNKNOWN_TOKEN] if model.alphabet == "characters" else [])
+    elif isinstance(model, AffixedBPE):
+        staying.update(token for token in model.tokens if len(model.symbols_in(token)) == 1)
     elif isinstance(model, Unigram):
         staying.update(BYTE_TOKENS, [] if model.unknown_id is None else [model.tokens[model.unknown_id]])
     return [number for number, token in enumerate(model.tokens) if token not in staying]
@@ -102,6 +104,8 @@ def _pruned(base: Tokenizer, removable: list[int], vocab_size: int, counts: Word
     model, uses, removed = editable_model(base), _token_counts(base, counts), base.vocab_size - vocab_size
     if isinstance(model, BPE):
         order = _merged_tokens_in_order(model, removable, uses)
+    elif isinstance(model, AffixedBPE):
+        order = _merged_tokens_in_order(PlainSpelling(model).model, removable, uses)
     else:
         order = iter(_pieces_in_order(model, removable, uses, counts, removed))
     unused_ids = [number for number, token in enumerate(model.tokens) if not token]
