@@ -173,6 +173,7 @@ DEEPSEEK_STEPS = [
     split(r"[^\r\n\p{L}\p{P}\p{S}]?[\p{L}\p{M}]+| ?[\p{P}\p{S}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"),
     byte_level(),
 ]
+DEEPSEEK = {"tokenizer_class": "LlamaTokenizerFast", "bos_token": "<|endoftext|>", "unk_token": None}
 FALCON_STEPS = [
     {"type": "Punctuation", "behavior": "Contiguous"},
     byte_level(use_regex=True),
@@ -183,7 +184,7 @@ QWEN_MODEL = [split(QWEN), byte_level()], {"tokenizer_class": "Qwen2Tokenizer"}
 NLLB = {"tokenizer_class": "NllbTokenizer", "additional_special_tokens": ["eng_Latn", "tel_Telu"]}
 NLLB["mask_token"] = {"__type": "AddedToken", "content": "<mask>", "lstrip": True, "normalized": True, "special": True}
 STRUCTURES = {
-    "deepseek": lambda: _json_model(DEEPSEEK_STEPS, {"tokenizer_class": "LlamaTokenizerFast"}, "deepseek_v3"),
+    "deepseek": lambda: _json_model(DEEPSEEK_STEPS, DEEPSEEK, "deepseek_v3"),
     "phi4": lambda: _json_model(
         [split(LLAMA3, "Removed", invert=True), byte_level()],
         {"tokenizer_class": "GPT2Tokenizer", "bos_token": "<|endoftext|>", "unk_token": "<|endoftext|>"},
