@@ -7,7 +7,7 @@ import gzip
 import json
 from functools import partial
 
-from harness import DATA, MERGELAB, PEERS, SCRATCH, compare, run_chosen, whole_process
+from harness import DATA, PEERS, SCRATCH, compare, run_chosen, whole_process
 
 import mergelab
 
@@ -34,8 +34,9 @@ def checking() -> None:
     folder = SCRATCH / "checked"
     mergelab.train([DATA / corpus for corpus in CORPORA], "qwen35", VOCAB_SIZE).save(folder)
     tokenizers = {"32,000 tokens of ours": folder, "GPT-2": "hf:openai-community/gpt2", "o200k_base": "o200k_base"}
+    tokenizers["XLM-R"] = "hf:FacebookAI/xlm-roberta-base"
     # A difference is a result here, and not a failure.
-    command = ["sh", "-c", '"$@" || test $? = 1', "sh", MERGELAB, "check", "--python", PEERS]
+    command = ["sh", "-c", '"$@" || test $? = 1', "sh", PEERS, "-c", "from mergelab.cli import main; main()", "check"]
     compare("mergelab check", {name: partial(whole_process, [*command, spec]) for name, spec in tokenizers.items()})
 
 

@@ -8,13 +8,14 @@ import json
 import os
 import re
 import shutil
-import subprocess
 import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
+from subprocess import PIPE, CompletedProcess, Popen
 from tempfile import TemporaryDirectory
+from threading import Event
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -36,6 +37,7 @@ from mergelab.tokenizer.tokenizer import Tokenizer
 
 LLAMA_TOKENIZE = "llama-tokenize"
 TOKENS_BEFORE, TOKENS_AFTER = 3, 6  # that are shown around a difference
+LLAMA_CPP_PROCESSES = 3
 LONGEST_MESSAGE = 200
 OVERRULES = "cuts and normalises text as the type of model in config.json does, whatever tokenizer.json says"
 
@@ -86,7 +88,17 @@ class Subject(NamedTuple):
     beside_model: Tokenizer | None = None  # as transformers reads the folder, if its config.json makes a difference
 
 
-def failure_of(process: subprocess.CompletedProcess[str], marked_by: str | None = None) -> str:
+class Task(NamedTuple):
+    """What one runtime is to do: write into the folder `ids` a file for each of those in `texts`."""
+
+    runtime: str
+    has_obstacle: bool  # a known one, which explains a failure better than the runtime's own message
+    texts: Path
+    texts_are_written: Event
+    ids: Path
+
+
+def failure_of(process: CompletedProcess[str], marked_by: str | None = None) -> str:
     """A clause with a failed program's last line, or its first line that matches `marked_by`, if there is one."""
     lines = process.stderr.strip().splitlines()
     if not lines:
@@ -95,52 +107,63 @@ def failure_of(process: subprocess.CompletedProcess[str], marked_by: str | None 
     return f"says: {line[:LONGEST_MESSAGE]}" + "..." * (len(line) > LONGEST_MESSAGE)
 
 
-def run_quietly(command: Sequence[PathLike]) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
+def run_quietly(command: Sequence[PathLike], go_on: Event | None = None) -> CompletedProcess[str]:
+    """Run a program and keep its output. Its standard input ends at once, or when `go_on` is set."""
+    with Popen(command, stdin=PIPE, stdout=PIPE, stderr=PIPE, text=True, errors="replace") as process:
+        if go_on:
+            go_on.wait()
+        stdout, stderr = process.communicate()
+    return CompletedProcess(command, process.returncode, stdout, stderr)
 
 
-def _as_transformers_would(tokenizer: Tokenizer, texts: Path, ids: Path) -> RuntimeCheck:
+def _as_transformers_would(tokenizer: Tokenizer, task: Task) -> RuntimeCheck:
     """That a config.json overrules the tokenizer matters too much to pass in silence where transformers is absent."""
-    for text in texts.glob("*" + PLAIN_SUFFIX):
-        tokenizer.encode(text.read_bytes().decode()).astype(np.uint32).tofile(ids / text.name)
+    for text in task.texts.glob("*" + PLAIN_SUFFIX):
+        tokenizer.encode(text.read_bytes().decode()).astype(np.uint32).tofile(task.ids / text.name)
     return RuntimeCheck(verdict="same", reason=f"is not installed, but {OVERRULES}")
 
 
-def _run_library(name: str, subject: Subject, limit: Limit | None, texts: Path, ids: Path) -> RuntimeCheck:
-    process = run_quietly([subject.python, libraries.__file__, name, subject.folder, texts, ids])
-    if process.returncode == libraries.NOT_INSTALLED and name == "transformers" and subject.beside_model:
-        return _as_transformers_would(subject.beside_model, texts, ids)
+def _run_library(subject: Subject, task: Task) -> RuntimeCheck:
+    command: list[PathLike] = [subject.python, libraries.__file__, task.runtime, subject.folder, task.texts, task.ids]
+    process = run_quietly(command, task.texts_are_written)
     if process.returncode == libraries.NOT_INSTALLED:
+        if task.runtime == "transformers" and subject.beside_model:
+            return _as_transformers_would(subject.beside_model, task)
         return RuntimeCheck(verdict="not installed")
     version = process.stdout.partition("\n")[0] or None
-    if process.returncode and limit and limit.is_obstacle:
-        return RuntimeCheck(verdict="refuses", version=version)
     if process.returncode:
-        return RuntimeCheck(verdict="refuses", version=version, reason=failure_of(process))
+        return RuntimeCheck(
+            verdict="refuses", version=version, reason=None if task.has_obstacle else failure_of(process)
+        )
     return RuntimeCheck(verdict="same", version=version)
 
 
-def _run_llama_cpp(name: str, subject: Subject, limit: Limit | None, texts: Path, ids: Path) -> RuntimeCheck:
+def _run_llama_cpp(subject: Subject, task: Task) -> RuntimeCheck:
     if not (program := shutil.which(LLAMA_TOKENIZE)):
         return RuntimeCheck(verdict="not installed")
+    task.texts_are_written.wait()
     if not (file := subject.gguf):
-        if limit and limit.is_obstacle:
+        if task.has_obstacle:
             return RuntimeCheck(verdict="refuses")
         if not find_spec("gguf"):
             return RuntimeCheck(verdict="not installed", reason="is there, but needs: pip install 'mergelab[gguf]'")
         from mergelab.runtimes.gguf_vocabulary import write_vocabulary
 
-        write_vocabulary(subject.tokenizer, file := ids.with_name("vocabulary.gguf"))
-    for text in texts.iterdir():
+        write_vocabulary(subject.tokenizer, file := task.ids.with_name("vocabulary.gguf"))
+
+    def failure_on(text: Path) -> str | None:
         # llama.cpp takes some ordinary tokens for special ones by their looks, such as Qwen's `</s>`.
         as_plain_text = ["--no-parse-special"] if text.suffix == PLAIN_SUFFIX else []
-        process = run_quietly(
-            [program, "--model", file, "--file", text, "--ids", "--no-bos", "--no-escape", *as_plain_text]
-        )
+        options = ["--ids", "--no-bos", "--no-escape", *as_plain_text]
+        process = run_quietly([program, "--model", file, "--file", text, *options])
         if process.returncode:
-            return RuntimeCheck(verdict="refuses", reason=failure_of(process, r"error|what\(\)|ASSERT"))
-        np.array(json.loads(process.stdout), np.uint32).tofile(ids / text.name)
-    return RuntimeCheck(verdict="same")
+            return failure_of(process, r"error|what\(\)|ASSERT")
+        np.array(json.loads(process.stdout), np.uint32).tofile(task.ids / text.name)
+        return None
+
+    with ThreadPoolExecutor(LLAMA_CPP_PROCESSES) as threads:
+        failure = next(filter(None, threads.map(failure_on, task.texts.iterdir())), None)
+    return RuntimeCheck(verdict="refuses" if failure else "same", reason=failure)
 
 
 def _pieces(tokenizer: Tokenizer, ids: Iterable[int]) -> list[str]:
@@ -176,36 +199,48 @@ def _first_difference(tokenizer: Tokenizer, sources: Mapping[str, str], ours: Pa
     return None
 
 
+def _write_probes(tokenizer: Tokenizer, probes: Iterable[Probe], texts: Path, ours: Path) -> dict[str, str]:
+    """Write each probe's text and our ids for it. Returns the source of each, by the name of its two files."""
+    sources = {}
+    for number, probe in enumerate(probes):
+        file = f"{number}{PLAIN_SUFFIX if probe.ids is None else ''}"
+        (texts / file).write_bytes(probe.text.encode())
+        np.asarray(tokenizer.encode(probe.text) if probe.ids is None else probe.ids, np.uint32).tofile(ours / file)
+        sources[file] = probe.source
+    return sources
+
+
 def compare(subject: Subject, texts: Iterable[Probe], names: Collection[str]) -> tuple[dict[str, RuntimeCheck], int]:
     """The outcome in each of the named runtimes, and the number of bytes compared."""
     known = limits(subject.tokenizer, subject.folder)
     if subject.beside_model:
         known["transformers"] = Limit(OVERRULES, is_obstacle=False)
-    with TemporaryDirectory(prefix="mergelab-check-") as scratch:
+    sources: dict[str, str] = {}
+    texts_are_written = Event()
+
+    def outcome(name: str) -> RuntimeCheck:
+        limit = known.get(name)
+        task = Task(name, bool(limit and limit.is_obstacle), folders["texts"], texts_are_written, folders[name])
+        result = (_run_llama_cpp if name == LLAMA_CPP else _run_library)(subject, task)
+        if result.verdict == "same":
+            encoded = {file: source for file, source in sources.items() if (task.ids / file).exists()}
+            result.difference = _first_difference(subject.tokenizer, encoded, folders["ours"], task.ids)
+            result.verdict = "differs" if result.difference else "same"
+        if result.verdict != "same" and limit:
+            result.reason = result.reason or limit.reason
+        return result
+
+    with TemporaryDirectory(prefix="mergelab-check-") as scratch, ThreadPoolExecutor(len(names)) as threads:
         folders = {name: Path(scratch, name) for name in ("texts", "ours", *names)}
         for folder in folders.values():
             folder.mkdir()
-        sources, size = {}, 0
-        for number, probe in enumerate(texts):
-            file = f"{number}{PLAIN_SUFFIX if probe.ids is None else ''}"
-            sources[file] = probe.source
-            size += (folders["texts"] / file).write_bytes(probe.text.encode())
-            ids = subject.tokenizer.encode(probe.text) if probe.ids is None else probe.ids
-            np.asarray(ids, np.uint32).tofile(folders["ours"] / file)
-
-        def outcome(name: str) -> RuntimeCheck:
-            run, limit = _run_llama_cpp if name == LLAMA_CPP else _run_library, known.get(name)
-            result = run(name, subject, limit, folders["texts"], folders[name])
-            if result.verdict == "same":
-                encoded = {file: source for file, source in sources.items() if (folders[name] / file).exists()}
-                result.difference = _first_difference(subject.tokenizer, encoded, folders["ours"], folders[name])
-                result.verdict = "differs" if result.difference else "same"
-            if result.verdict != "same" and limit:
-                result.reason = result.reason or limit.reason
-            return result
-
-        with ThreadPoolExecutor(len(folders)) as threads:
-            return dict(zip(names, threads.map(outcome, names), strict=True)), size
+        outcomes = threads.map(outcome, names)  # the libraries load while the texts are made
+        try:
+            sources |= _write_probes(subject.tokenizer, texts, folders["texts"], folders["ours"])
+        finally:
+            texts_are_written.set()
+        size = sum(file.stat().st_size for file in folders["texts"].iterdir())
+        return dict(zip(names, outcomes, strict=True)), size
 
 
 def own_and_overruled(spec: PathLike) -> tuple[Tokenizer, Tokenizer | None]:

@@ -1,10 +1,11 @@
 """How each Python library loads a tokenizer's folder and encodes with it, as its own users would.
 
 This file is run as a program, `python libraries.py LIBRARY FOLDER TEXTS IDS`, which writes into the folder IDS a file
-of 32-bit ids for each file in TEXTS. A crash then takes only that process. It may run in another environment than
-mergelab's, so it imports nothing from mergelab.
+of 32-bit ids for each file in TEXTS. It loads at once, and encodes when its standard input ends. A crash then takes only
+that process. It may run in another environment than mergelab's, so it imports nothing from mergelab.
 """
 
+import gc
 import json
 import os
 import sys
@@ -28,10 +29,14 @@ def sentencepiece_file(folder: Path) -> Path | None:
 def _tokenizers(folder: Path) -> Encode:
     from tokenizers import Tokenizer
 
-    definition = json.loads((folder / "tokenizer.json").read_text(encoding="utf-8"))
-    tokenizer = Tokenizer.from_str(json.dumps(definition | {"padding": None, "truncation": None}))
-    encoder: Any = tokenizer if version("tokenizers").startswith("0.") else tokenizer.compile()
-    return lambda text: encoder.encode(text, add_special_tokens=False).ids
+    tokenizer: Any = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    if version("tokenizers").startswith("0."):
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+    else:
+        tokenizer.padding = tokenizer.truncation = None
+        tokenizer = tokenizer.compile()
+    return lambda text: tokenizer.encode(text, add_special_tokens=False).ids
 
 
 def _transformers(folder: Path) -> Encode:
@@ -89,13 +94,16 @@ def main(library: str, folder: str, texts: str, ids: str) -> None:
     if not find_spec(library):
         sys.exit(NOT_INSTALLED)
     print(version(library), flush=True)
+    gc.disable()  # vocabularies are many small objects, and hold no cycles
     try:
         encode = LOADERS[library](Path(folder))
+        sys.stdin.read()
         finds_special_tokens = library != "sentencepiece"
         for text in Path(texts).glob("*" if finds_special_tokens else "*" + PLAIN_SUFFIX):
             Path(ids, text.name).write_bytes(array("I", encode(text.read_bytes().decode())))
     except BaseException as error:  # a panic in Rust is no Exception
         sys.exit(str(error).strip().partition("\n")[0] or type(error).__name__)
+    os._exit(0)  # freeing a large vocabulary takes a second
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import random
 import re
 from binascii import a2b_base64
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from operator import add
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from mergelab.tokenizer.encoders import SPECIAL, TEXT
 from mergelab.tokenizer.tokenizer import Tokenizer
 
 PROBE_BYTES = 1 << 20  # llama.cpp loads its vocabulary anew for each text, so texts are few and long
-MOST_TOKENS = 60_000
+MOST_TOKENS = 40_000
 SEPARATORS = ("", " ", " ", "\n")
 # What patterns, normalisers and regular expression engines disagree on. No character is newer than Unicode 13.
 AWKWARD_LINES = (
@@ -31,8 +32,6 @@ AWKWARD_LINES = (
     "no\u00a0break\u3000wide\u2009thin\u200bzero\u00adsoft\u2028line\u0085next\ufeffmark\x0cfeed\x1b[0m\x1f \ufffd",
     "a" * 70 + " " * 70 + "9" * 70 + "=" * 70 + "\n" * 10 + "end",
 )
-# The two ends of a text are treated apart from its middle.
-AWKWARD_TEXTS = ("\n".join([*AWKWARD_LINES, ""]), " a space at the start, and two at the end  ")
 
 
 class Probe(NamedTuple):
@@ -58,7 +57,7 @@ def _made_of(tokens: Sequence[str]) -> str:
     choose, half = random.Random(0), MOST_TOKENS // 2
     kept = [*choose.sample(tokens[:-half], half), *tokens[-half:]] if len(tokens) > MOST_TOKENS else list(tokens)
     choose.shuffle(kept)
-    return "".join(token + choose.choice(SEPARATORS) for token in kept).strip()
+    return "".join(map(add, kept, choose.choices(SEPARATORS, k=len(kept)))).strip()
 
 
 def _only_in_rank_file(tokenizer: Tokenizer, folder: Path) -> list[str]:
@@ -84,9 +83,10 @@ def probes(tokenizer: Tokenizer, folder: Path, files: Mapping[str, Sequence[Text
 
     for name, streams in files.items():
         yield from map(plain, _from_files(name, streams))
-    yield from (plain(Probe("awkward text", text)) for text in AWKWARD_TEXTS)
+    yield plain(Probe("awkward text", "".join(f"{line}\n" for line in AWKWARD_LINES)))
     tokens = [surface.decode(errors="ignore") for surface, kind in tokenizer.surfaces if kind == TEXT]
-    yield plain(Probe("text made of its tokens", _made_of(tokens)))
+    # Runtimes treat spaces at the ends of a text apart from those in its middle.
+    yield plain(Probe("text made of its tokens", f" {_made_of(tokens)}  "))
     if strangers := _only_in_rank_file(tokenizer, folder):
         yield plain(Probe("tokens that only tokenizer.tiktoken has", _made_of(strangers)))
     if markers := tokenizer.ids_of_kind[SPECIAL].tolist():  # without the unknown token, which nobody writes
