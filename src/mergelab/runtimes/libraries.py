@@ -1,8 +1,8 @@
 """How each Python library loads a tokenizer's folder and encodes with it, as its own users would.
 
 This file is run as a program, `python libraries.py LIBRARY FOLDER TEXTS IDS`, which writes into the folder IDS a file
-of 32-bit ids for each file in TEXTS. It loads at once, and encodes when its standard input ends. A crash then takes only
-that process. It may run in another environment than mergelab's, so it imports nothing from mergelab.
+of 32-bit ids for each file in TEXTS. It loads at once, and encodes when its standard input ends. A crash then takes
+only that process. It may run in another environment than mergelab's, so it imports nothing from mergelab.
 """
 
 import gc
