@@ -11,6 +11,7 @@ from mergelab.counting.patterns import MULTILINGUAL
 from mergelab.tokenizer.loading import load_tokenizer
 
 METHODS = ["bpe", "fewest", "unigram", "superword"]
+BY_ALPHABET = {"bytes": ["bpe", "superword"], "characters": ["bpe", "fewest", "unigram"]}
 VOCAB_SIZE = 32_000
 PART = os.environ.get("PART", "test")  # settings are chosen with PART=validation
 OUT = SCRATCH / "methods"
@@ -43,12 +44,14 @@ def _print_tokens(corpus: str, *names: str) -> None:
 
 
 def held_out_tokens() -> None:
+    """Each method against BPE with the same alphabet."""
     for corpus in CORPORA:
         for vocab_size in (8000, VOCAB_SIZE):
-            print(f"{corpus}, {vocab_size:,} tokens")
-            for method in METHODS:
-                _ours(method, text_file(corpus, "train"), vocab_size)
-            _print_tokens(corpus, *METHODS)
+            for alphabet, methods in BY_ALPHABET.items():
+                print(f"{corpus}, {vocab_size:,} tokens, from {alphabet}")
+                for method in methods:
+                    _ours(method, text_file(corpus, "train"), vocab_size, "--alphabet", alphabet)
+                _print_tokens(corpus, *methods)
 
 
 def against_tokenizers() -> None:
