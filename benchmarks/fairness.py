@@ -1,6 +1,7 @@
 """The balanced tokenizer against plain BPE and ParityBpeTrainer of tokenizers 0.23.3, and the time that it takes.
 
-CASES, in the environment, chooses some of the corpora in fairness_cases.py. The peer's fits are kept between runs.
+In the environment, CASES chooses some of the corpora in fairness_cases.py, and SEEDS the number of splits. The peer's
+fits are kept between runs.
 """
 
 import json
@@ -9,38 +10,43 @@ import random
 import subprocess
 from functools import partial
 from itertools import cycle
-from pathlib import Path
 
 import numpy as np
 from fairness_cases import CASES, Prepared, prepared
 from harness import PEERS, ROOT, compare, in_process, peer, run_chosen
 
+import mergelab
 from mergelab.corpus.store import Corpus
-from mergelab.studies.fairness.balanced import with_alphabet
+from mergelab.counting.patterns import DEFAULT_DESIGN
 from mergelab.studies.fairness.settings import STANDARD_WEIGHTS
 from mergelab.studies.fairness.training import fit_parity_aware, solve
 from mergelab.tokenizer.loading import load_tokenizer
 from mergelab.tokenizer.tokenizer import Tokenizer
 from mergelab.trainers.balancing.costs import each_alone
 from mergelab.trainers.balancing.search import train_balanced
-from mergelab.trainers.balancing.validation import ValidationText, unseen_validation
+from mergelab.trainers.balancing.validation import Line, ValidationText, unseen_validation
 from mergelab.trainers.methods import train
 from mergelab.trainers.options import TrainingOptions, TrainingText
 
-SEEDS = range(5)
+SEEDS = range(int(os.environ.get("SEEDS", 5)))
 DEV_TOKENS = 100_000
 
 
 def _inputs(texts: Prepared) -> tuple[TrainingText, ValidationText, TrainingOptions]:
-    counted = texts.counted("train")
-    validation = unseen_validation(Corpus(texts.corpus, texts.split), counted.languages)
-    return TrainingText(counted.counts), validation, TrainingOptions(texts.vocab_size, limit_alphabet=1000)
+    """As a recipe has them, with the default design."""
+    validation = unseen_validation(Corpus(texts.corpus, texts.split), texts.languages)
+    counts = list(map(mergelab.count_texts, texts.documents("train")))
+    return TrainingText(counts), validation, TrainingOptions(texts.vocab_size)
 
 
-def _of_equal_cost(lines: list[bytes], alone: Tokenizer) -> list[bytes]:
+def _tokens(tokenizer: Tokenizer, documents: list[str]) -> int:
+    return len(tokenizer.encode_each(documents).ids)
+
+
+def _of_equal_cost(lines: list[Line], alone: Tokenizer) -> list[str]:
     """Lines that take DEV_TOKENS under a language's own tokenizer. To even out their tokens is to even out overhead."""
-    shuffled = random.Random(0).sample(lines, len(lines))
-    counted = cycle((line, len(alone.encode(line.decode() + "\n"))) for line in shuffled)
+    shuffled = [(line.text + line.end).decode() for line in random.Random(0).sample(lines, len(lines))]
+    counted = cycle((line, _tokens(alone, [line])) for line in shuffled)
     taken, left = [], DEV_TOKENS
     while left > 0:
         line, tokens = next(counted)
@@ -49,44 +55,39 @@ def _of_equal_cost(lines: list[bytes], alone: Tokenizer) -> list[bytes]:
     return taken
 
 
-def _peer_at_its_best(texts: Prepared, like: Tokenizer, dev: list[list[bytes]]) -> Tokenizer:
+def _peer_at_its_best(texts: Prepared, like: Tokenizer, dev: list[list[str]]) -> Tokenizer:
     """With the pre-tokenizer and alphabet of `like`, and with validation text whose tokens are the cost."""
-    output = texts.folder / f"peer-{like.bpe.alphabet}.json"
+    output = texts.folder / f"peer-{DEFAULT_DESIGN}.json"
     if not output.is_file():
-        files = [texts.folder / f"dev-{number}.txt" for number in range(len(dev))]
-        for file, lines in zip(files, dev, strict=True):
-            file.write_bytes(b"\n".join(lines))
+        (texts.folder / "documents.json").write_text(json.dumps([texts.documents("train"), dev]))
         like.save(texts.folder / "like")
-        request = {"like": texts.folder / "like/tokenizer.json", "files": texts.files("train"), "dev": files}
+        request = {"like": texts.folder / "like/tokenizer.json", "documents": texts.folder / "documents.json"}
         request |= {"vocab_size": texts.vocab_size, "output": output}
         subprocess.run([PEERS, ROOT / "benchmarks/parity_peer.py", json.dumps(request, default=str)], check=True)
     return load_tokenizer(output)
 
 
-def _tokens(tokenizer: Tokenizer, file: Path) -> int:
-    return len(tokenizer.encode(file.read_bytes().decode()))
-
-
 def _test_costs(texts: Prepared) -> tuple[str, dict[str, np.ndarray]]:
     """The kind of cost, and each contender's cost in each language."""
     text, validation, options = _inputs(texts)
-    options = with_alphabet(text, validation, options)
     balanced = train_balanced("bpe", text, validation, options)
-    tests, dev = texts.files("test"), list(validation.lines.values())
-    if validation.is_parallel:
-        denominators = [len(file.read_bytes().split(b"\n")) for file in tests]
+    tests = texts.documents("test")
+    if balanced.fit.cost == "tokens_per_line":
+        denominators = [sum(bool(line) for document in test for line in document.split("\n")) for test in tests]
+        dev = [list(map(bytes.decode, validation.documents(lang))) for lang in texts.languages]
     else:
         alone = [train("bpe", own, options) for own in each_alone(text)]
-        denominators, dev = list(map(_tokens, alone, tests)), list(map(_of_equal_cost, dev, alone))
+        denominators = list(map(_tokens, alone, tests))
+        dev = list(map(_of_equal_cost, validation.lines.values(), alone))
     contenders = {
         "balanced": balanced.tokenizer,
         "plain BPE": balanced.plain,
         "ParityBpeTrainer": _peer_at_its_best(texts, balanced.tokenizer, dev),
     }
     costs = {
-        name: np.array([_tokens(each, file) for file in tests]) / denominators for name, each in contenders.items()
+        name: np.array([_tokens(each, test) for test in tests]) / denominators for name, each in contenders.items()
     }
-    return f"{balanced.fit.cost}, {options.alphabet}", costs
+    return balanced.fit.cost, costs
 
 
 def worst_cost() -> None:
@@ -98,7 +99,7 @@ def worst_cost() -> None:
         for name in runs[0]:
             costs = np.array([run[name] for run in runs])
             gaps = ours / costs.max(axis=1) - 1
-            error = gaps.std(ddof=1) / len(gaps) ** 0.5
+            error = gaps.std(ddof=1) / len(gaps) ** 0.5 if len(gaps) > 1 else np.nan
             figures = f"worst {costs.max(axis=1).mean():8.3f}  mean {costs.mean():8.3f}"
             print(f"  {name:<18}{figures}  ours {gaps.mean():+7.2%} (standard error {error:.2%})", flush=True)
 
@@ -106,13 +107,9 @@ def worst_cost() -> None:
 def balancing_time() -> None:
     """From word counts, on code and seven languages."""
     text, validation, options = _inputs(prepared("unequal", 0))
-    chosen = with_alphabet(text, validation, options)
     contenders = {
-        "one plain fit": lambda: train("bpe", text, chosen),
-        "balancing": lambda: train_balanced("bpe", text, validation, chosen),
-        "with the choice of alphabet": lambda: train_balanced(
-            "bpe", text, validation, with_alphabet(text, validation, options)
-        ),
+        "one plain fit": lambda: train("bpe", text, options),
+        "balancing": lambda: train_balanced("bpe", text, validation, options),
     }
     compare("Balancing eight languages", {name: partial(in_process, work) for name, work in contenders.items()})
 

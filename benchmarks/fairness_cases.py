@@ -12,7 +12,7 @@ from harness import DATA, ROOT, SCRATCH
 
 from mergelab.corpus.downloads import fetch
 from mergelab.corpus.shards import files_by_source
-from mergelab.corpus.store import PARTS
+from mergelab.corpus.store import PARTS, Corpus
 from mergelab.corpus.store.splitting import split_corpus
 from mergelab.corpus.store.writing import prepare_shard
 from mergelab.files import write_json, write_json_lines
@@ -33,15 +33,22 @@ class Prepared(NamedTuple):
     corpus: Path
     split: Path
     vocab_size: int
+    languages: list[str]
 
     def index(self, part: str) -> Path:
         return self.folder / part / "index.json"
 
     def files(self, part: str) -> list[Path]:
-        languages = json.loads(self.index(part).read_bytes())["languages"]
-        return [self.folder / part / f"{number}.txt" for number in range(len(languages))]
+        return [self.folder / part / f"{number}.txt" for number in range(len(self.languages))]
 
-    def counted(self, part: str, design: str | None = None) -> Counted:
+    def documents(self, part: str) -> list[list[str]]:
+        """By language."""
+        by_language: dict[str, list[str]] = {lang: [] for lang in self.languages}
+        for document in Corpus(self.corpus, self.split, part, self.languages).documents():
+            by_language[document.lang].append(document.text)
+        return list(by_language.values())
+
+    def counted(self, part: str, design: str) -> Counted:
         units = self.folder / part / "counts/units.json"
         write_json(units, count_joined(self.index(part), design, None, units, threads=1))
         return Counted.load(units)
@@ -98,7 +105,9 @@ def _corpus(case: str) -> Any:
 
 def prepared(case: str, seed: int) -> Prepared:
     settings, folder = _corpus(case), FOLDER / case / f"seed{seed}"
-    texts = Prepared(folder, FOLDER / case / "corpus.parquet", folder / "split.parquet", settings.vocab_size)
+    texts = Prepared(
+        folder, FOLDER / case / "corpus.parquet", folder / "split.parquet", settings.vocab_size, settings.languages
+    )
     split = SplitSettings(seed=seed)
     split_corpus(case, texts.corpus, texts.split, split)
     for part in PARTS:

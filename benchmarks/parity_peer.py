@@ -1,7 +1,6 @@
 """ParityBpeTrainer of tokenizers 0.23.3, run in the peers' environment with the steps of another tokenizer."""
 
 import json
-import re
 import sys
 from pathlib import Path
 
@@ -9,24 +8,22 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 from tokenizers.trainers import ParityBpeTrainer
 
 
-def _pieces(file: str) -> list[str]:
-    """The text, cut between words into pieces that the library can share among its threads."""
-    return re.findall(r"(?s).{1,10000}.*?(?:(?<=\w)(?= )|\Z)", Path(file).read_bytes().decode())
+def train(like: str, documents: str, vocab_size: int, output: str) -> None:
+    """Save a tokenizer of `vocab_size` tokens in all, which cuts and decodes text as the one in `like` does.
 
-
-def train(like: str, files: list[str], dev: list[str], vocab_size: int, output: str) -> None:
-    """Save a tokenizer of `vocab_size` tokens in all, which cuts and decodes text as the one in `like` does."""
+    The JSON file `documents` has each language's training documents, and then each one's validation documents.
+    """
     definition = json.loads(Path(like).read_bytes())
     tokenizer = Tokenizer(models.BPE())
     tokenizer.pre_tokenizer = Tokenizer.from_file(like).pre_tokenizer
-    texts = list(map(_pieces, files))
+    texts, dev = json.loads(Path(documents).read_bytes())
     if definition["model"]["byte_fallback"]:
         byte_tokens = [f"<0x{byte:02X}>" for byte in range(256)]
-        characters = len({character for text in texts for piece in text for character in piece})
+        characters = len({character for text in texts for document in text for character in document})
     else:
         byte_tokens, characters = sorted(pre_tokenizers.ByteLevel.alphabet()), 0
     trainer = ParityBpeTrainer(num_merges=vocab_size - 256 - characters, min_frequency=1, show_progress=False)
-    trainer.train_from_iterator(tokenizer, train_iterators=texts, dev_iterators=list(map(_pieces, dev)))
+    trainer.train_from_iterator(tokenizer, train_iterators=texts, dev_iterators=dev)
     model = json.loads(tokenizer.to_str())["model"]
     for token in byte_tokens:
         model["vocab"].setdefault(token, len(model["vocab"]))

@@ -1,6 +1,7 @@
 """The studies' own work: the sweep, aligned fits, window counts, and Snakemake's share."""
 
 import shutil
+import sysconfig
 from functools import partial
 from typing import Any
 
@@ -22,6 +23,7 @@ from harness import (
 )
 
 import mergelab
+from mergelab.files import write_json
 from mergelab.studies.fairness.settings import STANDARD_WEIGHTS
 from mergelab.studies.shared.window.tokens import replayed_frequencies, replayed_window, window_at, window_frequencies
 from mergelab.studies.window.segmenting import segment_dictionary
@@ -90,6 +92,24 @@ def window() -> None:
     compare(f"Both sides of a window over {len(dictionary):,} types", contenders)
 
 
+def grid_config() -> dict[str, Any]:
+    """24 tokenizers for NTREX's 17 languages and the modules at the top of Python's standard library."""
+    news = {"path": f"{DATA}/ntrex128/newstest2019-*.{{lang}}.txt", "topics": f"{DATA}/ntrex128/DOCUMENT_IDS.tsv"}
+    code = {"path": f"{sysconfig.get_path('stdlib')}/*.py", "lang": "code"}
+    kinds = {"method": ["bpe", "fewest", "unigram", "superword"], "design": ["qwen35", "multilingual"]}
+    recipe = {"corpus": "text", **kinds, "vocab_size": [8000, 16000, 32000], "special_tokens": {"eos": "</s>"}}
+    choice = {"corpus": "text", "tokenizers": ["grid"], "weights": "equal"}
+    return {"corpora": {"text": [news, code]}, "tokenizers": {"grid": recipe}, "compare": choice}
+
+
+def grid() -> None:
+    folder = SCRATCH / "grid"
+    shutil.rmtree(folder, ignore_errors=True)
+    write_json(folder / "config.yaml", grid_config())
+    seconds = whole_process([*SNAKEMAKE, "-s", ROOT / "Snakefile"], folder).seconds
+    print(f"A grid of 24 from nothing: {seconds:.0f} s. {mergelab.load_study(folder / 'results').recommended}")
+
+
 def nothing_to_do() -> None:
     folder = SCRATCH / "default-study"  # Snakemake would take a folder named `default` for a profile
     folder.mkdir(parents=True, exist_ok=True)
@@ -102,4 +122,4 @@ def nothing_to_do() -> None:
 
 
 if __name__ == "__main__":
-    run_chosen(sweep, aligned, window, nothing_to_do)
+    run_chosen(sweep, aligned, window, grid, nothing_to_do)

@@ -10,6 +10,7 @@ from pydantic import create_model
 from mergelab.pipeline.config import STUDIES, Config
 from mergelab.pipeline.findings import FORMAT, Provenance, findings_class
 from mergelab.records import Record
+from mergelab.studies.shared.findings import Recommended
 
 ROOT = Path(__file__).parents[1]
 SCHEMA = Config.model_json_schema()
@@ -77,6 +78,7 @@ def config_reference() -> str:
 
 def findings_schema() -> dict[str, Any]:
     blocks: dict[str, Any] = {name: (findings_class(name), None) for name in STUDIES}
+    blocks = {"recommended": (Recommended | None, None), **blocks}
     whole = create_model("findings.json", __base__=Record, format=Literal[FORMAT], **blocks, provenance=Provenance)
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **whole.model_json_schema()}
 

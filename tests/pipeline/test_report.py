@@ -56,7 +56,7 @@ def test_the_findings_follow_their_schema(study):
     )
     found = findings(study[0])
     validator.validate(found)
-    assert len(found) == 10
+    assert len(found) == 11
     assert found["provenance"]["config"]["window"]["counterfactual_size"] == 700
     del found["fairness"]["submission"]["pages"]["spread"]
     assert not validator.is_valid(found)
@@ -64,11 +64,13 @@ def test_the_findings_follow_their_schema(study):
 
 def test_a_run_ends_with_the_answers_and_the_report(study):
     _, output = study
-    *answers, last = output.strip().split("\n")[-9:]
-    assert [line.partition(":")[0] for line in answers] == STUDIES
-    assert "fairness/balanced/tokenizer.json" in answers[0]
-    assert "invalid" in answers[STUDIES.index("bias")]
-    assert last == "Report: results/report.html"
+    answers, _, recommendation = output.strip().rpartition("\n\n")
+    answers, (headline, *facts, last) = answers.rpartition("\n\n")[2].split("\n"), recommendation.split("\n")
+    by_study = dict(line.split(": ", 1) for line in answers)
+    assert list(by_study) == [name for name in STUDIES if name != "compare"]  # whose answer is among the facts
+    assert "invalid" in by_study["bias"]
+    assert headline.split()[3].strip(":") == findings(study[0])["recommended"]["name"]
+    assert (len(facts) > 4, last) == (True, "Report: results/report.html")
     assert len(output.split("\n")) < 120
 
 

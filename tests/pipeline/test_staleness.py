@@ -110,6 +110,23 @@ TRIALS = [
         FINDINGS,
         under("tokenizers.NAME", {"extend": "other", "add": 60, "keep_pattern": True}),
     ),
+    (recipe(**RECIPE, weights="balanced"), FINDINGS, {"tokenizers.NAME.cost": "tokens_per_line"}),
+    (
+        recipe(**RECIPE, method="sentencepiece"),
+        FINDINGS,
+        {"tokenizers.NAME.sentencepiece": {"split_digits": True, "max_sentencepiece_length": 2}},
+    ),
+    (
+        {"tokenizers": {"NAME": RECIPE}, "compare": {"corpus": "text", "tokenizers": ["NAME"]}},
+        FINDINGS,
+        under("compare", {"choose_by": "worst_language", "weights": {"hi": 3}}) | {"note": "A trial."},
+    ),
+    (
+        {"fairness": {**TINY_FAIRNESS, "tokenizers": ["balanced"]}},
+        FINDINGS,
+        under("fairness", {"method": "fewest", "cost": "tokens_per_line", "alphabet": "characters"})
+        | under("fairness.special_tokens", {"bos": "<b>", "eos": "<e>", "pad": "<p>", "extra": ["<x>"]}),
+    ),
     (recipe(**RECIPE, prune="small"), FINDINGS, {"tokenizers.NAME.prune": "other"}),
     (
         {"compare": {**COMPARE, "split": {"train": 0.2, "validation": 0}}},
@@ -263,7 +280,13 @@ TRIALS = [
 ]
 CHANGES = {key: (study, target, value) for study, target, changes in TRIALS for key, value in changes.items()}
 ONE_VALUE_ONLY = {"ime.sentencepiece.byte_fallback", "ime.benchmarks.NAME.converter"}
-WITHOUT_EFFECT = {"results", f"{SOURCE}.credit", "bias.model.checkpoint_seconds", "ime.model.checkpoint_seconds"}
+WITHOUT_EFFECT = {
+    "results",
+    "note",
+    f"{SOURCE}.credit",
+    "bias.model.checkpoint_seconds",
+    "ime.model.checkpoint_seconds",
+}
 WITHOUT_EFFECT |= {f"{SOURCE}.download.{key}" for key in ("url", "member")} | {"window.tokenizers.model"}
 WITHOUT_EFFECT |= {"compare.lm.model.checkpoint_seconds", f"{SOURCE}.skip_invalid"}
 ALWAYS_TRIED = {"tokenizers.NAME.weights", f"{SOURCE}.columns.text", "window.tokenizers.counterfactual"}

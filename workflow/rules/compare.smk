@@ -1,4 +1,4 @@
-"""Any tokenizers side by side on a test split. Their transformers come from the rules in language_models.smk."""
+"""Any tokenizers side by side, and the choice of one. Their transformers come from the rules in language_models.smk."""
 
 from mergelab.studies.shared.origins import training_corpora, training_of
 
@@ -6,7 +6,9 @@ compare = plan.config.compare
 compare_mb = plan.text_mb(compare.corpus)
 compare_pieces = plan.pieces[compare.corpus]
 compare_trainings = {name: training_of(spec, plan.context) for name, spec in compare.named.items()}
-compare_test = plan.joined_text(compare.text("test"))
+compare_texts = {part: plan.joined_text(text) for part, text in compare.texts.items()}
+compare_costs = plan.path(compare.cost_plan().file) if compare.cost_plan() else []
+contestants = compare.contestants(plan.context)
 
 
 wildcard_constraints:
@@ -37,23 +39,49 @@ use rule job as measure_compared with:
     input:
         tokenizer=compared_tokenizer,
         pieces=expand(rules.count_bigrams.output.pairs, piece=list(compare_pieces), allow_missing=True),
-        text=compare_test,
+        texts=lambda wildcards: [compare_texts[part] for part in compared_parts(wildcards)],
+        denominators=compare_costs,
     output:
-        figures=plan.path("compare/tokenizers/{compared}/figures.json"),
+        result=plan.path("compare/tokenizers/{compared}/sample.json"),
+        figures=plan.path("compare/tokenizers/{compared}/test.json"),
     threads: threads_for(compare_mb)
     resources:
         **plan.resources(mem_mb=bigram_mb, mem_per_mb=0, size_mb=compare_mb),
     params:
-        job=plan.job("studies.compare.measuring:measure_tokenizer", reference=compare.reference, seed=compare.seed),
+        job=plan.job(
+            "studies.compare.measuring:measure_tokenizer",
+            parts=compared_parts,
+            reference=compare.reference,
+            seed=compare.seed,
+        ),
+
+
+training_hashes, trained_on = training_text_of(contestants)
+
+
+use rule job as find_own_overlaps with:
+    input:
+        measured=plan.line_hashes(compare.corpus, compare.split),
+        hashes=training_hashes,
+    output:
+        result=plan.path("compare/overlaps.json"),
+    resources:
+        **plan.resources(mem_mb=1000, mem_per_mb=0, minutes_per_gb=1, size_mb=compare_mb),
+    params:
+        job=plan.job("studies.compare.measuring:find_overlaps", trained_on=trained_on),
 
 
 use rule job as gather_comparison with:
     input:
-        text=compare_test,
+        test_text=compare_texts["test"],
+        validation_text=compare_texts.get("validation", []),
         overlap=plan.overlap(compare.corpus, compare.split),
-        figures=expand(rules.measure_compared.output.figures, compared=list(compare.named)),
+        own_overlaps=rules.find_own_overlaps.output.result if contestants else [],
+        denominators=compare_costs,
+        samples=expand(rules.measure_compared.output.result, compared=list(compare.named)),
         models=[plan.path(model.record) for model in compare.model_plans()],
-        losses=[plan.path(model.losses("test")) for model in compare.model_plans()],
+        test_losses=compared_losses(compare.named, "test"),
+        validation_losses=compared_losses(contestants, "validation") if compare.chooses else [],
         training_corpora=[plan.corpus(name) for name in training_corpora(compare_trainings)],
     output:
         result=plan.path("compare/findings.json"),
@@ -61,10 +89,13 @@ use rule job as gather_comparison with:
         **plan.resources(mem_mb=800, mem_per_mb=0.05, minutes_per_gb=0.2, size_mb=compare_mb),
     params:
         job=plan.job(
-            "studies.compare.measuring:gather_comparison",
+            "studies.compare.gathering:gather_comparison",
             corpus=compare.corpus,
             split=compare.split,
             trainings=compare_trainings,
+            contestants=contestants,
+            choose_by=compare.choose_by,
+            weights=compare.weights,
             curves=compare.curves(plan.context),
             seed=compare.seed,
         ),

@@ -1,13 +1,14 @@
-"""The fairness study: counting its texts, training its tokenizers, and measuring them beside its baselines."""
+"""The fairness study: counting its texts, training its tokenizers, and measuring them beside its baselines.
+
+`balanced` and `plain_bpe` are recipes, which training.smk trains.
+"""
 
 from mergelab.trainers.options import TrainingOptions
 
 fairness = plan.config.fairness
 fairness_names = fairness.outline["tokenizers"]
-builds_balanced = "balanced" in fairness.methods
-# The design of each way to cut the text. Unless the config names one, `balanced` has a pattern of its own.
-fairness_cuts = {"design": fairness.design or "metaspace", "spaces": None}
-balanced_cuts = "design" if fairness.design else "spaces"
+fairness_recipes = fairness.recipe_plans()
+fairness_costs = plan.path(fairness.cost_plan().file) if fairness.cost_plan() else []
 
 
 include: "functions/fairness.smk"
@@ -18,60 +19,21 @@ weight_vectors = {f"sweep/{folder}": weights for folder, weights in fairness.swe
 weight_vectors["before_equalising"] = [1] * len(fairness.texts.get("target", []))
 sweep_texts = dict.fromkeys([fairness.tuning, *fairness.blocks.values()])
 FITTING = {"mem_mb": 1000, "mem_per_mb": 2, "minutes": 10, "size_mb": lambda wildcards: fairness_mb("train")}
-balanced_inputs = {
-    "corpus": plan.corpus(fairness.corpus),
-    "split": plan.split(fairness.corpus, fairness.split),
-    "heldout": plan.heldout(fairness.corpus, fairness.split),
-    "line_hashes": plan.line_hashes(fairness.corpus, fairness.split),
-    "training": fairness_counts("train", balanced_cuts),
-}
 
 
 use rule job as count_fairness_text with:
     input:
         index=lambda wildcards: fairness_text(wildcards.text),
     output:
-        result=plan.path("fairness/counts/{text}/{cuts}/units.json"),
+        result=plan.path("fairness/counts/{text}/units.json"),
     threads: lambda wildcards: threads_for(fairness_mb(wildcards.text))
     resources:
         **plan.resources(mem_mb=1000, mem_per_mb=0.5, size_mb=lambda wildcards: fairness_mb(wildcards.text)),
     params:
         job=plan.job(
             "studies.fairness.counts:count_joined",
-            design=lambda wildcards: fairness_cuts[wildcards.cuts],
+            design=fairness.outline["design"],
             normalization=fairness.normalization,
-        ),
-
-
-use rule job as train_balanced with:
-    input:
-        **balanced_inputs,
-    output:
-        tokenizer=plan.path("fairness/balanced/tokenizer.json"),
-        fit=plan.path("fairness/balanced/fit.json"),
-        plain_tokenizer=plan.path("fairness/plain_bpe/tokenizer.json"),
-        plain_fit=plan.path("fairness/plain_bpe/fit.json"),
-        result=plan.path("fairness/balance.json"),
-    resources:
-        **plan.resources(**FITTING),
-    params:
-        job=plan.job("studies.fairness.balanced:train_both", options=fairness_options),
-
-
-use rule job as refit_balanced with:
-    input:
-        **balanced_inputs,
-        tokenizer=rules.train_balanced.output.tokenizer,
-        measured=fairness_counts(fairness.judged_text, balanced_cuts),
-    output:
-        result=plan.path("fairness/refits.json"),
-    resources:
-        **plan.resources(**FITTING),
-    params:
-        job=plan.job(
-            "studies.fairness.balanced:refitted_curve",
-            block=fairness.block_of(fairness.judged_text),
-            options=fairness_options,
         ),
 
 
@@ -150,58 +112,64 @@ use rule job as measure_fairness with:
     input:
         unpack(entry_inputs),
         texts=[fairness_text(text) for text in fairness.blocks.values()],
+        denominators=fairness_costs,
     output:
         result=plan.path("fairness/entries/{name}.json"),
-        topic_counts=plan.path("fairness/entries/{name}.npz"),
+        topic_tokens=plan.path("fairness/entries/{name}.npz"),
+    threads: threads_for(fairness_mb("train"))
     resources:
-        **plan.resources(mem_mb=1000, mem_per_mb=0.5, size_mb=lambda wildcards: fairness_mb("train")),
+        **plan.resources(mem_mb=1000, mem_per_mb=0.5, size_mb=fairness_mb("train")),
     params:
         job=plan.job(
             "studies.fairness.measuring:measure_entry",
             blocks=list(fairness.blocks),
-            cost_languages=fairness.cost_languages,
             labels=lambda wildcards: fairness.labels(wildcards.name, plan.context),
             reference=fairness.reference,
             seed=fairness.seed,
         ),
 
 
-use rule job as compare_fairness_costs with:
-    input:
-        topic_counts=expand(rules.measure_fairness.output.topic_counts, name=fairness_names),
-        balance=rules.train_balanced.output.result,
-        test=fairness_text("test"),
-        training=balanced_inputs["training"],
-    output:
-        result=plan.path("fairness/costs.json"),
-    resources:
-        **plan.resources(**FITTING),
-    params:
-        job=plan.job(
-            "studies.fairness.measuring:compare_costs",
-            names=fairness_names,
-            languages=fairness.cost_languages,
-            options=fairness_options,
-            seed=fairness.seed,
-        ),
+if fairness_recipes:
+
+    use rule job as refit_balanced with:
+        input:
+            **recipe_inputs(fairness_recipes["balanced"]),
+            tokenizers=[plan.tokenizer(name) for name in fairness_recipes],
+            text=fairness_text(fairness.judged_text),
+        output:
+            result=plan.path("fairness/refits.json"),
+        threads: threads_for(fairness_mb("train"))
+        resources:
+            **plan.resources(**FITTING),
+        params:
+            job=plan.job(
+                "studies.fairness.measuring:refit_curves",
+                block=fairness.block_of(fairness.judged_text),
+                method=fairness.method,
+                cost=fairness.cost,
+                options=fairness_recipes["balanced"].options(),
+            ),
 
 
 use rule job as gather_fairness with:
     input:
+        **balanced_results(),
         entries=expand(rules.measure_fairness.output.result, name=fairness_names),
+        topic_tokens=expand(rules.measure_fairness.output.topic_tokens, name=fairness_names),
         texts=[fairness_text(text) for text in fairness.texts],
         example_text=fairness_text(fairness.judged_text),
         sweep=rules.choose_generalist.output.sweep if fairness.sweep else [],
         overlap=plan.overlap(fairness.corpus, fairness.split) if fairness.split else [],
-        balance=rules.train_balanced.output.result if builds_balanced else [],
-        curve=rules.refit_balanced.output.result if builds_balanced else [],
-        costs=rules.compare_fairness_costs.output.result if fairness.cost_languages else [],
+        denominators=fairness_costs,
     output:
         result=plan.path("fairness/findings.json"),
-    localrule: True
+    resources:
+        **plan.resources(mem_mb=1000, mem_per_mb=0.05, minutes_per_gb=0.2, size_mb=fairness_mb("train")),
     params:
         job=plan.job(
             "studies.fairness.measuring:gather_findings",
-            outline=fairness.outline,
+            outline=fairness.outline | {"tokenizer_files": fairness_files()},
             text_names=list(fairness.texts),
+            limit_alphabet=fairness.balancing().limit_alphabet,
+            seed=fairness.seed,
         ),

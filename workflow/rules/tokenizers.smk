@@ -34,11 +34,15 @@ use rule job as gather_recipes with:
     input:
         records=[plan.path(each.record) for each in wanted.values()],
         tokenizers=[plan.tokenizer(name) for name in wanted],
+        corpora=[plan.corpus(each.recipe.corpus) for each in wanted.values()],
     output:
         result=plan.path("tokenizers/findings.json"),
-    localrule: True
+    resources:
+        **plan.resources(mem_mb=1500, mem_per_mb=0),
     params:
         job=plan.job(
             "studies.tokenizers.gathering:gather_recipes",
-            corpora={name: each.recipe.corpus for name, each in wanted.items()},
+            made_files={name: each.made.file for name, each in wanted.items()},
+            corpus_names=[each.recipe.corpus for each in wanted.values()],
+            compared=plan.config.compare.tokenizers if plan.config.compare else [],
         ),

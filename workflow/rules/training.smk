@@ -27,7 +27,27 @@ use rule job as train_recipe with:
             corpus_name=recipe.corpus,
             method=recipe_plan.method,
             weights=recipe.weights,
-            options=lambda wildcards: recipe_plan(wildcards).options(),
+            cost=recipe.cost,
+            options=recipe_options,
+        ),
+
+
+# It has the threads and resources of training, since overhead needs a tokenizer for each language.
+use rule train_recipe as find_denominators with:
+    input:
+        unpack(lambda wildcards: recipe_inputs(recipe_plan(wildcards))),
+        texts=lambda wildcards: [plan.joined_text(text) for text in cost_plans[wildcards.folder].texts.values()],
+    output:
+        result=plan.path("{folder}/denominators.json"),
+    wildcard_constraints:
+        folder=one_of(cost_plans),
+    params:
+        job=plan.job(
+            "studies.shared.costs:find_denominators",
+            parts=lambda wildcards: list(cost_plans[wildcards.folder].texts),
+            method=recipe_plan.method,
+            cost=recipe.cost,
+            options=recipe_options,
         ),
 
 

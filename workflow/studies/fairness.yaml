@@ -26,5 +26,6 @@ fairness:
   # Maithili has no training text. Marathi, in the same script, stands in for it.
   target: {corpus: india_pages, languages: [en, hi, te, mai]}
   vocab_size: 10000
+  special_tokens: {eos: "<|endoftext|>"}
   weights: [[1, 1, 1, 1], [1, 2, 4, 3], [1, 2, 6, 4], [1, 3, 8, 5], [1, 3, 10, 6], [1, 4, 12, 8]]
   baselines: [cl100k_base, o200k_base]

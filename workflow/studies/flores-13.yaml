@@ -17,4 +17,5 @@ fairness:
   corpus: flores
   languages: [en, hi, bn, ta, te, mr, gu, kn, ml, pa, or, as, mai]
   vocab_size: 16000
+  special_tokens: {eos: "<|endoftext|>"}
   baselines: [cl100k_base, o200k_base, "hf:FacebookAI/xlm-roberta-base"]

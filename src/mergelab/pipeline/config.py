@@ -21,6 +21,8 @@ from mergelab.studies.window.settings import WindowSettings
 class Config(Settings):
     """A study. A section that is absent is not run."""
 
+    note: str | None = None
+    """A few sentences on what the study is, which the report and the terminal show first."""
     results: str = "results"
     """The folder for all outputs."""
     data: str = "data"

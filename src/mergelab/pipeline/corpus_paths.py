@@ -149,8 +149,11 @@ class CorpusPaths:
 
     def line_hashes(self, corpus: str, split: SplitSettings | None) -> list[str]:
         """The files that `overlap.in_training_text` opens. There are none where nothing is held out."""
-        folder = self._split_folder(corpus, split)
-        return [f"{folder}/lines/{piece}.json" for piece in self.pieces[corpus]] if split else []
+        return self.training_hashes(corpus, split) if split else []
+
+    def training_hashes(self, corpus: str, split: SplitSettings | None) -> list[str]:
+        """The same for any split, to set another corpus's held-out text against."""
+        return [f"{self._split_folder(corpus, split)}/lines/{piece}.json" for piece in self.pieces[corpus]]
 
     def overlap(self, corpus: str, split: SplitSettings | None) -> str:
         """JSON: how much held-out text the training text repeats."""

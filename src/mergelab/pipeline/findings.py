@@ -1,4 +1,4 @@
-"""findings.json: each study's block, and their provenance."""
+"""findings.json: the recommended tokenizer, each study's block, and their provenance."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,6 +7,9 @@ from typing import Any
 
 from mergelab.files import read_json, sha256_of
 from mergelab.records import Record
+from mergelab.studies.compare.findings import Findings as CompareFindings
+from mergelab.studies.fairness.findings import Findings as FairnessFindings
+from mergelab.studies.shared.findings import Recommended
 
 FORMAT = 1
 
@@ -44,6 +47,13 @@ def findings_class(study: str) -> Any:
     return resolve_name(f"mergelab.studies.{study}.findings:Findings")
 
 
+def _recommended(blocks: Mapping[str, Any]) -> Recommended | None:
+    """The choice of `compare`, in which `balanced` contends; or else `balanced` itself."""
+    if "compare" in blocks and (chosen := CompareFindings.model_validate(blocks["compare"]).recommendation):
+        return chosen
+    return FairnessFindings.model_validate(blocks["fairness"]).recommendation if "fairness" in blocks else None
+
+
 def gather_findings(
     studies: list[str],
     blocks: list[Path],
@@ -59,8 +69,10 @@ def gather_findings(
         credits = dict.fromkeys(source["credit"] for source in config["corpora"][name] if source.get("credit"))
         described[name] = CorpusSummary(**read_json(summary), credits=list(credits))
     inputs = [InputChecksum(file=name, sha256=sha256_of(file)) for file, name in input_names.items()]
+    by_study = dict(zip(studies, map(read_json, blocks), strict=True))
     return {
         "format": FORMAT,
-        **dict(zip(studies, map(read_json, blocks), strict=True)),
+        "recommended": _recommended(by_study),
+        **by_study,
         "provenance": Provenance(config=config, corpora=described, inputs=inputs, versions=versions),
     }

@@ -13,7 +13,8 @@ from mergelab.errors import InputError
 from mergelab.files import PathLike, read_json
 from mergelab.pipeline.findings import FORMAT, Provenance, findings_class
 from mergelab.pipeline.ledger import OUTDATED_FILE
-from mergelab.report.parts import Section, Table
+from mergelab.report.parts import Recommendation, Section, Table
+from mergelab.studies.shared.findings import Recommended
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 class FinishedStudy:
     findings: dict[str, Any]  # each study's typed block, by its name
     provenance: Provenance
+    recommended: Recommended | None = None
 
     @cached_property
     def sections(self) -> dict[str, Section]:
@@ -31,6 +33,11 @@ class FinishedStudy:
             name: resolve_name(f"mergelab.studies.{name}.section:section")(block)
             for name, block in self.findings.items()
         }
+
+    @property
+    def recommendation(self) -> Recommendation | None:
+        """`recommended` in words. It is the last section's that has one."""
+        return next((each.recommendation for each in reversed(self.sections.values()) if each.recommendation), None)
 
     @property
     def answers(self) -> dict[str, str]:
@@ -49,10 +56,12 @@ def read_findings(path: PathLike) -> FinishedStudy:
         if saved.pop("format") != FORMAT:
             raise InputError(f"{path} comes from a later release. Upgrade mergelab to read it.")
         provenance = Provenance.model_validate(saved.pop("provenance"))
+        chosen = saved.pop("recommended", None)
+        recommended = Recommended.model_validate(chosen) if chosen else None
         blocks = {name: findings_class(name).model_validate(block) for name, block in saved.items()}
     except (OSError, KeyError, TypeError, ValidationError, ImportError, JSONDecodeError) as error:
         raise InputError(f"{path} cannot be read as mergelab's findings: {error}") from None
-    return FinishedStudy(blocks, provenance)
+    return FinishedStudy(blocks, provenance, recommended)
 
 
 def load_study(results: PathLike = "results") -> FinishedStudy:

@@ -35,10 +35,19 @@ def show(lines: list[str]) -> None:
 
 
 def answers(results: Path) -> list[str]:
+    """The recommendation comes last, where it stays on the screen. An answer that it repeats is left to it."""
     from mergelab.pipeline.finished import load_study
 
-    sections = load_study(results).sections
-    return [*(f"{name}: {section.answer}" for name, section in sections.items()), f"Report: {results / 'report.html'}"]
+    study = load_study(results)
+    chosen = study.recommendation
+    facts = dict(chosen.facts) if chosen else {}
+    lines = [f"{name}: {answer}" for name, answer in study.answers.items() if answer not in facts.values()]
+    if note := study.provenance.config.get("note"):
+        lines.insert(0, note)
+    if chosen:
+        lines += ["", f"{chosen.headline}: {results / chosen.file}"]
+        lines += [f"  {label}: {sentence}" for label, sentence in facts.items()]
+    return [*lines, f"Report: {results / 'report.html'}"]
 
 
 def failure_in(log: str) -> str | None:

@@ -17,7 +17,7 @@ from mergelab.trainers.options import TrainingOptions, TrainingText
 from mergelab.trainers.shortfall import why_short
 
 if TYPE_CHECKING:
-    from mergelab.trainers.balancing.record import BalancedFit
+    from mergelab.trainers.balancing.record import BalancedFit, CostChoice
     from mergelab.trainers.balancing.validation import ValidationText
 
 BALANCED = "balanced"
@@ -55,6 +55,7 @@ def train_languages(
     weights: Mapping[str, float] | str,
     options: TrainingOptions,
     validation: Callable[[list[str]], "ValidationText"],
+    cost: "CostChoice" = "auto",
 ) -> Trained:
     """`streams` may be empty unless the method reads text. `validation` is called only for balanced weights."""
     languages = list(counts)
@@ -63,7 +64,7 @@ def train_languages(
     if isinstance(weights, str) and weights == BALANCED:
         from mergelab.trainers.balancing.search import train_balanced
 
-        tokenizer, _, balancing = train_balanced(method, text, validation(languages), options)
+        tokenizer, _, balancing = train_balanced(method, text, validation(languages), options, cost)
     else:
         exact = weights_in_order(weights, languages)  # type: ignore[arg-type]
         scale = lcm(*(weight.denominator for weight in exact))  # trainers take whole numbers

@@ -29,12 +29,34 @@ def load(tmp_path, monkeypatch):
         ({"split": "none"}, "cannot have 'split: none'"),
         ({"tokenizers": ["bsae"]}, "compare.tokenizers: .*Did you mean 'base'"),
         ({"languages": ["en"], "reference": "hi"}, "compare.reference"),
+        ({"languages": ["en"], "weights": {"hi": 2}}, "compare.weights has 'hi'"),
+        ({"choose_by": "spread"}, "compare.choose_by"),
         ({"lm": {"epochs": 1, "steps": 5}}, "not both"),
     ],
 )
 def test_refused_before_any_job(load, settings, message):
     with pytest.raises(InputError, match=message):
         load(**settings)
+
+
+@pytest.mark.parametrize(
+    ("fairness", "compared", "by"),
+    [
+        ({}, ["o200k_base", "balanced"], "worst_language"),
+        ({"split": {"seed": 3}}, ["o200k_base"], "worst_language"),
+        ({"corpus": "other"}, ["o200k_base"], "bits_per_byte"),
+    ],
+)
+def test_balanced_contends_where_it_has_the_corpus_and_has_not_seen_the_test_topics(
+    tmp_path, monkeypatch, fairness, compared, by
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "other.txt").write_text("a line")
+    corpora = {"text": write_articles(tmp_path, lines=1), "other": [{"path": "other.txt", "lang": "en"}]}
+    sections = {"fairness": {"corpus": "text", "languages": ["en"], **fairness}}
+    sections["compare"] = {"corpus": "text", "tokenizers": ["o200k_base"], "split": {"seed": 0}}
+    compare = load_config(overrides={"corpora": corpora, **sections}).compare
+    assert (compare.tokenizers, compare.choose_by) == (compared, by)
 
 
 def test_it_takes_the_split_of_its_tokenizer(load):

@@ -67,7 +67,8 @@ def test_the_report_names_no_winner_and_lists_every_metric(finished):
     study, page = Findings.read(folder / "results/compare/findings.json"), (folder / "results/report.html").read_text()
     shown = section(study)
     assert shown.answer.startswith("No tokenizer is shown to be best by bigram bits per byte, but wrong is")
-    assert shown.recommendation is None
+    assert "no validation topics to choose on" in shown.answer
+    assert (shown.recommendation, findings(folder)["recommended"]) == (None, None)
     assert "wrong was not trained on Hindi (hi)." in page
     assert "Each point is a tokenizer trained at that size" in page
     entry = study.tokenizers["wrong"]
@@ -85,7 +86,8 @@ def test_shards_give_the_same_findings_and_a_new_tokenizer_measures_only_itself(
     )
     whole, parts = (findings(each)["compare"]["tokenizers"]["base-400"] for each in (folder, tmp_path))
     assert parts.pop("bigram_bits_per_byte") == pytest.approx(whole.pop("bigram_bits_per_byte"), rel=1e-12)
-    assert parts | {"source": "base-400", "untrained_languages": []} == whole
+    known_only_of_a_recipe = ("source", "untrained_languages", "file", "heldout_overlap", "repeated_share", "readiness")
+    assert parts | {key: whole[key] for key in known_only_of_a_recipe} == whole
     planned = jobs_run(build(tmp_path, sharded | {"compare": {"corpus": "text", "tokenizers": paths}}, "--dry-run"))
     assert (planned["measure_compared"], "join_text" in planned) == (1, False)
 
@@ -109,6 +111,10 @@ def test_transformers_learn_the_same_text_and_the_bad_tokenizer_loses(finished, 
     estimate = study.tokenizers["base-400"].bits_per_byte
     assert estimate.lower < min(by_seed) < estimate.mean < max(by_seed) < estimate.upper
     shown = section(study)
-    assert shown.answer.startswith("base-400 is shown to be best by transformer bits")
+    assert all(ours.bits_per_byte.mean > ours.bigram_bits_per_byte for ours in study.tokenizers.values())
+    assert study.undertrained
+    assert shown.answer.startswith("base-400 is shown to be best by bigram bits")
+    assert "The transformers are undertrained" in shown.answer
+    assert [losses[-1][0] for losses in good.training_losses] == [40, 40]
     (models,) = (part for part in shown.parts if part.name == "compare-transformers")
     assert models.frame()["parameters"].tolist() == [good.parameters, bad.parameters]

@@ -13,11 +13,12 @@ from mergelab.counting.patterns import DESIGNS
 from mergelab.counting.pre_tokenizer import PreTokenizer
 from mergelab.files import write_json
 from mergelab.studies.fairness import counts
-from mergelab.studies.fairness.examples import choose_example
 from mergelab.studies.fairness.findings import Entry, Findings, SweepEntry
 from mergelab.studies.fairness.names import ENTRY_KEYS, STUDY_KEYS
 from mergelab.studies.fairness.settings import FairnessSettings
 from mergelab.studies.fairness.training import most_even
+from mergelab.studies.shared import costs
+from mergelab.studies.shared.examples import choose_example
 
 PIECES = ["a", "कि", "1", " ", "  ", "\n", ".", "'s", "\u00a0", "▁", "e\u0301"]
 
@@ -44,6 +45,12 @@ def test_blocks_on_threads_add_up_to_the_whole_text(tmp_path, monkeypatch, desig
     _, (counted,), (units,) = counts.Counted.load(file)
     whole = count_words(streams_of_texts([text]), PreTokenizer.named(design), normalization)
     assert (counted.to_counts(), units) == (whole.to_counts(), len(reference.UNIT.findall(text)))
+
+
+@given(st.lists(st.lists(st.sampled_from(["", "a", " ", "कि b"]), min_size=1, max_size=5), min_size=1, max_size=5))
+def test_the_lines_of_a_cost_are_those_that_are_not_empty(monkeypatch, topics):
+    monkeypatch.setattr(costs, "BLOCK_BYTES", 3)
+    assert costs.lines_by_topic(text_of(*topics)).tolist() == [len(list(filter(None, lines))) for lines in topics]
 
 
 def test_a_sweep_folder_spells_its_weights_unless_they_are_too_many():

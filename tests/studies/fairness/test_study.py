@@ -30,9 +30,11 @@ def study(tmp_path_factory):
         (folder / f"{lang}.page").write_text(made_up_text(lang, "page", 60))
     fairness = {"corpus": "text", "languages": ["en", "hi"], "vocab_size": 800, "weights": [[1, 1], [1, 2.5]]}
     fairness["target"] = {"corpus": "pages", "languages": ["en", "hi", "mr"]}
-    fairness["baselines"] = ["from_pages"]
+    fairness |= {"baselines": ["from_pages"], "special_tokens": {"eos": "</s>"}}
     corpora = {"text": write_articles(folder, topics=30, lines=8), "pages": [{"path": "{lang}.page"}]}
     recipes = {"from_pages": {"corpus": "pages", "split": "none", "vocab_size": 400}}
+    recipes["plain"] = {key: fairness[key] for key in ("corpus", "languages", "vocab_size", "special_tokens")}
+    recipes["even"] = recipes["plain"] | {"weights": "balanced"}
     build(folder, {"corpora": corpora, "tokenizers": recipes, "fairness": fairness})
     return folder
 
@@ -41,8 +43,12 @@ def library(folder, name):
     return tokenizers.Tokenizer.from_file(folder / "results/fairness" / name / "tokenizer.json").compile()
 
 
-def joined(folder, lang, topics):
-    return "\n".join((folder / f"articles/{lang}__{topic}.txt").read_text() for topic in topics)
+def documents(folder, lang, topics):
+    return [(folder / f"articles/{lang}__{topic}.txt").read_text() for topic in topics]
+
+
+def tokens(tokenizer, texts):
+    return sum(len(tokenizer.encode(text).ids) for text in texts)
 
 
 def test_every_fertility_equals_direct_encoding(study):
@@ -55,8 +61,9 @@ def test_every_fertility_equals_direct_encoding(study):
             ("validation", block["heldout_topics_validation"]),
         ):
             for lang in ("en", "hi"):
-                text = joined(study, lang, topics)
-                fertility = len(tokenizer.encode(text).ids) / len(reference.UNIT.findall(text))
+                texts = documents(study, lang, topics)
+                encoded = texts if name in ("balanced", "plain_bpe") else ["\n".join(texts)]
+                fertility = tokens(tokenizer, encoded) / len(reference.UNIT.findall("\n".join(texts)))
                 assert block[name][measured]["fertility"][lang] == fertility
         curve = block[name]["curve"]
         assert curve["vocab"][-1] == block[name]["vocab"]
@@ -80,13 +87,45 @@ def test_the_recommendation_gives_text_back_and_its_overhead_equals_a_direct_cou
     assert (block["recommended"], balanced.decode(balanced.encode(unusual))) == ("balanced", unusual)
     costs, totals = block["balanced"]["token_costs"], {"balanced": 0, "plain_bpe": 0}
     for lang in ("en", "hi"):
-        training, test = (joined(study, lang, block[f"heldout_topics_{part}"]) for part in ("train", "test"))
-        counts = count_words(streams_of_texts([training]), balanced.pre_tokenizer)
-        alone = train_bpe(counts, 800, alphabet=block["balance"]["alphabet"])
-        assert costs["by_language"][lang]["mean"] == len(balanced.encode(test)) / len(alone.encode(test))
-        totals = {name: total + len(library(study, name).encode(test).ids) for name, total in totals.items()}
+        training, test = (documents(study, lang, block[f"heldout_topics_{part}"]) for part in ("train", "test"))
+        counts = count_words(streams_of_texts(training), balanced.pre_tokenizer)
+        alone = train_bpe(counts, 800, special_tokens=balanced.special_tokens)
+        assert costs["by_language"][lang]["mean"] == len(balanced.encode_each(test).ids) / len(
+            alone.encode_each(test).ids
+        )
+        totals = {name: total + tokens(library(study, name), test) for name, total in totals.items()}
     assert costs["total_against_plain"]["mean"] == pytest.approx(totals["balanced"] / totals["plain_bpe"] - 1)
     assert costs["worst"]["lower"] < costs["by_language"][costs["worst_language"]]["mean"] < costs["worst"]["upper"]
+
+
+def test_balanced_and_plain_are_the_tokenizers_of_recipes_and_ready_for_a_model(study):
+    for name, recipe in (("balanced", "even"), ("plain_bpe", "plain")):
+        own, theirs = study / "results/fairness" / name, study / "results/tokenizers" / recipe
+        assert (own / "tokenizer.json").read_bytes() == (theirs / "tokenizer.json").read_bytes()
+        assert read_json(own / "tokenizer_config.json")["eos_token"] == "</s>"
+    found = findings(study)
+    assert found["recommended"] | {"tied_with": []} == {
+        "name": "balanced",
+        "folder": "fairness/balanced",
+        "by": "worst_language",
+        "tied_with": [],
+    }
+
+
+def test_the_worst_costs_are_paired_and_the_cost_is_explained(study):
+    block = Findings.model_validate(findings(study)["fairness"])
+    ours, plain = (block.token_costs[name] for name in ("balanced", "plain_bpe"))
+    paired = ours.worst_against_plain
+    assert paired.mean == pytest.approx(ours.worst.mean / plain.worst.mean - 1)
+    assert plain.worst_against_plain.mean == 0
+    shown = section(block)
+    assert f"shown (95% interval {paired.lower:+.2%} to {paired.upper:+.2%})" in shown.answer
+    assert (
+        "The cost is overhead, because the validation text is not parallel" in dict(shown.recommendation.facts)["For"]
+    )
+    assert all((study / "results" / file).is_file() for file in shown.links.values())
+    assert set(shown.links) == set(block.tokenizers)
+    assert not {fit.name.replace("-", "_") for fit in block.balance.fits} & set(block.tokenizers)
 
 
 def test_the_section_names_the_file_and_explains_every_tokenizer(study):
@@ -126,6 +165,7 @@ def test_a_hundred_parallel_languages_in_two_shards(tmp_path):
     assert block.entries["balanced"].curve.fertility["l99"][-1] == round(measured.fertility["l99"], 4)
     assert (tmp_path / "results/fairness/sweep" / block.sweep[0].folder / "tokenizer.json").is_file()
     assert "tokens a line" in section(block).answer
+    assert "because the validation text is parallel" in " ".join(section(block).details)
 
 
 def test_normalised_text_without_a_split_is_flagged_as_training_text(tmp_path):

@@ -76,6 +76,8 @@ def test_a_grid_skips_what_cannot_be_combined_and_its_name_stands_for_all_of_it(
         ("tokenizers: {a: {corpus: text, method: sentencepiece, design: gpt2}}", "leave out 'design'"),
         ("tokenizers: {a: {corpus: text, method: sentencepiece, weights: balanced}}", "cannot be balanced"),
         ("tokenizers: {a: {corpus: text, method: sentencepiece, sentencepiece: {modeltype: bpe}}}", "'model_type'"),
+        ("tokenizers: {a: {corpus: text, cost: overhead}}", "goes with 'weights: balanced'"),
+        ("fairness: {corpus: text, languages: [en], method: fewest, alphabet: bytes}", "fairness: the design meta"),
         ("tokenizers: {a: {corpus: text, max_words: 3}}", "goes with 'method: superword'"),
         ("tokenizers: {a: {corpus: text, extend: b, add: 5}, b: {corpus: text, extend: a, add: 5}}", "from itself"),
         ("tokenizers: {a: {corpus: text, vocab_size: [300]}, a-300: {corpus: text}}", "a-300 is listed twice"),

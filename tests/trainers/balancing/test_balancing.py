@@ -11,7 +11,7 @@ from mergelab.counting.pre_tokenizer import PreTokenizer
 from mergelab.tokenizer.special_tokens import SpecialTokens
 from mergelab.trainers.balancing.record import ComparedFit
 from mergelab.trainers.balancing.search import best_fit, train_balanced
-from mergelab.trainers.balancing.validation import ValidationText, are_translations
+from mergelab.trainers.balancing.validation import Line, ValidationText, are_translations
 from mergelab.trainers.methods import METHODS, train
 from mergelab.trainers.options import TrainingOptions, TrainingText
 
@@ -25,13 +25,14 @@ def training_text(lines=UNEQUAL_LINES):
 
 
 def validation_text(languages=UNEQUAL_LINES, is_parallel=False):
-    return ValidationText(
-        {lang: made_up_text(lang, "new", 100).encode().split(b"\n") for lang in languages}, is_parallel
-    )
+    """Each line is a document."""
+    texts = {lang: made_up_text(lang, "new", 100).encode().split(b"\n") for lang in languages}
+    lines = {lang: [Line(number, text) for number, text in enumerate(own)] for lang, own in texts.items()}
+    return ValidationText(lines, None if is_parallel else "it is made up")
 
 
 def tokens(tokenizer, lines):
-    return len(tokenizer.encode(b"\n".join(lines).decode()))
+    return sum(len(tokenizer.encode(line.text.decode())) for line in lines)
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -59,6 +60,22 @@ def test_parallel_text_evens_out_the_tokens_of_a_line():
     costs = {lang: tokens(balanced.tokenizer, lines) / len(lines) for lang, lines in validation.lines.items()}
     assert (balanced.fit.cost, balanced.fit.chosen.costs) == ("tokens_per_line", costs)
     assert max(costs.values()) < 1.02 * min(costs.values())
+
+
+def test_the_cost_can_be_chosen_and_what_may_mislead_is_said():
+    options = TrainingOptions(1200)
+    fit = train_balanced("bpe", training_text(), validation_text(), options).fit
+    alone = train("bpe", training_text({"te": 40}), options)
+    assert (fit.cost, fit.short_references) == ("overhead", {"te": len(alone)})
+    assert "not parallel: it is made up" in fit.summary
+    assert f"overhead is understated: te ({len(alone):,} tokens)" in fit.summary
+    fit = train_balanced("bpe", training_text(), validation_text(), options, "tokens_per_line").fit
+    assert (fit.cost, fit.short_references) == ("tokens_per_line", {})
+    assert "short lines counts as cheap" in fit.summary
+    assert (
+        train_balanced("bpe", training_text(), validation_text(is_parallel=True), options, "overhead").fit.cost
+        == "overhead"
+    )
 
 
 def test_one_language_gets_the_plain_fit():

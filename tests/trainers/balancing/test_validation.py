@@ -34,14 +34,14 @@ def corpus_of(folder, line_of=line, split=None):
 
 
 def places(lines):
-    return [tuple(each.decode().split()[-1].split(":")) for each in lines]
+    return [tuple(each.text.decode().split()[-1].split(":")) for each in lines]
 
 
 def test_a_line_from_the_training_text_goes_with_its_translations(tmp_path):
     corpus = corpus_of(tmp_path, lambda *place: "a footer" if place[::2] == ("en", 3) else line(*place))
     text = unseen_validation(corpus, LANGUAGES)
     expected = {(topic[1:], str(n)) for topic in corpus.select("validation").topics() for n in range(10) if n != 3}
-    assert (list(text.lines), text.is_parallel, text.part) == (LANGUAGES, True, "validation")
+    assert (list(text.lines), text.not_parallel_because, text.part) == (LANGUAGES, None, "validation")
     assert places(text.lines["en"]) == places(text.lines["hi"])
     assert set(places(text.lines["en"])) == expected
 
@@ -49,14 +49,24 @@ def test_a_line_from_the_training_text_goes_with_its_translations(tmp_path):
 def test_a_sample_of_parallel_text_is_bounded_and_still_parallel(tmp_path, monkeypatch):
     monkeypatch.setattr(validation, "SAMPLE_BYTES", 1000)
     text = unseen_validation(corpus_of(tmp_path), LANGUAGES)
-    assert text.is_parallel
+    assert text.not_parallel_because is None
     assert places(text.lines["en"]) == places(text.lines["hi"])
-    assert 500 < sum(map(len, text.lines["en"])) < 1300
+    assert 500 < sum(len(each.text) for each in text.lines["en"]) < 1300
 
 
 def test_as_many_lines_do_not_make_text_parallel(tmp_path):
     corpus = corpus_of(tmp_path, lambda lang, topic, number: line(lang, topic, f"{lang}{number}"))
-    assert not unseen_validation(corpus, LANGUAGES).is_parallel
+    assert "lengths" in unseen_validation(corpus, LANGUAGES).not_parallel_because
+
+
+def test_new_lines_are_put_back_into_their_own_documents(tmp_path):
+    ends = ["\n", "\n\n  \n", "\n\t\n"]
+    corpus = corpus_of(
+        tmp_path, lambda *place: f"{line(*place)}{ends[place[2] % 3]} {line(*place)}{ends[0] * (place[2] % 3)}"
+    )
+    text = unseen_validation(corpus, LANGUAGES)
+    documents = [document.text.encode() for document in corpus.select("validation", ["en"]).documents()]
+    assert sorted(text.documents("en")) == sorted(documents)
 
 
 def test_without_validation_topics_the_training_text_stands_in(tmp_path):

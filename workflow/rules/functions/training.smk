@@ -2,12 +2,9 @@
 
 from mergelab.studies.shared.recipes import UsesRecipes
 
-recipe_plans = {
-    each.folder: each
-    for section in plan.config.studies.values()
-    if isinstance(section, UsesRecipes)
-    for each in section.recipe_plans().values()
-}
+recipe_users = [section for section in plan.config.studies.values() if isinstance(section, UsesRecipes)]
+recipe_plans = {each.folder: each for section in recipe_users for each in section.recipe_plans().values()}
+cost_plans = {each.folder: each for section in recipe_users if (each := section.cost_plan())}
 sentencepiece_plans = {
     each.folder: each for section in plan.config.studies.values() for each in section.sentencepiece_models()
 }
@@ -15,7 +12,8 @@ sentencepiece_plans = {
 
 @per_job
 def recipe_plan(wildcards):
-    return recipe_plans[wildcards.folder]
+    """The denominators of a cost are trained as the tokenizer that they judge."""
+    return recipe_plans.get(wildcards.folder) or cost_plans[wildcards.folder].like
 
 
 @per_job
@@ -38,6 +36,10 @@ def recipe_inputs(made):
     if made.recipe.weights == "balanced":
         inputs |= {"heldout": plan.heldout(corpus, split), "line_hashes": plan.line_hashes(corpus, split)}
     return inputs
+
+
+def recipe_options(wildcards):
+    return recipe_plan(wildcards).options()
 
 
 @per_job

@@ -187,22 +187,30 @@ def _documents(file: OpenFile, match: Match, reading: Reading, skipped: Skipped)
             yield Documents(text, labels[0] if lang else None, labels[len(lang) :])
 
 
-def _demonstration(files: list[Match], reading: Reading, skipped: Skipped) -> Iterator[Documents]:
-    paths = [Path(file.path) for file in files]
-    pairs = list(kolibri_messages(paths)) if reading.format == "kolibri" else [("", gflanguages_samples(paths[0]))]
+def _demonstration(
+    file: Match, pairs: list[tuple[str, str]], reading: Reading, skipped: Skipped
+) -> Iterator[Documents]:
+    """`pairs` has each document's topic and text."""
     columns = [block_of([pair[position].encode() for pair in pairs]) for position in (1, 0)]
-    (text, topic), kept = kept_rows(Rows(columns, lambda _: files[0].path), reading, skipped)
+    (text, topic), kept = kept_rows(Rows(columns, lambda _: file.path), reading, skipped)
     if not kept.any():
-        raise InputError(f"{files[0].name} holds no text. Fill it or leave it out.")
+        raise InputError(f"{file.name} holds no text. Fill it or leave it out.")
     yield Documents(text, None, [topic])
 
 
 def _labelled(files: Mapping[Match, str], reading: Reading, skipped: Skipped, prefix: str) -> Iterator[Row | pa.Table]:
     labeller = Labeller(reading, prefix)
     if reading.format in DEMONSTRATION_FORMATS:
-        for _, group in groupby(files, lambda match: match.lang if reading.format == "kolibri" else match):
-            own = list(group)
-            yield from labeller.labelled(_demonstration(own, reading, skipped), own[0], files[own[0]])
+        if reading.format == "kolibri":
+            groups = [list(group) for _, group in groupby(files, lambda match: match.lang)]
+            texts = kolibri_messages([[Path(match.path) for match in group] for group in groups])
+        else:
+            groups = [[match] for match in files]
+            texts = [[("", gflanguages_samples(Path(match.path)))] for match in files]
+        for (first_file, *_), pairs in zip(groups, texts, strict=True):
+            yield from labeller.labelled(
+                _demonstration(first_file, pairs, reading, skipped), first_file, files[first_file]
+            )
         return
     for match, unknown_language in files.items():
         has_documents = False

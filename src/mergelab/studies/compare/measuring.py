@@ -1,37 +1,30 @@
-"""The jobs that measure each tokenizer, and the one that sets them, and their transformers, against each other."""
+"""The jobs that measure one tokenizer, and the one that finds what held-out text each has seen in training."""
 
-import math
-from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
 import numpy as np
-import pyarrow.parquet as pq
 
-from mergelab.corpus.arrays import to_numpy
 from mergelab.corpus.store import Corpus
-from mergelab.files import atomic, read_json, write_json
-from mergelab.lm.trained import TrainedModel
+from mergelab.corpus.store.overlap import compare_lines
+from mergelab.files import atomic, write_json
 from mergelab.metrics.assessing import (
     Assessed,
     Assessment,
     BigramResult,
     assess_counts,
-    compare_assessed,
-    not_given_back,
 )
 from mergelab.metrics.bigram.counting import count_pairs
 from mergelab.metrics.bigram.model import BigramModel, fit_bigram
 from mergelab.metrics.bigram.runs import merged_runs, write_run
-from mergelab.metrics.bigram.scoring import topic_bits, topic_bytes
-from mergelab.metrics.comparing import compare_costs
-from mergelab.metrics.counts import topic_table
+from mergelab.metrics.bigram.scoring import topic_bits
 from mergelab.metrics.measure import count_languages
-from mergelab.settings import SplitSettings
-from mergelab.studies.compare.findings import ComparedTokenizer, Findings, Transformer
+from mergelab.records import HeldoutOverlap, Record
+from mergelab.studies.compare.settings import TrainedOn
+from mergelab.studies.shared.costs import Denominators
+from mergelab.studies.shared.examples import choose_example, readiness_of, split_example
+from mergelab.studies.shared.findings import Readiness
 from mergelab.studies.shared.joining_jobs import read_text
-from mergelab.studies.shared.origins import Training, origins_of
 from mergelab.tokenizer.loading import load_tokenizer
 
 
@@ -42,102 +35,61 @@ def count_bigrams(
     write_run(count_pairs(load_tokenizer(tokenizer), training), pairs)
 
 
+class Sample(Record):
+    """What a reader is shown of a tokenizer."""
+
+    example: dict[str, list[str]]
+    readiness: Readiness
+
+
 def measure_tokenizer(
-    tokenizer: Path, pieces: list[Path], text: Path, reference: str | None, seed: int, figures: Path, threads: int
-) -> None:
-    """Fit the bigram model to the `pieces`' counts, and measure the test text."""
-    loaded, texts = load_tokenizer(tokenizer), read_text(text)
+    tokenizer: Path,
+    pieces: list[Path],
+    parts: list[str],
+    texts: list[Path],
+    denominators: Path | None,
+    reference: str | None,
+    seed: int,
+    result: Path,
+    threads: int,
+) -> Sample:
+    """Fit the bigram model to the `pieces`' counts, and save each part's measures beside `result`.
+
+    `texts` go with `parts`, and the test text is the first.
+    """
+    loaded = load_tokenizer(tokenizer)
     with TemporaryDirectory(prefix="mergelab-") as folder:
         fit_bigram(merged_runs(pieces), loaded.table.kinds, Path(folder, "bigram.npz"))
         model = BigramModel.load(Path(folder, "bigram.npz"))
-        bits = {lang: topic_bits(model, loaded, joined) for lang, joined in texts.items()}
-    counts = count_languages(loaded, texts, threads)
-    costs = assess_counts(
-        loaded, texts, counts, BigramResult(bits, model.tables.token_counts), reference, seed
-    )._asdict()
-    write_json(figures, costs.pop("figures"))
-    with atomic(figures.with_name("by-topic.npz")) as partial:
-        np.savez_compressed(partial, allow_pickle=False, **costs)
+        for part, text in zip(parts, map(read_text, texts), strict=True):
+            bits = {lang: topic_bits(model, loaded, joined, threads) for lang, joined in text.items()}
+            counts = count_languages(loaded, text, threads, joined=False)
+            scored = BigramResult(bits, model.tables.token_counts)
+            tables = assess_counts(loaded, text, counts, scored, reference if part == "test" else None, seed)._asdict()
+            write_json(result.with_name(f"{part}.json"), tables.pop("figures"))
+            if denominators:
+                tables["cost_tokens"] = Denominators.read(denominators).tokens(part, counts)
+            with atomic(result.with_name(f"{part}.npz")) as partial:
+                np.savez_compressed(partial, allow_pickle=False, **tables)
+    example = split_example(choose_example(read_text(texts[0])), loaded)
+    return Sample(example=example, readiness=readiness_of(loaded, tokenizer))
 
 
-def read_assessed(figures: Path) -> Assessed:
-    with np.load(figures.with_name("by-topic.npz")) as costs:
-        return Assessed(Assessment.read(figures), **costs)
+def read_measured(sample: Path, part: str) -> tuple[Assessed, np.ndarray | None]:
+    """A tokenizer's measures on one part, and the tokens that its languages' costs are made from."""
+    with np.load(sample.with_name(f"{part}.npz")) as saved:
+        tables = dict(saved)
+    cost_tokens = tables.pop("cost_tokens", None)
+    return Assessed(Assessment.read(sample.with_name(f"{part}.json")), **tables), cost_tokens
 
 
-class Losses(NamedTuple):
-    """Of one model, by topic and language."""
-
-    bits: np.ndarray
-    sizes: np.ndarray
-
-
-def _read_losses(path: Path, languages: Sequence[str]) -> Losses:
-    with pq.ParquetFile(path) as file:
-        table = file.read()
-    codes, names = (np.array(table[column].to_pylist(), object) for column in ("lang", "topic"))
-    rows = {lang: np.flatnonzero(codes == lang) for lang in languages}
-    topics = {lang: names[rows[lang]].tolist() for lang in languages}
-    nats, sizes = (
-        topic_table(topics, {lang: to_numpy(table[column])[rows[lang]] for lang in languages})
-        for column in ("nats", "bytes")
-    )
-    return Losses(nats / math.log(2), sizes)
-
-
-def _transformer(records: Sequence[Path], losses: Sequence[Losses]) -> Transformer:
-    models = [TrainedModel.load(record.parent) for record in records]
-    return Transformer(
-        parameters=models[0].parameters,
-        non_embedding_parameters=models[0].non_embedding_parameters,
-        context=models[0].context,
-        steps=models[0].steps,
-        epochs=models[0].steps / models[0].steps_per_epoch,
-        tokens_seen=models[0].tokens_seen,
-        flops=models[0].flops,
-        hardware=sorted({model.hardware for model in models}),
-        bits_per_byte_by_seed=[each.bits.sum() / each.sizes.sum() for each in losses],
-    )
-
-
-def gather_comparison(
-    text: Path,
-    overlap: Path,
-    figures: list[Path],
-    models: list[Path],
-    losses: list[Path],
-    training_corpora: list[Path],
-    corpus: str,
-    split: SplitSettings,
-    trainings: dict[str, Training],
-    curves: dict[str, list[str]],
-    seed: int,
-) -> Findings:
-    """`trainings` is by the tokenizers' names. `models` and `losses` have each tokenizer's seeds in turn."""
-    texts = read_text(text)
-    languages = list(texts)
-    assessed = dict(zip(trainings, map(read_assessed, figures), strict=True))
-    origins = origins_of(trainings, languages, training_corpora)
-    entries = {name: ComparedTokenizer(**dict(assessed[name].figures), **dict(origins[name])) for name in trainings}
-    comparisons = compare_assessed(assessed, seed)
-    if seeds := len(models) // len(entries):
-        bits = {}
-        for number, (name, entry) in enumerate(entries.items()):
-            own = slice(number * seeds, (number + 1) * seeds)
-            by_seed = [_read_losses(path, languages) for path in losses[own]]
-            entry.transformer = _transformer(models[own], by_seed)
-            bits[name] = np.array([each.bits for each in by_seed])
-        comparisons.transformer = compare_costs(bits, by_seed[0].sizes, languages, not_given_back(assessed), seed)
-        for name, entry in entries.items():
-            entry.bits_per_byte = comparisons.transformer.per_byte[name].overall
-    return Findings(
-        corpus=corpus,
-        split=split,
-        languages=languages,
-        test_topics=len({topic for joined in texts.values() for topic in joined.topics}),
-        test_bytes={lang: topic_bytes(joined).sum() for lang, joined in texts.items()},
-        tokenizers=entries,
-        comparisons=comparisons,
-        curves=curves,
-        heldout_overlap=read_json(overlap),
-    )
+def find_overlaps(
+    measured: list[Path], hashes: list[Path], trained_on: dict[str, list[TrainedOn]]
+) -> dict[str, HeldoutOverlap]:
+    """For each tokenizer, how much of the `measured` corpus's held-out text its own training text repeats."""
+    by_texts: dict[str, HeldoutOverlap] = {}
+    for texts in trained_on.values():
+        if str(texts) not in by_texts:
+            training = [(index, languages) for first, stop, languages in texts for index in hashes[first:stop]]
+            by_texts[str(texts)] = compare_lines(measured, training)
+    return {name: by_texts[str(texts)] for name, texts in trained_on.items()}

@@ -24,8 +24,6 @@ from mergelab.studies.shared.joining_jobs import read_text
 from mergelab.tokenizer.tokenizer import Tokenizer
 from mergelab.trainers.bpe.replay import tokens_by_size
 
-# Cuts before each space, as metaspace does, but adds and replaces nothing. Indentation stays in one piece.
-BEFORE_SPACES = r" ?[^ ]+| +(?![^ ])"
 CURVE_POINTS = 24
 
 
@@ -58,11 +56,9 @@ def _as_one_document(text: JoinedText) -> list[TextStream]:
     return [partial(stream, start, end) for start, end in pairwise(cuts)]
 
 
-def count_joined(
-    index: Path, design: str | None, normalization: str | None, result: Path, threads: int
-) -> dict[str, int]:
-    """Save each language's word counts, and give its units. No design means BEFORE_SPACES."""
-    pre_tokenizer = PreTokenizer.named(design) if design else PreTokenizer.from_pattern(BEFORE_SPACES)
+def count_joined(index: Path, design: str, normalization: str | None, result: Path, threads: int) -> dict[str, int]:
+    """Save each language's word counts, and give its units."""
+    pre_tokenizer = PreTokenizer.named(design)
     units = {}
     for lang, text in read_text(index).items():
         count_words(_as_one_document(text), pre_tokenizer, normalization, threads).save(result.with_name(f"{lang}.npz"))

@@ -9,7 +9,8 @@ from mergelab.metrics.catalogue import Measures
 from mergelab.report.names import language_name
 from mergelab.report.parts import Figure
 from mergelab.studies.fairness.findings import Curve, FertilitySummary, Findings, TokenCosts
-from mergelab.studies.fairness.names import BALANCED, COST_NAMES, PLAIN, TEST_BLOCK, text_of
+from mergelab.studies.fairness.names import BALANCED, PLAIN, TEST_BLOCK, text_of
+from mergelab.trainers.balancing.record import COST_NAMES
 
 # The multiples of a power of ten that get a tick, up to each ratio of the largest value to the least.
 TICKS = {8: (1, 1.5, 2, 3, 5, 7), 100: (1, 2, 5), float("inf"): (1,)}

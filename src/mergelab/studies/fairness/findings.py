@@ -7,6 +7,8 @@ from pydantic import Field
 from mergelab.metrics.catalogue import Measures
 from mergelab.metrics.intervals import Estimate
 from mergelab.records import HeldoutOverlap, Record
+from mergelab.studies.fairness.names import BALANCED, PLAIN
+from mergelab.studies.shared.findings import Example, LanguageCosts, Readiness, Recommended
 from mergelab.trainers.balancing.record import BalancedFit
 
 
@@ -60,18 +62,15 @@ class SweepEntry(Training, extra="allow"):
         return self.__pydantic_extra__
 
 
-class TokenCosts(Record):
+class TokenCosts(LanguageCosts):
     """What a tokenizer costs the trained languages on the test topics. `balance.cost` says how cost is defined."""
 
-    by_language: dict[str, Estimate]
-    worst_language: str
-    worst: Estimate
-    """The highest cost. Its interval allows for another language being the worst."""
-    mean: float
     against_plain: dict[str, Estimate]
     """The share by which each language takes more tokens than under `plain_bpe`."""
     total_against_plain: Estimate
     """The same, for all languages together."""
+    worst_against_plain: Estimate | None = None
+    """The share by which its worst cost exceeds the worst cost of `plain_bpe`, paired on the same topics."""
 
 
 class Entry(Training, extra="allow"):
@@ -99,12 +98,6 @@ class Entry(Training, extra="allow"):
         return self.__pydantic_extra__
 
 
-class Example(Record):
-    sentences: dict[str, str]
-    is_parallel: bool
-    """Whether the sentences are translations of each other."""
-
-
 class Balance(BalancedFit):
     """How `balanced` was chosen, and what kind of tokenizer it and `plain_bpe` are."""
 
@@ -112,6 +105,11 @@ class Balance(BalancedFit):
     """The pre-tokenizer's pattern, or null under metaspace."""
     alphabet: str
     limit_alphabet: int | None
+    readiness: Readiness | None = None
+    tied_with_plain: bool | None = None
+    """Whether the validation topics fail to show that the worst cost of `plain_bpe` is higher."""
+    no_difference_because: str | None = None
+    """Why the test topics can show no difference between tokenizers."""
 
 
 class Findings(Record, extra="allow"):
@@ -129,7 +127,7 @@ class Findings(Record, extra="allow"):
     """The texts that every tokenizer is measured on."""
     tokenizers: list[str]
     recommended: str | None
-    """The tokenizer to use, which is the folder of that name under `fairness/`. Test topics have no part in this."""
+    """The fairest of this study's own tokenizers. The top-level `recommended` weighs those in `compare` too."""
     ranking: list[str]
     """The ranked tokenizers by rising spread of fertility on the first block. It describes, and recommends nothing."""
     heldout_topics_train: list[str]
@@ -139,6 +137,8 @@ class Findings(Record, extra="allow"):
     sweep: list[SweepEntry]
     balance: Balance | None = None
     example: Example | None = None
+    tokenizer_files: dict[str, str] = {}
+    """Of those that the config makes, from the results folder."""
 
     @property
     def entries(self) -> dict[str, Entry]:
@@ -151,3 +151,10 @@ class Findings(Record, extra="allow"):
     @property
     def token_costs(self) -> dict[str, TokenCosts]:
         return {name: entry.token_costs for name, entry in self.entries.items() if entry.token_costs}
+
+    @property
+    def recommendation(self) -> Recommended | None:
+        if not self.balance:
+            return None
+        tied_with = [PLAIN] if self.balance.tied_with_plain else []
+        return Recommended(name=BALANCED, folder=f"fairness/{BALANCED}", by="worst_language", tied_with=tied_with)

@@ -5,7 +5,7 @@ from typing import Literal
 Method = Literal[
     "balanced", "generalist_same_design", "generalist_solved", "parity_aware", "before_equalising", "submission"
 ]
-BALANCED, PLAIN = "balanced", "plain_bpe"  # one search gives both
+BALANCED, PLAIN = "balanced", "plain_bpe"  # these two are recipes
 GENERALISTS: list[Method] = ["balanced", "generalist_same_design", "generalist_solved", "parity_aware"]
 SPECIALISTS: list[Method] = ["before_equalising", "submission"]
 TEST_BLOCK = "heldout_test"
@@ -17,25 +17,17 @@ ENTRY_KEYS = (
 STUDY_KEYS = (
     "corpus", "languages", "untrained_languages", "design", "target", "blocks", "tokenizers", "recommended", "ranking",
     "heldout_topics_train", "heldout_topics_validation", "heldout_topics_test", "heldout_overlap", "sweep", "balance",
-    "example",
+    "example", "tokenizer_files",
 )  # fmt: skip
 
 DESCRIPTIONS = {
-    BALANCED: "BPE that shares its vocabulary so that the highest of the languages' costs is as low as it can be.",
-    PLAIN: "Ordinary BPE on the training text as it is, of the same size and kind as balanced.",
+    BALANCED: "Shares its vocabulary so that the highest of the languages' costs is as low as it can be.",
+    PLAIN: "The recipe of balanced without its weights, so that each text counts once.",
     "generalist_same_design": "BPE with the weights, of those in the sweep, that give the least spread of fertility.",
     "generalist_solved": "BPE with weights and last merges that are solved to even out fertility.",
     "parity_aware": "BPE in which each merge goes to the language that is then worst off (Foroutan et al. 2025).",
     "before_equalising": "Ordinary BPE, trained on the target pages alone.",
     "submission": "BPE that is trained on the target pages, and solved to even out fertility on those same pages.",
-}
-COST_NAMES = {"tokens_per_line": "tokens a line", "overhead": "overhead"}
-COST_MEANINGS = {
-    "tokens_per_line": "A language's tokens for an average line, which says the same in every language.",
-    "overhead": (
-        "A language's overhead: its tokens, over its tokens under a tokenizer of the same size and kind as balanced "
-        "that is trained on that language alone. 1.25 means that sharing the vocabulary costs it a quarter more."
-    ),
 }
 
 

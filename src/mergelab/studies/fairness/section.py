@@ -3,76 +3,96 @@
 from collections.abc import Iterator
 
 from mergelab.errors import listing
-from mergelab.metrics.intervals import Estimate
 from mergelab.report.names import credit, language_name
-from mergelab.report.parts import Part, Recommendation, Section, Splits, overlap_note
+from mergelab.report.parts import Part, Recommendation, Section, overlap_note
 from mergelab.studies.fairness.figures import fairness_figures
-from mergelab.studies.fairness.findings import Balance, Findings
-from mergelab.studies.fairness.names import BALANCED, COST_MEANINGS, DESCRIPTIONS, PLAIN, TEST_BLOCK, text_of
+from mergelab.studies.fairness.findings import Balance, Findings, TokenCosts
+from mergelab.studies.fairness.names import BALANCED, DESCRIPTIONS, PLAIN, TEST_BLOCK, text_of
 from mergelab.studies.fairness.tables import fairness_tables
+from mergelab.studies.shared.wording import (
+    COST_MEANINGS,
+    languages_named,
+    more_or_fewer,
+    readiness_facts,
+    share_text,
+    splits,
+    whether_shown,
+)
 from mergelab.trainers.balancing.record import COST_UNITS
 
-FILE = f"fairness/{BALANCED}/tokenizer.json"
-MOST_EXAMPLES = 20  # languages
 
-
-def _more_or_fewer(share: float) -> str:
-    return f"{abs(share):.1%} {'more' if share >= 0 else 'fewer'}"
-
-
-def _noise_note(worst: Estimate, plain_worst: float) -> str:
-    if worst.lower is not None and worst.upper is not None and worst.lower <= plain_worst <= worst.upper:
-        return f" The latter lies within the 95% interval of {BALANCED}, {worst.lower:.2f} to {worst.upper:.2f}."
-    return ""
-
-
-def _answer(study: Findings) -> str:
-    """The recommendation never depends on test topics. They only say how it fares."""
-    if not (balance := study.balance):
-        return (
-            f"None is recommended, because the study did not build {BALANCED}. Its tokenizers even out fertility, "
-            "which cannot be compared between languages and can cost many tokens."
-        )
+def _costs(study: Findings, balance: Balance) -> str:
+    """How `balanced` fares against the plain fit."""
     if study.token_costs:
         ours, plain = (
             {lang: cost.mean for lang, cost in study.token_costs[name].by_language.items()}
             for name in (BALANCED, PLAIN)
         )
         text = text_of(TEST_BLOCK)
-        more = _more_or_fewer(study.token_costs[BALANCED].total_against_plain.mean)
-        total = f" Over all languages it takes {more} tokens than plain BPE."
-        total = _noise_note(study.token_costs[BALANCED].worst, max(plain.values())) + total
     else:
         ours, plain = balance.chosen.costs, balance.fits[0].costs
-        text, total = f"{text_of(balance.chosen_on)} that it was chosen on", ""
+        text = f"{text_of(balance.chosen_on)} that it was chosen on"
     worst, plain_worst = max(ours, key=ours.__getitem__), max(plain, key=plain.__getitem__)
     change = ours[worst] / plain[plain_worst] - 1
+    sentences = [
+        f"On the {text}, the worst language under {BALANCED} is {language_name(worst)}, at {ours[worst]:.2f} "
+        f"{COST_UNITS[balance.cost]}. That is {share_text(change)} {'above' if change > 0 else 'below'} the worst "
+        f"under {PLAIN}, which is {language_name(plain_worst)} at {plain[plain_worst]:.2f}."
+    ]
+    if balance.no_difference_because:
+        sentences.append(f"No difference is shown, because {balance.no_difference_because}.")
+    elif study.token_costs and (difference := study.token_costs[BALANCED].worst_against_plain):
+        sentences.append(whether_shown(difference))
+    return " ".join(sentences)
+
+
+def _price(costs: TokenCosts) -> str:
+    dearest = max(costs.against_plain, key=lambda lang: costs.against_plain[lang].mean)
     return (
-        f"Use {BALANCED}, in {FILE}. On the {text}, its worst language is {language_name(worst)}, at "
-        f"{ours[worst]:.2f} {COST_UNITS[balance.cost]}. That is {abs(change):.1%} {'above' if change > 0 else 'below'} "
-        f"plain BPE's worst, which is {language_name(plain_worst)} at {plain[plain_worst]:.2f}.{total}"
+        f"Against {PLAIN}, {language_name(dearest)} fares worst, with "
+        f"{more_or_fewer(costs.against_plain[dearest].mean)} tokens. All languages together take "
+        f"{more_or_fewer(costs.total_against_plain.mean)}."
     )
 
 
-def _caveat(study: Findings, balance: Balance) -> str:
+def _answer(study: Findings) -> str:
+    if not study.balance:
+        return (
+            f"None is recommended here, because the study did not build {BALANCED}. Its tokenizers even out fertility, "
+            "which cannot be compared between languages and can cost many tokens."
+        )
+    return _costs(study, study.balance)
+
+
+def _caveats(study: Findings, balance: Balance) -> Iterator[str]:
     if balance.chosen_on == "train":
-        return "There are no validation topics, so it was balanced on its own training text, which hides real costs."
+        yield "There are no validation topics, so it was balanced on its own training text, which hides real costs."
     if balance.pattern is None:
-        return "Under the design metaspace, a leading space and the character ▁ do not come back exactly."
+        yield "Under the design metaspace, a leading space and the character ▁ do not come back exactly."
     if study.untrained_languages:
-        return f"It had no training text in {listing(map(language_name, study.untrained_languages))}."
-    return "It is balanced for text like this corpus. On other kinds of text, the languages' costs will differ."
+        yield f"It had no training text in {languages_named(study.untrained_languages)}."
 
 
 def _recommendation(study: Findings) -> Recommendation | None:
-    if not (study.balance and study.corpus):
+    if not (balance := study.balance) or not study.corpus:
         return None
-    languages = listing(map(language_name, study.languages), 12)
+    purpose = (
+        f"The least cost to the worst off of {languages_named(study.languages)}, on text like the corpus "
+        f"'{study.corpus}', with {study.entries[BALANCED].vocab:,} tokens."
+    )
     facts = [
-        ("What", f"{study.entries[BALANCED].vocab:,} tokens, trained on the corpus {study.corpus} in {languages}."),
-        ("Caveat", _caveat(study, study.balance)),
+        ("For", " ".join([purpose, *balance.cost_notes])),
+        ("Chosen", f"On the {text_of(balance.chosen_on)}, among {len(balance.fits)} fits, of which {PLAIN} is one."),
     ]
-    return Recommendation(BALANCED, FILE, f"Use the tokenizer {BALANCED}", facts)
+    if balance.tied_with_plain:
+        facts.append(("Tied with", f"{PLAIN}, which is not shown to be worse there."))
+    elif balance.tied_with_plain is not None:
+        facts.append(("Tied with", f"None: {PLAIN} is shown to be worse there."))
+    facts.append(("Measured", _costs(study, balance)))
+    if study.token_costs:
+        facts.append(("Cost to a language", _price(study.token_costs[BALANCED])))
+    facts += readiness_facts(balance.readiness, list(_caveats(study, balance)))
+    return Recommendation(BALANCED, f"fairness/{BALANCED}/tokenizer.json", f"Use the tokenizer {BALANCED}", facts)
 
 
 def _details(study: Findings) -> Iterator[str]:
@@ -82,10 +102,13 @@ def _details(study: Findings) -> Iterator[str]:
             f"{BALANCED} was chosen from {len(study.balance.fits)} fits on the {text_of(study.balance.chosen_on)}. It "
             "has the least mean cost among those whose worst cost is within 0.5% of the least."
         )
+        yield from study.balance.cost_notes
+    if study.token_costs:
+        yield _price(study.token_costs[BALANCED])
     if solved := study.token_costs.get("generalist_solved"):
         yield (
             f"Evening out fertility instead, as generalist_solved does, takes "
-            f"{_more_or_fewer(solved.total_against_plain.mean)} tokens than plain BPE. Its worst language, "
+            f"{more_or_fewer(solved.total_against_plain.mean)} tokens than {PLAIN}. Its worst language, "
             f"{language_name(solved.worst_language)}, costs {solved.worst.mean:.2f}, where that of {BALANCED} costs "
             f"{study.token_costs[BALANCED].worst.mean:.2f}."
         )
@@ -102,6 +125,12 @@ def _details(study: Findings) -> Iterator[str]:
         yield f"The training topics have no text in {untrained}."
     if reason := next(iter(study.measures(judged).values())).no_intervals_because:
         yield f"There are no intervals on the {text_of(judged)}, because {reason}."
+    joined = [name for name, entry in entries.items() if entry.kind != "baseline" and name not in (BALANCED, PLAIN)]
+    if joined and study.tokenizer_files:  # findings without those files joined the text for every tokenizer
+        yield (
+            f"The fertilities of {listing(joined)} are those of each language's documents joined by line ends. All "
+            "other figures count each document apart."
+        )
     yield from overlap_note(study.heldout_overlap)
 
 
@@ -131,24 +160,14 @@ def _terms(study: Findings) -> dict[str, str]:
     return terms
 
 
-def _example(study: Findings) -> Splits:
-    entries = study.entries
-    languages = list(next(iter(entries.values())).example)[:MOST_EXAMPLES]
-    groups = {language_name(lang): {name: entries[name].example[lang] for name in entries} for lang in languages}
-    if not study.example:
-        return Splits("A line of each language's text, split by each tokenizer", groups)
-    texts = {language_name(lang): study.example.sentences[lang] for lang in languages}
-    subject = "The same sentence in each language" if study.example.is_parallel else "An example from each language"
-    return Splits(f"{subject}, whole and then split by each tokenizer", groups, texts)
-
-
 def section(findings: Findings) -> Section:
     tables = list(fairness_tables(findings))
     parts: list[Part] = [
         *fairness_figures(findings),
         *(table for table in tables if not table.folded),
-        _example(findings),
+        splits(findings.example, {name: entry.example for name, entry in findings.entries.items()}),
         *(table for table in tables if table.folded),
     ]
     details, terms = list(_details(findings)), _terms(findings)
-    return Section("Which tokenizer is fairest?", _answer(findings), details, parts, terms, _recommendation(findings))
+    title, recommendation = "What does each language pay?", _recommendation(findings)
+    return Section(title, _answer(findings), details, parts, terms, recommendation, findings.tokenizer_files)

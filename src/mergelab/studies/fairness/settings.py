@@ -3,9 +3,9 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, ValidationError, model_validator
 
-from mergelab.counting.patterns import DESIGNS
+from mergelab.counting.patterns import DESIGNS, Alphabet
 from mergelab.fingerprint import digest_of
 from mergelab.report.names import credit
 from mergelab.settings import (
@@ -29,8 +29,11 @@ from mergelab.studies.fairness.names import (
     TEST_BLOCK,
     Method,
 )
+from mergelab.studies.shared.recipes import CostPlan, Recipe, RecipePlan, SpecialTokenSettings, UsesRecipes
 from mergelab.studies.study import Context, CorpusStudy, Joining, MadeTokenizer, SplitCorpus
 from mergelab.tokenizer.specs import named
+from mergelab.trainers.balancing.record import CostChoice
+from mergelab.trainers.methods import METHODS
 
 STANDARD_LANGUAGES = ["en", "hi", "te", "mr"]
 STANDARD_WEIGHTS = [[1, 1, 1, 1], [1, 2, 4, 3], [1, 2, 6, 4], [1, 3, 8, 5], [1, 3, 10, 6], [1, 4, 12, 8]]
@@ -61,7 +64,7 @@ class Target(Settings):
     """The pages' languages. By default, those of the study."""
 
 
-class FairnessSettings(CorpusStudy):
+class FairnessSettings(CorpusStudy, UsesRecipes):
     """Tokenizers that cost several languages evenly, and how well that holds on held-out text."""
 
     languages: Languages
@@ -71,14 +74,22 @@ class FairnessSettings(CorpusStudy):
     reference: Language | None = None
     """The language that token counts on parallel text are set against. By default, the first."""
     target: Target | None = None
+    method: Literal[tuple(METHODS)] = "bpe"  # type: ignore[valid-type]
+    """How the tokens of `balanced` and `plain_bpe` are chosen."""
+    cost: CostChoice = "auto"
+    """What `balanced` evens out. `auto` is tokens a line on parallel text, and else overhead."""
+    special_tokens: SpecialTokenSettings = SpecialTokenSettings()
+    """Those of `balanced` and `plain_bpe`."""
     design: Literal[tuple(DESIGNS)] | None = None  # type: ignore[valid-type]
-    """How text is cut into pre-tokens. By default `metaspace`, and for `balanced` the same cuts without losing text."""
+    """How text is cut into pre-tokens. By default as in a recipe, and `metaspace` for the fertility tokenizers."""
+    alphabet: Alphabet | None = None
+    """The symbols that the tokens of `balanced` and `plain_bpe` are made of. By default, as in a recipe."""
     normalization: Literal["NFC", "NFD", "NFKC", "NFKD"] | None = None
     """A Unicode normalisation that the tokenizers apply. By default text is left as it is."""
     vocab_size: VocabSize = 10_000
     """The size of every tokenizer that is trained."""
     limit_alphabet: Positive | None = 1_000
-    """Where the alphabet is characters, the most that get a token. The others fall back to bytes."""
+    """The most characters that get a token. It holds for `balanced` and `plain_bpe` only if it is written."""
     min_frequency: Positive = 2
     """The least weight that the sweep and `before_equalising` merge. The others merge any pair that occurs."""
     weights: Annotated[list[list[Weight]], Field(min_length=1), AfterValidator(distinct)] | None = None
@@ -102,6 +113,30 @@ class FairnessSettings(CorpusStudy):
     def own_tokenizers(self) -> list[str]:
         """Those that the study builds. `balanced` brings the plain fit that it is set against."""
         return [name for method in self.methods for name in ([BALANCED, PLAIN] if method == BALANCED else [method])]
+
+    @property
+    def fertility_tokenizers(self) -> list[str]:
+        return [name for name in self.methods if name != BALANCED]
+
+    def _recipe(self, **balancing: Any) -> Recipe:
+        keys = {"corpus", "split", "languages", "method", "design", "alphabet", "normalization", "vocab_size"}
+        keys |= {"special_tokens", *({"limit_alphabet"} & self.model_fields_set)}
+        return Recipe(**{key: getattr(self, key) for key in keys}, **balancing)
+
+    def balancing(self) -> Recipe:
+        return self._recipe(weights="balanced", cost=self.cost)
+
+    def recipe_plans(self) -> dict[str, RecipePlan]:
+        if BALANCED not in self.methods:
+            return {}
+        return self.balancing().plans(BALANCED, "fairness") | self._recipe().plans(PLAIN, "fairness")
+
+    def cost_plan(self) -> CostPlan | None:
+        """Costs are compared on the trained languages that the test topics are measured in."""
+        if BALANCED not in self.methods or not set(self.languages) & set(self.texts.get("test", [])):
+            return None
+        texts: dict[str, Joining] = {text: self.joining(text) for text in self.texts if text in ("validation", "test")}
+        return CostPlan("fairness", self.recipe_plans()[BALANCED], texts)
 
     @property
     def sweep(self) -> dict[str, list[float]]:
@@ -135,12 +170,6 @@ class FairnessSettings(CorpusStudy):
     def judged_text(self) -> str:
         """That of the first block: the test topics, where there are any."""
         return next(iter(self.blocks.values()))
-
-    @property
-    def cost_languages(self) -> list[str]:
-        """Those whose cost in tokens is compared on the test topics."""
-        tested = self.texts.get("test", []) if BALANCED in self.methods else []
-        return [lang for lang in tested if lang in self.languages]
 
     @property
     def named_baselines(self) -> dict[str, str]:
@@ -203,6 +232,10 @@ class FairnessSettings(CorpusStudy):
             raise ValueError("'select_on: target', before_equalising and submission need a target")
         if self.target and self.target.corpus in ENTRY_KEYS:
             raise ValueError(f"the findings already use the name '{self.target.corpus}'. Rename the target corpus")
+        try:
+            self.balancing()
+        except ValidationError as error:
+            raise error.errors()[0]["ctx"]["error"] from None
         return self
 
     def texts_read(self) -> list[SplitCorpus]:
@@ -212,7 +245,7 @@ class FairnessSettings(CorpusStudy):
         return list(map(self.joining, self.texts))
 
     def tokenizers_made(self) -> dict[str, MadeTokenizer]:
-        return {
+        return super().tokenizers_made() | {
             name: MadeTokenizer(
                 f"fairness/{name}/tokenizer.json",
                 trained_on=[self.source_of(self.trained_on(name))],
@@ -220,7 +253,7 @@ class FairnessSettings(CorpusStudy):
                 is_tuned=self.chosen_on(name) == "validation",
                 vocab_size=self.vocab_size,
             )
-            for name in self.own_tokenizers
+            for name in self.fertility_tokenizers
         }
 
     def tokenizers_used(self) -> list[str]:

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from mergelab.errors import listing
-from mergelab.metrics.intervals import Estimate
 from mergelab.report.names import language_name
 from mergelab.report.parts import Column, Table, columns
 from mergelab.studies.fairness.findings import Balance, Entry, Findings
-from mergelab.studies.fairness.names import BALANCED, COST_NAMES, PLAIN, TEST_BLOCK, text_of
+from mergelab.studies.fairness.names import BALANCED, PLAIN, TEST_BLOCK, text_of
+from mergelab.studies.shared.wording import interval_cells, with_interval
+from mergelab.trainers.balancing.record import COST_NAMES
 
 SUMMARY = {
     "spread": "",  # the section's terms explain it
@@ -15,18 +16,10 @@ SUMMARY = {
     "worst": "The highest of the languages' fertilities.",
 }
 TOKENIZER, LANGUAGE = columns("", "tokenizer", "language")
-VOCABULARY = Column("vocabulary", ",d", "How many different tokens the tokenizer has.")
+VOCABULARY = Column("vocabulary", ",d", "How many different tokens the tokenizer has.", unit="tokens")
 REMARK = Column("remark", "", "Why a row's figures should not be set against the others.")
+FERTILITY_UNIT = "tokens a unit"
 AGAINST_PLAIN = "The share by which it takes more tokens than plain_bpe"
-
-
-def _with_interval(heading: str, form: str, meaning: str = "") -> list[Column]:
-    explained = f"The 95% interval of {heading}, from resamples of the topics."
-    return [Column(heading, form, meaning), Column(f"{heading}, 95%", form, explained, is_interval=True)]
-
-
-def _cells(estimate: Estimate) -> list[object]:
-    return [estimate.mean, None if estimate.lower is None else (estimate.lower, estimate.upper)]
 
 
 def _remark(entry: Entry, block: str) -> str:
@@ -40,13 +33,15 @@ def _remark(entry: Entry, block: str) -> str:
 
 
 def _cost_table(study: Findings, balance: Balance) -> Table:
+    unit = COST_NAMES[balance.cost]
     headings = [
         TOKENIZER,
         VOCABULARY,
         Column("worst language", "", "The language with the highest cost."),
-        *_with_interval("worst cost", ".3f", "The highest of the languages' costs."),
-        Column("mean cost", ".3f", "The mean of the languages' costs."),
-        *_with_interval("total against plain", "+.1%", f"{AGAINST_PLAIN}, over all languages."),
+        *with_interval("worst cost", ".3f", "The highest of the languages' costs.", unit),
+        *with_interval("worst against plain", "+.1%", "The share by which its worst cost exceeds that of plain_bpe."),
+        Column("mean cost", ".3f", "The mean of the languages' costs.", unit=unit),
+        *with_interval("total against plain", "+.1%", f"{AGAINST_PLAIN}, over all languages."),
         REMARK,
     ]
     rows = [
@@ -54,9 +49,10 @@ def _cost_table(study: Findings, balance: Balance) -> Table:
             name,
             study.entries[name].vocab,
             language_name(costs.worst_language),
-            *_cells(costs.worst),
+            *interval_cells(costs.worst),
+            *interval_cells(costs.worst_against_plain),
             costs.mean,
-            *_cells(costs.total_against_plain),
+            *interval_cells(costs.total_against_plain),
             _remark(study.entries[name], TEST_BLOCK),
         ]
         for name, costs in study.token_costs.items()
@@ -68,11 +64,11 @@ def _cost_by_language_table(study: Findings, balance: Balance) -> Table:
     headings = [
         TOKENIZER,
         LANGUAGE,
-        *_with_interval("cost", ".3f"),
-        *_with_interval("against plain", "+.1%", f"{AGAINST_PLAIN}, in this language."),
+        *with_interval("cost", ".3f", unit=COST_NAMES[balance.cost]),
+        *with_interval("against plain", "+.1%", f"{AGAINST_PLAIN}, in this language."),
     ]
     rows = [
-        [name, language_name(lang), *_cells(cost), *_cells(costs.against_plain[lang])]
+        [name, language_name(lang), *interval_cells(cost), *interval_cells(costs.against_plain[lang])]
         for name, costs in study.token_costs.items()
         for lang, cost in costs.by_language.items()
     ]
@@ -87,7 +83,7 @@ def _fits_table(balance: Balance) -> Table:
     )
     headings = [
         Column("fit", "", meaning),
-        *columns(".4f", "worst cost", "mean cost"),
+        *columns(".4f", "worst cost", "mean cost", unit=COST_NAMES[balance.cost]),
         Column("chosen", "", f"The fit that is saved as {BALANCED}. The plain one is {PLAIN}."),
     ]
     rows = [[fit.name, fit.worst, fit.mean, "yes" if fit == balance.chosen else ""] for fit in balance.fits]
@@ -101,22 +97,22 @@ def _fertility_table(study: Findings, block: str) -> Table:
     headings = [
         TOKENIZER,
         VOCABULARY,
-        *(column for key, meaning in SUMMARY.items() for column in _with_interval(key, ".4f", meaning)),
+        *columns(".4f", *map(language_name, languages), unit=FERTILITY_UNIT),
+        *(column for key, meaning in SUMMARY.items() for column in with_interval(key, ".4f", meaning, FERTILITY_UNIT)),
         Column("gini", ".4f", "The Gini coefficient of the fertilities: 0 where all are equal."),
         Column("score", ",.1f", "1000 over the spread."),
         Column("tokens", ",d", "The tokens of the whole text, in all languages."),
-        *columns(".4f", *map(language_name, languages)),
         REMARK,
     ]
     rows = [
         [
             name,
             study.entries[name].vocab,
+            *measures.fertility.values(),
             *(cell for key in SUMMARY for cell in (getattr(measures, key), getattr(measures.intervals, key, None))),
             measures.gini,
             measures.score,
             sum(measures.tokens.values()),
-            *measures.fertility.values(),
             _remark(study.entries[name], block),
         ]
         for name, measures in measured.items()
@@ -128,8 +124,8 @@ def _further_table(study: Findings, block: str) -> Table:
     measured = study.measures(block)
     metrics = {metric.name: metric for measures in measured.values() for metric in measures.by_language()}
     del metrics["fertility"]  # it comes first, with its interval
-    headings = [TOKENIZER, LANGUAGE, *_with_interval("fertility", ".4f")]
-    headings += [Column(metric.heading, metric.format, metric.meaning) for metric in metrics.values()]
+    headings = [TOKENIZER, LANGUAGE, *with_interval("fertility", ".4f", unit=FERTILITY_UNIT)]
+    headings += [Column(metric.heading, metric.format, metric.meaning, unit=metric.unit) for metric in metrics.values()]
     rows = []
     for name, measures in measured.items():
         values = {metric.name: metric.values for metric in measures.by_language()}
@@ -144,7 +140,7 @@ def _sweep_table(study: Findings) -> Table:
     blocks = list(study.sweep[0].blocks)
     headings = [
         Column("weights", "", f"The weights of {listing(map(language_name, study.languages), 30)}, in that order."),
-        *columns(".4f", *(f"{key} ({text_of(block)})" for block in blocks for key in SUMMARY)),
+        *columns(".4f", *(f"{key} ({text_of(block)})" for block in blocks for key in SUMMARY), unit=FERTILITY_UNIT),
     ]
     rows = [
         [

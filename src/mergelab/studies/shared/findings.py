@@ -1,10 +1,55 @@
-"""What the findings say of a tokenizer that the shared rules made."""
+"""What the findings of several studies say of a tokenizer."""
 
 from pydantic import JsonValue
 
+from mergelab.metrics.intervals import Estimate
 from mergelab.records import Record
+from mergelab.studies.shared.recipes import Criterion
 from mergelab.trainers.balancing.record import BalancedFit
 from mergelab.trainers.sentencepiece.sentences import SentenceCounts
+
+
+class Example(Record):
+    sentences: dict[str, str]
+    """By language."""
+    is_parallel: bool
+    """Whether the sentences are translations of each other."""
+
+
+class SplitExample(Example):
+    pieces: dict[str, list[str]]
+    """Each sentence as one tokenizer splits it."""
+
+
+class Readiness(Record):
+    """What a user must know before building a model on a tokenizer."""
+
+    runs_in: str
+    """A sentence on the runtimes that can run it."""
+    cannot_run_in: list[str]
+    has_end_token: bool
+
+
+class Recommended(Record):
+    """The tokenizer to use. The text of the test topics has no part in any of this."""
+
+    name: str
+    folder: str
+    """From the results folder."""
+    by: Criterion
+    """What it was chosen by, on the validation topics."""
+    tied_with: list[str]
+    """Its rivals that are not shown to be worse there, from the best."""
+
+
+class LanguageCosts(Record):
+    """What a tokenizer costs each language on the test topics, in tokens a line or as overhead."""
+
+    by_language: dict[str, Estimate]
+    worst_language: str
+    worst: Estimate
+    """The highest cost. Its interval allows for another language being the worst."""
+    mean: float
 
 
 class HeldoutChange(Record):
@@ -33,6 +78,10 @@ class MadeByRecipe(Record):
     """Why it has fewer tokens than the recipe asks for."""
     balancing: BalancedFit | None = None
     heldout: HeldoutChange | None = None
+    file: str | None = None
+    """From the results folder."""
+    example: SplitExample | None = None
+    """Null where `compare` has the tokenizer, and its example."""
 
 
 class TrainingSummary(Record):

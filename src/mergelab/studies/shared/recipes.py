@@ -1,9 +1,10 @@
 """A recipe: the settings that make a tokenizer, or a grid of them. Any section can have recipes."""
 
+from collections.abc import Callable, Mapping
 from itertools import product
 from typing import Annotated, Any, Literal, NamedTuple, Self, TypeVar
 
-from pydantic import AfterValidator, Field, JsonValue, model_validator
+from pydantic import AfterValidator, Field, JsonValue, ValidationError, WrapValidator, model_validator
 
 from mergelab.counting.matching.syntax import parse
 from mergelab.counting.patterns import DEFAULT_DESIGN, DESIGNS, Alphabet, Normalization
@@ -17,8 +18,9 @@ from mergelab.settings import (
     VocabSize,
     distinct,
 )
-from mergelab.studies.study import CorpusStudy, Counting, MadeTokenizer, SentencePiecePlan, Study
+from mergelab.studies.study import CorpusStudy, Counting, Joining, MadeTokenizer, SentencePiecePlan, Study
 from mergelab.tokenizer.special_tokens import SpecialTokens
+from mergelab.trainers.balancing.record import CostChoice
 from mergelab.trainers.methods import METHODS, SENTENCEPIECE
 from mergelab.trainers.options import TrainingOptions
 from mergelab.trainers.sentencepiece.settings import settings_for
@@ -29,10 +31,21 @@ EDIT_KEYS = {"extend": {"extend", "add", "keep_pattern"}, "prune": {"prune", "vo
 SUPERWORD_KEYS = {"transition", "max_words", "sample_bytes"}
 GRID_KEYS = ("method", "design", "alphabet", "vocab_size")  # in the order in which they go into a name
 
+
+def _one_error(value: Any, validate: Callable[[Any], Any]) -> Any:
+    """Say what is wrong with the value or with the list, and not also that it fails to be the other."""
+    try:
+        return validate(value)
+    except ValidationError as error:
+        problem = error.errors()[-1 if isinstance(value, list) else 0]
+        cause = problem.get("ctx", {}).get("error") or f"{problem['msg']}, not {problem['input']!r:.80}"
+        raise ValueError(cause) from None
+
+
 Value = TypeVar("Value")
 Several = Annotated[list[Value], Field(min_length=1), AfterValidator(distinct)]
-MethodName = Literal[(*METHODS, SENTENCEPIECE)]  # type: ignore[valid-type]
-DesignName = Literal[tuple(DESIGNS)]  # type: ignore[valid-type]
+OneOrSeveral = Annotated[Value | Several[Value], WrapValidator(_one_error)]
+Criterion = Literal["bits_per_byte", "tokens", "worst_language"]  # what a tokenizer can be chosen by
 
 
 class SpecialTokenSettings(Settings):
@@ -56,20 +69,22 @@ class Recipe(CorpusStudy):
 
     languages: Languages | None = None
     """The languages to learn from. By default, all in the corpus."""
-    method: MethodName | Several[MethodName] = "bpe"
+    method: OneOrSeveral[Literal[(*METHODS, SENTENCEPIECE)]] = "bpe"  # type: ignore[valid-type]
     """How the tokens are chosen."""
-    vocab_size: Several[VocabSize] | VocabSize | None = None
+    vocab_size: OneOrSeveral[VocabSize] | None = None
     """The number of tokens, by default 32,000."""
-    design: DesignName | Several[DesignName] | None = None
+    design: OneOrSeveral[Literal[tuple(DESIGNS)]] | None = None  # type: ignore[valid-type]
     """The named pattern that cuts text into pre-tokens, by default the one that `mergelab train` uses."""
     pattern: str | None = None
     """A regular expression of your own, in place of a design."""
-    alphabet: Alphabet | Several[Alphabet] | None = None
+    alphabet: OneOrSeveral[Alphabet] | None = None
     """The symbols that tokens are made of. Characters fall back to bytes. By default, the design's or method's own."""
     normalization: Normalization | None = None
     """A Unicode normalisation that the tokenizer applies. By default text is left as it is."""
     weights: dict[Language, Annotated[float, Field(gt=0)]] | Literal["balanced"] = {}
     """How many times each language's text counts, once if it is not listed. `balanced` chooses on validation topics."""
+    cost: CostChoice = "auto"
+    """For `weights: balanced`: what is evened out. `auto` is tokens a line on parallel text, and else overhead."""
     special_tokens: SpecialTokenSettings = SpecialTokenSettings()
     min_frequency: Positive = 1
     """The least count of a pair that is merged."""
@@ -134,6 +149,8 @@ class Recipe(CorpusStudy):
             raise ValueError(f"SentencePiece cuts text in its own way, so leave out '{min(unused)}'")
         if SENTENCEPIECE in methods and self.weights == "balanced":
             raise ValueError("SentencePiece cannot be balanced. Give it weights, or choose another method")
+        if self.weights != "balanced" and "cost" in given:
+            raise ValueError("'cost' goes with 'weights: balanced'")
         if self.design and self.pattern:
             raise ValueError("a design is a named pattern, so give 'design' or 'pattern', and not both")
         if self.pattern:
@@ -220,15 +237,35 @@ class RecipePlan(NamedTuple):
         return SentencePiecePlan(self.folder, recipe.corpus, recipe.split, recipe.languages, settings)
 
 
+class CostPlan(NamedTuple):
+    """The denominators that turn each language's tokens into a cost, on some parts of a split."""
+
+    folder: str  # from the results folder
+    like: RecipePlan  # a balanced tokenizer. The cost is the one that it would be chosen on
+    texts: Mapping[str, Joining]  # by part
+
+    @property
+    def file(self) -> str:
+        return f"{self.folder}/denominators.json"
+
+
 class UsesRecipes(Study):
-    """A section whose tokenizers the rules in `training.smk` make."""
+    """A section that asks for what the rules in `training.smk` make."""
 
     def recipe_plans(self) -> dict[str, RecipePlan]:
         """By the tokenizer's name."""
-        raise NotImplementedError
+        return {}
+
+    def cost_plan(self) -> CostPlan | None:
+        return None
+
+    def balancing(self) -> Recipe | None:
+        """In a study of fairness, the recipe whose languages and cost other sections should judge by."""
+        return None
 
     def counts_needed(self) -> list[Counting]:
-        return [plan.counting for plan in self.recipe_plans().values() if plan.learns_from_counts]
+        plans = [*self.recipe_plans().values(), *([costs.like] if (costs := self.cost_plan()) else [])]
+        return [plan.counting for plan in plans if plan.learns_from_counts]
 
     def sentencepiece_models(self) -> list[SentencePiecePlan]:
         return [plan.sentencepiece_model() for plan in self.recipe_plans().values() if plan.method == SENTENCEPIECE]

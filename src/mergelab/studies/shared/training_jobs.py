@@ -13,12 +13,21 @@ from mergelab.studies.shared.counting_jobs import load_word_counts
 from mergelab.studies.shared.findings import MadeByRecipe, TrainingSummary
 from mergelab.tokenizer.folder import write_folder
 from mergelab.tokenizer.sentencepiece_export import model_files, why_no_tokenizer_json
+from mergelab.trainers.balancing.record import CostChoice
 from mergelab.trainers.balancing.validation import unseen_validation
 from mergelab.trainers.methods import METHODS
-from mergelab.trainers.options import TrainingOptions
+from mergelab.trainers.options import TrainingOptions, TrainingText
 from mergelab.trainers.sentencepiece.settings import TrainingSettings
 from mergelab.trainers.sentencepiece.training import train_on_lines
 from mergelab.trainers.weighting import train_languages
+
+
+def training_text(counts: Path, corpus: Corpus, method: str) -> tuple[list[str], TrainingText]:
+    """A recipe's languages, and what its method learns from."""
+    by_language = load_word_counts(counts)
+    languages = list(by_language)
+    streams = language_streams(corpus.select("train", languages)) if METHODS[method].reads_text else {}
+    return languages, TrainingText(list(by_language.values()), streams=[streams[lang] for lang in languages if streams])
 
 
 def train_recipe(
@@ -28,24 +37,26 @@ def train_recipe(
     corpus_name: str,
     method: str,
     weights: Mapping[str, float] | str,
+    cost: CostChoice,
     options: TrainingOptions,
     tokenizer: Path,
     threads: int,
     heldout: Path | None = None,
     line_hashes: Sequence[Path] = (),
 ) -> MadeByRecipe:
-    by_language, text = load_word_counts(counts), Corpus(corpus, split)
-    streams = language_streams(text.select("train", list(by_language))) if METHODS[method].reads_text else {}
+    languages, text = training_text(counts, Corpus(corpus, split), method)
+    by_language = dict(zip(languages, text.counts, strict=True))
+    streams = dict(zip(languages, text.streams, strict=False))
     options = replace(options, threads=threads)
-    validation = partial(unseen_validation, text, heldout=heldout, line_hashes=line_hashes)
-    trained = train_languages(method, by_language, streams, weights, options, validation)
+    validation = partial(unseen_validation, Corpus(corpus, split), heldout=heldout, line_hashes=line_hashes)
+    trained = train_languages(method, by_language, streams, weights, options, validation, cost)
     trained.tokenizer.save(tokenizer.parent)
     return MadeByRecipe(
         method=method,
         vocab=trained.tokenizer.vocab_size,
-        design=next(iter(by_language.values())).pre_tokenizer.name,
+        design=text.pre_tokenizer.name,
         corpus=corpus_name,
-        languages=list(by_language),
+        languages=languages,
         shortfall=trained.shortfall,
         balancing=trained.balancing,
     )

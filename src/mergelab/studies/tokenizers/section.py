@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from mergelab.errors import listing
 from mergelab.report.names import language_name
-from mergelab.report.parts import Column, Section, Table
+from mergelab.report.parts import Column, Section, Splits, Table
 from mergelab.studies.shared.findings import MadeByRecipe
+from mergelab.studies.shared.wording import MOST_NAMED, splits
 from mergelab.studies.tokenizers.findings import Findings
 from mergelab.trainers.methods import METHODS
 
@@ -17,7 +18,7 @@ OTHER_METHODS = {
 COLUMNS = [
     Column("tokenizer"),
     Column("method"),
-    Column("vocabulary", ",d", "The number of tokens that a tokenizer has."),
+    Column("vocabulary", ",d", "The number of tokens that a tokenizer has.", unit="tokens"),
     Column("design", "", "The pattern that cuts text into pre-tokens, roughly words, before tokens are looked for."),
     Column("corpus"),
     Column("languages"),
@@ -39,7 +40,15 @@ def _details(name: str, made: MadeByRecipe) -> Iterator[str]:
         )
 
 
+def _examples(findings: Findings) -> Iterator[Splits]:
+    """Tokenizers of the same text have the same sentences, and are shown together."""
+    examples = {name: made.example for name, made in findings.root.items() if made.example}
+    for shared in {str(each.sentences): each for each in examples.values()}.values():
+        yield splits(shared, {name: own.pieces for name, own in examples.items() if own.sentences == shared.sentences})
+
+
 def section(findings: Findings) -> Section:
+    files = {name: made.file or f"tokenizers/{name}/tokenizer.json" for name, made in findings.root.items()}
     rows = [
         [
             name,
@@ -48,18 +57,19 @@ def section(findings: Findings) -> Section:
             made.design,
             made.corpus,
             listing(map(language_name, made.languages)),
-            f"tokenizers/{name}/tokenizer.json",
+            files[name],
         ]
         for name, made in findings.root.items()
     ]
-    answer = f"The recipes made {listing(findings.root)}. Each has its files in tokenizers/NAME/."
+    answer = f"The recipes made {listing(findings.root, MOST_NAMED)}. Each has its files in tokenizers/NAME/."
     if short := [name for name, made in findings.root.items() if made.shortfall]:
-        answer += f" These have fewer tokens than were asked for: {listing(short)}."
+        answer += f" These have fewer tokens than were asked for: {listing(short, MOST_NAMED)}."
     meanings = {name: method.meaning for name, method in METHODS.items()} | OTHER_METHODS
     return Section(
         "Which tokenizers were made?",
         answer,
         [line for name, made in findings.root.items() for line in _details(name, made)],
-        [Table("tokenizers", "The tokenizers that the recipes made", COLUMNS, rows)],
+        [Table("tokenizers", "The tokenizers that the recipes made", COLUMNS, rows), *_examples(findings)],
         {made.method: meanings[made.method] for made in findings.root.values()},
+        links=files,
     )

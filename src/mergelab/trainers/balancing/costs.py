@@ -2,18 +2,21 @@
 
 Tokens a word cannot be: a Japanese clause is one word, and so is a bracket in code. On parallel text the cost is the
 tokens of an average line, which says the same in every language. Otherwise it is the **overhead**: a language's tokens,
-over its tokens under a tokenizer of the same size and kind that is trained on that language alone.
+over its tokens under a tokenizer of the same size and kind that is trained on that language alone. Tokens are
+counted document by document, as `mergelab encode` writes them.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple, Self
 
-from mergelab.corpus.blocks import block_of
+from mergelab.corpus.blocks import blocks_of
 from mergelab.counting.counter import count_words
 from mergelab.counting.word_counts import WordCounts
 from mergelab.tokenizer.models import Unigram
 from mergelab.tokenizer.tokenizer import Tokenizer
+from mergelab.trainers.balancing.record import CostChoice, CostUsed
 from mergelab.trainers.balancing.validation import ValidationText
 from mergelab.trainers.bpe.loop import Claimant
 from mergelab.trainers.bpe.training import BpeTrainer
@@ -53,20 +56,19 @@ def train_finished(
 class Judge(NamedTuple):
     """One language's validation text. Its cost under a tokenizer is its tokens over `denominator`."""
 
-    text: bytes
+    documents: list[bytes]
     counts: WordCounts
     denominator: int = 1
 
     @classmethod
-    def of_lines(cls, lines: list[bytes], training: TrainingText) -> Self:
-        text = b"\n".join(lines)
-        counts = count_words([lambda: iter([block_of([text])])], training.pre_tokenizer, training.normalization, 1)
-        return cls(text, counts)
+    def of(cls, documents: list[bytes], training: TrainingText) -> Self:
+        counts = count_words([partial(blocks_of, documents)], training.pre_tokenizer, training.normalization, 1)
+        return cls(documents, counts)
 
     def cost_under(self, tokenizer: Tokenizer) -> float:
         if isinstance(tokenizer.model, Unigram):  # from the counts, so that each distinct word is encoded once
             return count_unigram_tokens(tokenizer.model, self.counts, threads=1) / self.denominator
-        return len(tokenizer.encode(self.text.decode())) / self.denominator
+        return len(tokenizer.encode_each(map(bytes.decode, self.documents)).ids) / self.denominator
 
 
 def train_judged(
@@ -87,13 +89,30 @@ def each_alone(text: TrainingText) -> Iterator[TrainingText]:
         yield TrainingText([counts], streams=text.streams[number : number + 1])
 
 
-def judges_of(method: str, text: TrainingText, validation: ValidationText, options: TrainingOptions) -> list[Judge]:
+def choose_cost(wanted: CostChoice, validation: ValidationText) -> CostUsed:
+    text = "the training text" if validation.part == "train" else "the validation text"
+    reason = validation.not_parallel_because
+    if wanted == "auto" and reason:
+        return CostUsed(cost="overhead", cost_because=f"{text} is not parallel: {reason}")
+    if wanted == "auto":
+        return CostUsed(cost="tokens_per_line", cost_because=f"{text} is parallel")
+    because = "'cost' asks for it"
+    if wanted == "tokens_per_line" and reason:
+        because += f". But {text} is not parallel ({reason}), so a language with short lines counts as cheap"
+    return CostUsed(cost=wanted, cost_because=because)
+
+
+def judges_of(
+    method: str, text: TrainingText, validation: ValidationText, options: TrainingOptions, wanted: CostChoice
+) -> tuple[list[Judge], CostUsed]:
     """A judge for each language, whose denominator makes its cost the tokens of a line, or else the overhead."""
-    judges = []
-    for lines, alone in zip(validation.lines.values(), each_alone(text), strict=True):
-        judge, denominator = Judge.of_lines(lines, text), len(lines)
-        if not validation.is_parallel:
-            _, (own_tokens,) = train_judged(method, alone, [judge], options)
+    judges, used = [], choose_cost(wanted, validation)
+    for (lang, lines), alone in zip(validation.lines.items(), each_alone(text), strict=True):
+        judge, denominator = Judge.of(validation.documents(lang), text), len(lines)
+        if used.cost == "overhead":
+            reference, (own_tokens,) = train_judged(method, alone, [judge], options)
             denominator = round(own_tokens)
+            if len(reference) < options.vocab_size:
+                used.short_references[lang] = len(reference)
         judges.append(judge._replace(denominator=denominator))
-    return judges
+    return judges, used

@@ -14,14 +14,14 @@ import numpy as np
 
 from mergelab.tokenizer.tokenizer import Tokenizer
 from mergelab.trainers.balancing.costs import judges_of, train_judged
-from mergelab.trainers.balancing.record import BalancedFit, ComparedFit
+from mergelab.trainers.balancing.record import BalancedFit, ComparedFit, CostChoice
 from mergelab.trainers.balancing.validation import ValidationText
 from mergelab.trainers.options import TrainingOptions, TrainingText
 
 WORST_TOLERANCE = 0.005  # worst costs within this share of the least are as good as it
 MOST_ROUNDS = {"bpe": 3}  # its finishing merges close the gaps that further rounds would
 MOST_ROUNDS_OTHERWISE = 6
-FINISHING_SHARES = {"finished": 0.1, "parity-aware": 1.0}  # of the vocabulary
+FINISHING_SHARES = {"last tenth to the worst off": 0.1, "all to the worst off": 1.0}  # of the vocabulary
 
 WEIGHT_UNIT = 100  # the lightest language's weight, as trainers take whole numbers
 LARGEST_LOG_WEIGHT = np.log(1e5)
@@ -64,10 +64,12 @@ def _centred_logs(by_language: dict[str, float]) -> np.ndarray:
 class _Search:
     """The fits so far, and the means to add one."""
 
-    def __init__(self, method: str, text: TrainingText, validation: ValidationText, options: TrainingOptions) -> None:
+    def __init__(
+        self, method: str, text: TrainingText, validation: ValidationText, options: TrainingOptions, cost: CostChoice
+    ) -> None:
         self.method, self.text, self.options = method, text, options
         self.languages = list(validation.lines)
-        self.judges = judges_of(method, text, validation, options)
+        self.judges, self.cost = judges_of(method, text, validation, options, cost)
         self.fits: list[ComparedFit] = []
         self.tokenizers: dict[str, Tokenizer] = {}
 
@@ -103,9 +105,11 @@ class _Search:
             before, latest = latest, self.add(f"reweighted {number}", log_weights + steps)
 
 
-def train_balanced(method: str, text: TrainingText, validation: ValidationText, options: TrainingOptions) -> Balanced:
+def train_balanced(
+    method: str, text: TrainingText, validation: ValidationText, options: TrainingOptions, cost: CostChoice = "auto"
+) -> Balanced:
     """Tokens are learned from `text` alone, whose own weights are ignored. `validation` only says who is worst off."""
-    search = _Search(method, text, validation, options)
+    search = _Search(method, text, validation, options, cost)
     search.add("plain", np.zeros(len(text.counts)))
     if len(text.counts) > 1:
         search.add("equal shares", equal_shares(text))
@@ -116,7 +120,7 @@ def train_balanced(method: str, text: TrainingText, validation: ValidationText, 
                 search.add(name, log_weights, share)
     chosen = best_fit(search.fits)
     fit = BalancedFit(
-        cost="tokens_per_line" if validation.is_parallel else "overhead",
+        **dict(search.cost),
         chosen_on=validation.part,
         lines={lang: len(lines) for lang, lines in validation.lines.items()},
         chosen=chosen,

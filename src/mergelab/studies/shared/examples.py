@@ -1,12 +1,18 @@
-"""Choosing a sentence in each language, to show how the tokenizers split it."""
+"""What shows a reader a tokenizer at work: a sentence in each language to split, and where it runs."""
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import accumulate, islice
+from pathlib import Path
 
+from mergelab.corpus.store import Corpus
 from mergelab.corpus.store.joined import JoinedText
-from mergelab.studies.fairness.findings import Example
+from mergelab.runtimes.support import obstacles, where_it_runs
+from mergelab.studies.shared.findings import Example, Readiness
 from mergelab.studies.shared.joining_jobs import common_names
+from mergelab.tokenizer.tokenizer import Tokenizer
 from mergelab.trainers.balancing.validation import are_translations
 
 IDEAL_CHARACTERS = 70
@@ -60,6 +66,14 @@ def _own_sentence(text: JoinedText) -> str:
     return min(lines, key=lambda line: _oddness([line]), default="")[:MOST_CHARACTERS]
 
 
+def opening_of(corpus: Corpus) -> JoinedText:
+    """The first documents of one language, for a job that has no joined text to choose from."""
+    topics: defaultdict[str, bytes] = defaultdict(bytes)
+    for topic, text in islice(corpus.rows("topic"), LINES_SEARCHED):
+        topics[topic] += text[: max(BYTES_SEARCHED - len(topics[topic]), 0)] + b"\n"
+    return JoinedText(b"".join(topics.values()), list(topics), [0, *accumulate(map(len, topics.values()))])
+
+
 def choose_example(texts: Mapping[str, JoinedText]) -> Example:
     """One sentence and its translations where the texts have them, and otherwise a sentence from each text."""
     rows = _aligned_lines(list(texts.values()))
@@ -68,3 +82,15 @@ def choose_example(texts: Mapping[str, JoinedText]) -> Example:
     if handy and are_translations(columns):
         return Example(sentences=dict(zip(texts, min(handy, key=_oddness), strict=True)), is_parallel=True)
     return Example(sentences={lang: _own_sentence(text) for lang, text in texts.items()}, is_parallel=False)
+
+
+def split_example(example: Example, tokenizer: Tokenizer) -> dict[str, list[str]]:
+    return {lang: tokenizer.pieces(sentence) for lang, sentence in example.sentences.items()}
+
+
+def readiness_of(tokenizer: Tokenizer, file: Path) -> Readiness:
+    return Readiness(
+        runs_in=where_it_runs(tokenizer, file.parent)[0],
+        cannot_run_in=list(obstacles(tokenizer, file.parent)),
+        has_end_token=tokenizer.eos_id is not None,
+    )
