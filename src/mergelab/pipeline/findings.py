@@ -10,6 +10,7 @@ from mergelab.records import Record
 from mergelab.studies.compare.findings import Findings as CompareFindings
 from mergelab.studies.fairness.findings import Findings as FairnessFindings
 from mergelab.studies.shared.findings import Recommended
+from mergelab.tokenizer.specs import commit_of
 
 FORMAT = 1
 
@@ -17,6 +18,8 @@ FORMAT = 1
 class InputChecksum(Record):
     file: str
     sha256: str
+    commit: str | None = None
+    """Of a tokenizer from the Hub."""
 
 
 class CorpusSummary(Record):
@@ -68,7 +71,10 @@ def gather_findings(
     for name, summary in zip(corpora, summaries, strict=True):
         credits = dict.fromkeys(source["credit"] for source in config["corpora"][name] if source.get("credit"))
         described[name] = CorpusSummary(**read_json(summary), credits=list(credits))
-    inputs = [InputChecksum(file=name, sha256=sha256_of(file)) for file, name in input_names.items()]
+    inputs = [
+        InputChecksum(file=name, sha256=sha256_of(file), commit=commit_of(Path(file)))
+        for file, name in input_names.items()
+    ]
     by_study = dict(zip(studies, map(read_json, blocks), strict=True))
     return {
         "format": FORMAT,

@@ -78,6 +78,8 @@ class MadeByRecipe(Record):
     """Why it has fewer tokens than the recipe asks for."""
     balancing: BalancedFit | None = None
     heldout: HeldoutChange | None = None
+    pattern_note: str | None = None
+    """Whether `extend` widened a pattern that cut the text's words, or else why not and at what cost."""
     file: str | None = None
     """From the results folder."""
     example: SplitExample | None = None

@@ -55,4 +55,5 @@ def edit_recipe(
         languages=present,
         shortfall=f"The text gives only {added:,} of {add:,} new tokens. Add text." if add and added < add else None,
         heldout=change,
+        pattern_note=edited.pattern_note,
     )

@@ -29,6 +29,8 @@ COLUMNS = [
 def _details(name: str, made: MadeByRecipe) -> Iterator[str]:
     if made.shortfall:
         yield f"{name}: {made.shortfall}"
+    if made.pattern_note:
+        yield f"{name}: {made.pattern_note}"
     if made.balancing:
         yield f"{name}: {made.balancing.summary}"
     if change := made.heldout:
