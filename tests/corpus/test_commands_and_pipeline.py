@@ -1,13 +1,12 @@
 """Awkward files go from disk to a tokenizer and token shards, through real commands and a real run of the pipeline."""
 
-import json
 import lzma
 from itertools import product
 
 import numpy as np
 import pytest
 from corpus.packing import jsonl, parquet
-from support import build, cli, error_of, findings
+from support import build, cli, error_of, findings, snakemake
 
 from mergelab import load_tokenizer, train
 from mergelab.corpus.store import Corpus
@@ -63,15 +62,13 @@ def test_the_pipeline_stores_all_the_text_and_counts_what_it_left_out(folder):
         "split": "none",
         "tokenizers": {"base": {"corpus": "all", "vocab_size": 260}},
     }
-    build(folder, config, cores=1)
+    snakemake(folder, config, cores=1)
     stored = Corpus(folder / "results/corpora/all/corpus.json").documents()
     assert [document.text for document in stored] == [*DOCUMENTS, "First row", "రెండు"]
     summary = findings(folder)["provenance"]["corpora"]["all"]
     assert summary["skipped_invalid"] == 1
-    assert json.loads((folder / "results/corpora/all/corpus.json").read_text())["passed_over"] == {
-        "README.md": 1,
-        "'image_url' in a chat": 1,
-    }
+    assert summary["passed_over"] == {"README.md": 1, "'image_url' in a chat": 1}
+    assert "README.md (1)" in (folder / "results/report.html").read_text()
 
     tokenizer = load_tokenizer(folder / "results/tokenizers/base")
     (folder / "text/b.jsonl").write_bytes(jsonl([{"text": "words"}] + [{"content": "words"}] * 59))

@@ -27,7 +27,9 @@ class CorpusSummary(Record):
     skipped_empty: int
     """Null and blank documents."""
     skipped_invalid: int = 0
-    """Documents that are not UTF-8, under `skip_invalid`."""
+    """Documents that are not UTF-8, and files that are not text, under `skip_invalid`."""
+    passed_over: dict[str, int] = {}
+    """All else that was not read, such as a README or a chat's images: how often, by what it is."""
     bytes: dict[str, int]
     """The size of the text in each language."""
     inputs: list[InputChecksum]

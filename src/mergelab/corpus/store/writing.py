@@ -156,7 +156,7 @@ def add_listings(name: str, listings: Sequence[CorpusListing], folder: str) -> C
 
 def write_summary(listing: CorpusListing, summary: PathLike) -> None:
     """What the findings say of a corpus, which does not depend on its shards."""
-    write_json(summary, listing.model_dump(exclude={"shards", "passed_over"}))
+    write_json(summary, listing.model_dump(exclude={"shards"}))
 
 
 def write_heldout(corpus: Corpus, shard: Path) -> None:
