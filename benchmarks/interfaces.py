@@ -50,7 +50,7 @@ def _calls(file: Path) -> dict[str, Any]:
         "count_texts, by the line": partial(mergelab.count_texts, lines, threads=THREADS),
         "add_dictionaries": partial(mergelab.add_dictionaries, [counts, counts], [1, 2]),
         "to_counts": counts.to_counts,
-        "from_counts": partial(mergelab.WordCounts.from_counts, by_type, "multilingual"),
+        "from_counts": partial(mergelab.WordCounts.from_counts, by_type, "qwen35"),
         "train_bpe": partial(mergelab.train_bpe, counts, 32_000),
         "train": partial(mergelab.train, file, threads=THREADS),
         **{f"train {method}": partial(mergelab.train, file, method=method, threads=THREADS) for method in METHODS},

@@ -7,7 +7,7 @@ from pathlib import Path
 from harness import MERGELAB, PEERS, ROOT, SCRATCH, THREADS, Timing, compare, run_chosen, whole_process
 from heldout_texts import CORPORA, text_file, unrepeated_english
 
-from mergelab.counting.patterns import MULTILINGUAL
+from mergelab.counting.patterns import QWEN35
 from mergelab.tokenizer.loading import load_tokenizer
 
 METHODS = ["bpe", "fewest", "unigram", "superword"]
@@ -59,7 +59,7 @@ def against_tokenizers() -> None:
     contenders = {
         **{method: partial(_ours, method, file) for method in METHODS},
         "tokenizers, GPT-2's pattern": partial(_peer, "tokenizers", file),
-        "tokenizers, the same pattern": partial(_peer, "tokenizers", file, MULTILINGUAL),
+        "tokenizers, the same pattern": partial(_peer, "tokenizers", file, QWEN35),
     }
     compare(f"Whole process: {file.name}, {file.stat().st_size / 1e6:.0f} MB", contenders)
     _print_tokens("english", *METHODS, "tokenizers")

@@ -22,7 +22,6 @@ from mergelab.runtimes.support import limits, obstacles
 
 needs_llama_cpp = pytest.mark.skipif(not shutil.which("llama-tokenize"), reason="llama.cpp is not on the PATH")
 LIBRARIES = ["tokenizers", "transformers", "tiktoken", "gigatoken"]
-DEFAULT = {"design": "qwen35"}
 
 
 def outcome(runtime, tokenizer, folder, gguf=None):
@@ -30,7 +29,7 @@ def outcome(runtime, tokenizer, folder, gguf=None):
 
 
 def test_the_default_tokenizer_has_our_ids_in_every_library(tmp_path):
-    trained(tmp_path / "default", 1500, **DEFAULT)
+    trained(tmp_path / "default", 1500)
     (tmp_path / "unseen.txt").write_text(made_up_text("te", 7) + inspect.getsource(json.decoder))
     runtimes = mergelab.check(tmp_path / "default", tmp_path / "unseen.txt").runtimes
     assert [runtimes[name].verdict for name in LIBRARIES] == ["same"] * 4
@@ -44,7 +43,7 @@ def test_the_default_tokenizer_of_real_text_has_our_ids_in_llama_cpp(tmp_path, d
     code = [inspect.getsource(module) for module in (inspect, shutil, gzip)]
     languages = ("hin", "ben", "tam", "tel", "mal")
     news = [(data / f"ntrex128/newstest2019-ref.{lang}.txt").read_text(encoding="utf-8") for lang in languages]
-    trained(tmp_path / "default", 32000, [*english[:50], *code, *(text[:-30000] for text in news)], **DEFAULT)
+    trained(tmp_path / "default", 32000, [*english[:50], *code, *(text[:-30000] for text in news)])
     unseen = [*english[50:], inspect.getsource(textwrap), *(text[-30000:] for text in news)]
     (tmp_path / "unseen.txt").write_text("\n".join(unseen), encoding="utf-8")
     runtimes = mergelab.check(tmp_path / "default", tmp_path / "unseen.txt").runtimes

@@ -14,10 +14,10 @@ corpora:
       columns: {topic: [book, section]}
 split: {train: 0.85, validation: 0}
 tokenizers:
-  bpe: {corpus: english, method: bpe, vocab_size: 8000}
-  fewest: {corpus: english, method: fewest, vocab_size: 8000}
-  unigram: {corpus: english, method: unigram, vocab_size: 8000}
-  superword: {corpus: english, method: superword, vocab_size: 8000}
+  bpe: {corpus: english, method: bpe, design: multilingual, vocab_size: 8000}
+  fewest: {corpus: english, method: fewest, design: multilingual, vocab_size: 8000}
+  unigram: {corpus: english, method: unigram, design: multilingual, vocab_size: 8000}
+  superword: {corpus: english, method: superword, design: multilingual, vocab_size: 8000}
 compare:
   corpus: english
   tokenizers: [bpe, fewest, unigram, superword]

@@ -44,13 +44,13 @@ class Design(NamedTuple):
 
 
 DESIGNS = {
+    "qwen35": Design(QWEN35),
     "multilingual": Design(MULTILINGUAL),
     "gpt2": Design(GPT2),
     "marks": Design(MARKS),
     "llama3": Design(LLAMA3),
     "o200k": Design(O200K),
     "qwen": Design(QWEN),
-    "qwen35": Design(QWEN35),
     "metaspace": Design(None, "characters"),
 }
-DEFAULT_DESIGN = "multilingual"
+DEFAULT_DESIGN = "qwen35"

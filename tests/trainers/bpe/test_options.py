@@ -64,7 +64,7 @@ def test_numpy_and_enormous_numbers_are_taken():
 @pytest.mark.parametrize(
     ("design", "options", "cause"),
     [
-        ("gpt2", {}, "the gpt2 pattern cuts words at vowel signs.*design multilingual"),
+        ("gpt2", {}, "the gpt2 pattern cuts words at vowel signs.*design qwen35"),
         ("multilingual", {}, r"tokens: the multilingual pattern cuts this text into only \d+ distinct pre-tokens"),
         ("multilingual", {"min_frequency": 5}, "tokens: no pair is left that occurs 5 times"),
         ("metaspace", {"limit_alphabet": 5}, "tokens: the characters past the alphabet's limit"),
