@@ -4,6 +4,7 @@ import shutil
 import timeit
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import texts
@@ -12,7 +13,7 @@ from harness import MERGELAB, PEERS, SCRATCH, THREADS, Timing, compare, run_chos
 import mergelab
 
 FOLDER = SCRATCH / "encoding"
-METHODS = ("bpe", "fewest", "unigram", "superword")
+METHODS = ("fewest", "unigram", "superword")
 GIGATOKEN = """import sys, awkward, gigatoken, numpy
 tokenizer, text, out = sys.argv[1:]
 ids = gigatoken.Tokenizer.from_json(open(tokenizer, "rb").read()).encode_files(gigatoken.JsonlFileSource([text]))
@@ -40,10 +41,13 @@ def _gigatoken(tokenizer: Path, text: Path) -> Timing:
 
 
 def _beside_gigatoken(training: Path, text: Path, methods: tuple[str, ...] = METHODS) -> None:
-    contenders = {method: partial(_ours, _trained(training, method), text) for method in methods}
-    compare(text.name, {**contenders, "gigatoken, bpe": partial(_gigatoken, _trained(training, "bpe"), text)})
+    bpe, peer = _trained(training, "bpe"), "gigatoken, bpe"
+    compare(text.name, {"bpe": partial(_ours, bpe, text), peer: partial(_gigatoken, bpe, text)})
     ours = np.concatenate([np.load(shard) for shard in sorted(FOLDER.glob("shards-bpe/tokens-*.npy"))])
     print(f"  the {len(ours):,} ids are {'' if np.array_equal(ours, np.load(FOLDER / 'peer.npy')) else 'NOT '}the same")
+    if methods:
+        others = {method: partial(_ours, _trained(training, method), text) for method in methods}
+        compare(text.name, {peer: partial(_gigatoken, bpe, text), **others}, rounds=1)
 
 
 def english() -> None:
@@ -63,14 +67,17 @@ def code() -> None:
 
 
 def japanese() -> None:
-    _beside_gigatoken(texts.japanese(), texts.json_lines(texts.spliced_japanese(100), 100), ("bpe",))
+    _beside_gigatoken(texts.japanese(), texts.json_lines(texts.spliced_japanese(100), 100), ())
 
 
 def memory() -> None:
-    """The larger text repeats the smaller, which has more distinct words than the table holds."""
-    tokenizer, text = _trained(texts.english(), "bpe"), texts.grown_english(500, many_words=True)
-    contenders = {f"{size:,} MB": partial(_ours, tokenizer, texts.json_lines(text, size)) for size in (500, 5000)}
-    compare("Memory", contenders, rounds=1)
+    """The larger text is ten links to the smaller, which has more distinct words than the table holds."""
+    tokenizer, text = _trained(texts.english(), "bpe"), texts.json_lines(texts.grown_english(500, many_words=True), 500)
+    with TemporaryDirectory(dir=SCRATCH) as links:
+        for number in range(10):
+            Path(links, f"{number}.jsonl").hardlink_to(text)
+        for size, files in (("500 MB", text), ("5 GB", Path(links))):
+            print(f"Memory on {size}: {_ours(tokenizer, files).peak_mb:.0f} MB", flush=True)
 
 
 def sentence() -> None:
