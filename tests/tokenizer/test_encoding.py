@@ -102,6 +102,16 @@ def test_clauses_whose_merges_cross_words_from_the_start_and_in_any_order(patter
     check_against_the_library(replace(tokenizer, model=replace(tokenizer.bpe, listed_merges=shuffled)), texts_to_try(3))
 
 
+def test_characters_start_whole_only_where_no_merge_could_take_them_apart():
+    """These characters share their bytes, so that many merges join a part of one to its neighbour."""
+    letters = "あぁいアァ亜亝侁éÁ𐌰𐌱 a"
+    for seed in range(12):
+        choose = random.Random(seed)
+        skewed = choose.choices(letters, k=25)
+        tokenizer = train_bpe(counted(random_texts(choose, 20, skewed, 12), PreTokenizer(".+")), 256 + 10 * seed + 10)
+        check_against_the_library(tokenizer, random_texts(choose, 150, [*letters, *skewed], 20))
+
+
 def test_random_unigram_models_break_ties_as_the_library_does():
     choose = random.Random(4)
     for _ in range(20):

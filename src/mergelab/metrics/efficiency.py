@@ -4,21 +4,24 @@ import random
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import numpy as np
 
+from mergelab.corpus.blocks import TextBlock
 from mergelab.corpus.store.joined import JoinedText
 from mergelab.counting.classes import SPACE, character_at, character_classes
 from mergelab.counting.pretokens import BLANK, padded
 from mergelab.counting.table import CountTable, Spans
 from mergelab.errors import InputError, listing
 from mergelab.kernels.calling import kernel
+from mergelab.kernels.threads import map_in_order
 from mergelab.languages import spelled_as
 from mergelab.metrics.catalogue import can_be_ranked
 from mergelab.metrics.decoding import decode
 from mergelab.metrics.fidelity import character_counts, damage
-from mergelab.metrics.windows import WINDOW_BYTES, text_windows
+from mergelab.metrics.windows import WINDOW_BYTES, apart, text_windows
 from mergelab.records import Record
 from mergelab.tokenizer.encoders import ABSENT, BYTE, TEXT, UNKNOWN, Token
 from mergelab.tokenizer.tokenizer import Tokenizer
@@ -64,18 +67,23 @@ def _find_words(text: np.ndarray, size: int, separates: np.ndarray, starts: np.n
     return count
 
 
+def _words_in(text: str) -> Spans:
+    data = padded(encoded := text.encode() + b" ")
+    starts, ends = np.empty((2, len(encoded) // 3 + 1), np.int64)
+    count = _find_words(data, len(encoded), _separators(), starts, ends)
+    return Spans(data, starts[:count], ends[:count])
+
+
 def distinct_words(texts: Iterable[tuple[str, str]], enough: int | None = None) -> dict[str, list[str]]:
     """Each language's words of two or more characters, in order. `texts` gives languages with whole words of text.
 
     A language that has `enough` of them is read no further.
     """
     tables: defaultdict[str, CountTable] = defaultdict(CountTable)
-    for lang, text in texts:
-        if tables[lang].size < (enough or np.inf):
-            data = padded(encoded := text.encode() + b" ")
-            starts, ends = np.empty((2, len(encoded) // 3 + 1), np.int64)
-            count = _find_words(data, len(encoded), _separators(), starts, ends)
-            tables[lang].add_spans(Spans(data, starts[:count], ends[:count]))
+    wanted = ((tables[lang], text) for lang, text in texts if tables[lang].size < (enough or np.inf))
+    with ThreadPoolExecutor(1) as pool:  # the next text is split while the words of this one are looked up
+        for table, words in map_in_order(pool, lambda each: (each[0], _words_in(each[1])), wanted, 2):
+            table.add_spans(words)
     return {lang: _listed(*table.take()[:2])[:enough] for lang, table in tables.items()}
 
 
@@ -171,11 +179,14 @@ def _word_costs(tokenizer: Tokenizer, words: list[str], seed: int) -> WordCosts:
     wanted: Counter[str] = Counter()
     found: Counter[str] = Counter()
     for start, end in zip(batch_starts, [*batch_starts[1:], len(words)], strict=True):
-        encodings = tokenizer.encode_each([space + word for word in words[start:end]])
+        spaced = np.frombuffer(f" {' '.join(words[start:end])}".encode(), np.uint8)
+        spaces = np.flatnonzero(spaced == BLANK)
+        bare = apart(spaced[1:], spaces[1:])
+        encodings = tokenizer.encoder.encode_block(TextBlock(spaced, np.append(spaces, len(spaced))) if space else bare)
         decoded = decode(encodings, tokenizer.table)
         tokens_by_batch.append(np.diff(encodings.offsets))
         unknown += int(decoded.counts[tokenizer.ids_of_kind[UNKNOWN]].sum())
-        wanted += character_counts(np.frombuffer("".join(words[start:end]).encode(), np.uint8))
+        wanted += character_counts(bare.data)
         found += character_counts(decoded.text)
     tokens = np.concatenate(tokens_by_batch)
     examples = [word[:LONGEST_EXAMPLE] for word in drawn(words, EXAMPLES, seed)]

@@ -26,11 +26,13 @@ from mergelab.tokenizer.models import BPE, Unigram
 from mergelab.tokenizer.parts import Json, TokenizerParts
 from mergelab.tokenizer.special_tokens import BYTE_TOKENS
 from mergelab.tokenizer.word_encoding import (
+    WholeCharacters,
     WordModel,
     checked_merges,
     merge_table,
     rank_file_model,
     token_spans,
+    with_whole_characters,
     word_model,
 )
 from mergelab.tokenizer.word_table import SHORT_BYTES, BlockEncoder, Steps, WordTable
@@ -110,7 +112,7 @@ def _model_of(tokenizer: TokenizerParts, marks_spaces: bool) -> WordModel:
         return rank_file_model(model, tokenizer.special_ids)
     plain = word_model(model, marks_spaces, tokenizer.special_ids)
     if isinstance(model, BPE) and model.alphabet == "bytes":
-        return plain._replace(byte_ids=plain.symbol_ids)
+        return with_whole_characters(plain._replace(byte_ids=plain.symbol_ids), model, checked_merges(model))
     return plain._replace(byte_ids=np.array([tokenizer.ids[token] for token in BYTE_TOKENS], np.int32))
 
 
@@ -123,9 +125,12 @@ def _in_two_stages(steps: Steps, model: BPE, pre_tokenizer: PreTokenizer) -> Ste
     ranks = np.flatnonzero((np.arange(len(merges)) >= first_stage) | is_late[merges[:, :2]].any(axis=1))
     if len(np.unique(merges[:, :2].astype(np.int64) @ [1 << 32, 1])) < len(merges):
         return steps  # a pair that is listed twice has its later rank
+    for_words = steps.model._replace(pairs=merge_table(merges[:first_stage]), characters=WholeCharacters())
+    if model.alphabet == "bytes":
+        for_words = with_whole_characters(for_words, model, merges[:first_stage])
     return steps._replace(
         chunk_cuts=cuts_within_clauses(pre_tokenizer),
-        model=steps.model._replace(pairs=merge_table(merges[:first_stage])),
+        model=for_words,
         has_clauses=1,
         clause_merges=merge_table(merges[ranks], ranks),
     )

@@ -62,6 +62,14 @@ class Pairs(NamedTuple):
     filter: np.ndarray  # eight bits for each home slot
 
 
+class WholeCharacters(NamedTuple):
+    """Byte-level BPE can start from a character's token, unless an earlier merge could take one of its bytes."""
+
+    by_code_point: np.ndarray = np.empty((0, 2), np.int32)  # the token, or 0, and the rank of the merge that makes it
+    # By the bytes on each side of a boundary: the first merge that takes part of the character after it, or before it.
+    first_taken: np.ndarray = np.empty((2, 0, 0), np.int32)
+
+
 class WordModel(NamedTuple):
     """A model as kernels take it."""
 
@@ -71,6 +79,7 @@ class WordModel(NamedTuple):
     scores: np.ndarray  # Unigram's, by id, and last that of an unknown character
     whole_words: TableArrays  # the words that skip the merges
     whole_word_ids: np.ndarray
+    characters: WholeCharacters = WholeCharacters()  # only for words that are valid UTF-8
 
 
 class Words(NamedTuple):
@@ -260,6 +269,16 @@ def merge_words(pairs: Pairs, space: Workspace, words: Words, count: int, most_m
 
 
 @inline
+def _whole_character(characters: WholeCharacters, text: np.ndarray, position: int) -> tuple[int, int]:
+    """The token that the character here is sure to become, or 0, and its length in bytes."""
+    code, length = character_at(text, position)
+    token, rank = characters.by_code_point[np.uint64(code), 0], characters.by_code_point[np.uint64(code), 1]
+    start_taken = characters.first_taken[0, text[position - 1], text[np.uint64(position)]]
+    end_taken = characters.first_taken[1, text[np.uint64(position + length - 1)], text[np.uint64(position + length)]]
+    return token * (rank < min(start_taken, end_taken)), length
+
+
+@inline
 def _spell(model: WordModel, text: np.ndarray, ids: np.ndarray, start: int, size: int) -> int:
     """Write the ids that a word's merging starts from, and return their number."""
     number = find_key(model.whole_words, text, start, size) if len(model.whole_word_ids) else -1
@@ -268,6 +287,12 @@ def _spell(model: WordModel, text: np.ndarray, ids: np.ndarray, start: int, size
         return 1
     by_byte, position, written = len(model.symbol_ids) == 256, start, start
     while position < start + size:
+        if text[np.uint64(position)] >= 0xC0 and len(model.characters.by_code_point):
+            token, length = _whole_character(model.characters, text, position)
+            if token:
+                ids[np.uint64(written)] = token
+                position, written = position + length, written + 1
+                continue
         code, length = (np.int64(text[np.uint64(position)]), 1) if by_byte else character_at(text, position)
         symbol = model.symbol_ids[np.uint64(code)]
         if symbol != NONE or not len(model.byte_ids):
@@ -465,8 +490,9 @@ def token_spans(model: BPE, marks_spaces: bool, left_out: Collection[int] = ()) 
         byte_of = np.full(CODE_POINTS, NONE, np.int16)
         byte_of[list(map(ord, BYTE_CHARACTERS))] = range(256)
         spelled = byte_of[codes]
-        strangers = np.searchsorted(offsets, np.flatnonzero(spelled == NONE), "right") - 1
-        data, ids = padded(spelled.astype(np.uint8)), np.setdiff1d(np.flatnonzero(np.diff(offsets)), strangers)
+        is_usable = np.diff(offsets) > 0
+        is_usable[np.searchsorted(offsets, np.flatnonzero(spelled == NONE), "right") - 1] = False
+        data, ids = padded(spelled.astype(np.uint8)), np.flatnonzero(is_usable)
     return Spans(data, offsets[ids], offsets[ids + 1]), ids
 
 
@@ -522,6 +548,47 @@ def word_model(model: BPE | Unigram, marks_spaces: bool, special_ids: Collection
     return WordModel(pairs, symbol_ids, nothing, np.empty(0), whole_words.arrays, whole_word_ids)
 
 
+def _last_merges(pairs: Pairs, symbols: np.ndarray, starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """For each word that the merges make one token of: the two that they join last. It overwrites `symbols`."""
+    parts, space = np.full((len(starts), 2), NO_PART, np.int32), workspace_for(len(symbols))
+    for size in sorted(set(sizes.tolist()) - {0, 1}):
+        words = np.flatnonzero(sizes == size)
+        found = parts[words]
+        _find_last_merges(pairs, space, Words(starts[words], sizes[words], symbols), size, found)
+        parts[words] = found
+    return parts
+
+
+def _in_order_of_use(merges: np.ndarray, tokens: int) -> bool:
+    """Whether each token is made once, before any merge uses it. The merges of any word then rise in rank."""
+    made_at, ranks = np.full(tokens, NONE), np.arange(len(merges))
+    made_at[merges[:, 2]] = ranks
+    return bool((made_at[merges[:, 2]] == ranks).all() and (made_at[merges[:, :2]] < ranks[:, None]).all())
+
+
+def with_whole_characters(plain: WordModel, model: BPE, merges: np.ndarray) -> WordModel:
+    """The same byte-level model, whose `pairs` hold `merges`. It then needs half as many outside the Latin script."""
+    spans, ids = token_spans(model, marks_spaces=False)
+    starts, sizes = np.zeros((2, len(model.tokens)), np.int64)
+    starts[ids], sizes[ids] = spans.starts, spans.ends - spans.starts
+    if NONE in plain.symbol_ids or not sizes[merges].all() or not _in_order_of_use(merges, len(model.tokens)):
+        return plain
+    first, last = spans.text[starts], spans.text[starts + sizes - 1]
+    character_size = np.digitize(first, [0xC0, 0xE0, 0xF0]) + 1
+    is_start, is_end = sizes < character_size, (first & 0xC0 == 0x80) & (sizes < 4)
+    (left, right, made), first_taken = merges.T, np.full((2, 256, 256), NO_RANK, np.int32)
+    for side, takes in enumerate([is_start[right], is_end[left]]):
+        np.minimum.at(first_taken[side], (last[left[takes]], first[right[takes]]), np.flatnonzero(takes))
+    ranks = np.flatnonzero(sizes[made] == character_size[made])
+    found = _last_merges(plain.pairs, plain.symbol_ids[spans.text], starts[made[ranks]], sizes[made[ranks]])
+    by_code_point = sparse((CODE_POINTS, 2), np.int32)
+    for rank in ranks[(found == merges[ranks, :2]).all(axis=1)].tolist():
+        spelled = spans.text[starts[made[rank]] :][: sizes[made[rank]]].tobytes()
+        if len(character := spelled.decode(errors="ignore")) == 1 and character.encode() == spelled:
+            by_code_point[ord(character)] = made[rank], rank
+    return plain._replace(characters=WholeCharacters(by_code_point, first_taken))
+
+
 def encode_words(model: BPE | Unigram, counts: WordCounts) -> EncodedWords:
     """Each word's ids. Added tokens are not looked for."""
     if isinstance(model, Unigram) or model.alphabet == "characters":
@@ -541,11 +608,4 @@ def own_parts(model: BPE) -> np.ndarray:
     """
     codes, offsets = code_points(model.tokens)
     symbol_ids = symbols_of(model.tokens, "characters", marks_spaces=False).ids  # as spelled, whatever the alphabet
-    pairs, space = merge_table(checked_merges(model)), workspace_for(len(codes))
-    parts, lengths, ids = np.full((len(model.tokens), 2), NO_PART, np.int32), np.diff(offsets), symbol_ids[codes]
-    for length in np.unique(lengths[lengths > 1]).tolist():
-        tokens = np.flatnonzero(lengths == length)
-        found = parts[tokens]
-        _find_last_merges(pairs, space, Words(offsets[tokens], lengths[tokens], ids), length, found)
-        parts[tokens] = found
-    return parts
+    return _last_merges(merge_table(checked_merges(model)), symbol_ids[codes], offsets[:-1], np.diff(offsets))
