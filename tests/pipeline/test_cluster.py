@@ -9,7 +9,7 @@ import time
 from collections import Counter
 
 import yaml
-from support import TINY_WINDOW, build, cli, error_of, outputs, run, write_articles
+from support import ROOT, TINY_WINDOW, build, cli, error_of, outputs, run, write_articles
 
 # Without a split, a remote job must know of the `whole` folder though no other rule has been evaluated.
 CONFIG = {"corpora": {"text": [{"path": "articles/{lang}__{topic}.txt"}]}, "split": "none", "window": TINY_WINDOW}
@@ -50,7 +50,7 @@ def test_a_cluster_gives_the_findings_of_a_local_run_and_a_restart_submits_no_jo
     (programs / "sitecustomize.py").write_text(SITECUSTOMIZE)
     command = [sys.executable, "-m", "snakemake", "--profile", "profiles/cluster-generic"]
     command += ["--seconds-between-status-checks", "1"]
-    environment = {**os.environ, "PATH": f"{programs}:{os.environ['PATH']}", "PYTHONPATH": str(programs)}
+    environment = {**os.environ, "PATH": f"{programs}:{os.environ['PATH']}", "PYTHONPATH": f"{programs}:{ROOT}/src"}
     printed = tmp_path / "printed"
 
     def run_until(has_happened):

@@ -9,6 +9,7 @@ import pytest
 from support import ROOT, build, error_of, findings, forked, jobs_run, made_up_text, outputs, snakemake, write_articles
 
 from mergelab.pipeline.changes import changed_settings, settings_of
+from mergelab.pipeline.ledger import WORKING_FILES
 
 RECIPE = {"corpus": "text", "vocab_size": 400}
 CONFIG = {"corpora": {"text": [{"path": "articles/{lang}__{topic}.txt"}]}, "tokenizers": {"base": RECIPE}}
@@ -88,6 +89,13 @@ def test_deleted_working_files_are_made_again_only_when_they_are_needed(built):
     shutil.rmtree(built / "results/corpora")
     assert "Nothing to be done" in snakemake(built, CONFIG)
     assert planned(built, with_recipe(vocab_size=300))["read_shard"] == 1
+
+
+def test_no_documented_output_counts_as_a_working_file():
+    first_cells = re.findall(r"^\| (`.+?) \|", (ROOT / "docs/outputs.md").read_text(), re.MULTILINE)
+    documented = re.findall("`(.+?)`", " ".join(first_cells))
+    assert "tokenizers/NAME/" in documented
+    assert [path for path in documented if WORKING_FILES.fullmatch(path)] == []
 
 
 def test_deleting_all_output_leaves_only_the_users_files(built):
