@@ -87,5 +87,10 @@ cmp {../local,.}/results/findings.json
 # A SLURM job's output names the log of each Snakemake job in it.
 jobs_run=$(grep -r --only-matching "log: results/logs/[^ ]*" .snakemake/slurm_logs | sort -u | sed "s/.*log: //" | sort)
 repeated=$(uniq -d <<< "$jobs_run")
-[ -z "$repeated" ] || { echo "These jobs ran twice: $repeated"; exit 1; }
+if [ -n "$repeated" ]; then
+    echo "These jobs ran twice: $repeated"
+    squeue --states all --format "%i %T %M of %l %r %k"
+    grep -rlF "$repeated" .snakemake/slurm_logs | xargs tail --lines 60
+    exit 1
+fi
 echo "SLURM ran $(wc -l <<< "$jobs_run") jobs, none twice, and the findings equal those of a local run."
