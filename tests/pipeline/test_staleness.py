@@ -132,7 +132,7 @@ TRIALS = [
         {"compare": {**COMPARE, "split": {"train": 0.2, "validation": 0}}},
         FINDINGS,
         under("compare", {"corpus": "fewer", "tokenizers": ["other"], "languages": ["hi"], "reference": "hi"})
-        | {"compare.seed": 1}
+        | {"compare.seed": 1, "compare.bound": True}
         | under("compare.split", SPLIT),
     ),
     (

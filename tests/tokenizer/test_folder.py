@@ -54,7 +54,7 @@ def test_a_save_on_a_full_disk_leaves_the_old_tokenizer_whole(tmp_path):
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
     try:
-        with pytest.raises(OSError, match="too large.*is as it was. Make room for a tokenizer"):
+        with pytest.raises(OSError, match=r"too large.*is as it was. Make room for a tokenizer"):
             new.save(tmp_path)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)

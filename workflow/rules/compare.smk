@@ -71,6 +71,24 @@ use rule job as find_own_overlaps with:
         job=plan.job("studies.compare.measuring:find_overlaps", trained_on=trained_on),
 
 
+use rule job as bound_compared with:
+    input:
+        tokenizers=[plan.tokenizer(compare.named[name]) for name in contestants],
+        corpus=plan.corpus(compare.corpus),
+        split=plan.split(compare.corpus, compare.split),
+    output:
+        result=plan.path("compare/bounds.json"),
+    threads: 8
+    resources:
+        **plan.resources(mem_mb=bound_mb, mem_per_mb=0, minutes=15 + 10 * len(contestants), size_mb=compare_mb),
+    params:
+        job=plan.job(
+            "studies.compare.bounding:bound_contestants",
+            contestants=contestants,
+            languages=compare.languages,
+        ),
+
+
 use rule job as gather_comparison with:
     input:
         test_text=compare_texts["test"],
@@ -78,6 +96,7 @@ use rule job as gather_comparison with:
         overlap=plan.overlap(compare.corpus, compare.split),
         own_overlaps=rules.find_own_overlaps.output.result if contestants else [],
         denominators=compare_costs,
+        bounds=rules.bound_compared.output.result if compare.bound else [],
         samples=expand(rules.measure_compared.output.result, compared=list(compare.named)),
         models=[plan.path(model.record) for model in compare.model_plans()],
         test_losses=compared_losses(compare.named, "test"),

@@ -29,7 +29,7 @@ def config_in(folder, **compare):
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
     folder = tmp_path_factory.mktemp("compare")
-    config = config_in(folder, tokenizers=["base", "wrong", "base-900"])
+    config = config_in(folder, tokenizers=["base", "wrong", "base-900"], bound=True)
     snakemake(folder, config)
     return folder, config
 
@@ -49,6 +49,20 @@ def test_the_figures_are_those_of_evaluate_on_the_two_splits(finished, tmp_path)
     expected, entry = evaluation.tokenizers["tokenizer"], findings(folder)["compare"]["tokenizers"]["base-400"]
     assert (entry["vocab"], entry["tokens"], entry["bits_per_byte"]) == (400, expected.tokens, None)
     assert entry["bigram_bits_per_byte"] == pytest.approx(expected.bigram_bits_per_byte)
+
+
+def test_each_size_has_a_bound_on_the_training_split(finished):
+    folder, _ = finished
+    bounds = Findings.model_validate(findings(folder)["compare"]).bounds
+    assert {bound.vocab_size: list(bound.tokenizers) for bound in bounds} == {
+        400: ["base-400", "wrong"],
+        900: ["base-900"],
+    }
+    texts = [document.text for document in documents_of(folder, "train")]
+    good, wrong = bounds[0].tokenizers.values()
+    assert good.tokens == len(load_tokenizer(folder / "results/tokenizers/base-400").encode_each(texts).ids)
+    assert 0 <= good.gap < wrong.gap
+    assert "How far each is from the best possible" in (folder / "results/report.html").read_text()
 
 
 def test_a_tokenizer_equals_itself_and_a_bad_one_loses(finished):

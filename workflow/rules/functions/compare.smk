@@ -36,3 +36,8 @@ def compare_piece(wildcards):
 def bigram_mb(wildcards):
     """A bigram model is mapped into memory. Its distinct pairs grow more slowly than the text."""
     return 1200 + 2 * compare_mb**0.75
+
+
+def bound_mb(wildcards):
+    """Memory for the lattices, which grow with the distinct words, up to their limit."""
+    return min(1000 + 800 * compare_mb**0.5, 14000)

@@ -9,6 +9,7 @@ from mergelab.settings import SplitSettings
 from mergelab.studies.shared.findings import Example, LanguageCosts, Readiness, Recommended
 from mergelab.studies.shared.origins import Origin
 from mergelab.trainers.balancing.record import CostUsed
+from mergelab.trainers.bound.results import Bound
 
 
 class Transformer(Record):
@@ -103,6 +104,8 @@ class Findings(Record):
     """Whether some tokenizer's transformers do no better than its bigram model. They then decide nothing."""
     choice: Choice | None = None
     no_choice_because: str | None = None
+    bounds: list[Bound] = []
+    """On the training split: one for each pattern and size among the tokenizers that the config makes."""
 
     @property
     def recommendation(self) -> Recommended | None:

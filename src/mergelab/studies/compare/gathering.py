@@ -107,6 +107,7 @@ def gather_comparison(
     overlap: Path,
     own_overlaps: Path | None,
     denominators: Path | None,
+    bounds: Path | None,
     samples: list[Path],
     models: list[Path],
     test_losses: list[Path],
@@ -193,4 +194,5 @@ def gather_comparison(
         undertrained=judged.is_undertrained,
         choice=choice,
         no_choice_because=None if choice else no_choice_because,
+        bounds=read_json(bounds) if bounds else [],
     )

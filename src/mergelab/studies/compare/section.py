@@ -222,6 +222,7 @@ def section(findings: Findings) -> Section:
         *tables.differences(findings),
         *(figure for cost in costs for figure in curve_figure(*cost, findings)),
         *tables.transformers(findings),
+        *tables.gaps(findings),
         tables.checks(findings),
         tables.by_language(findings),
     ]

@@ -78,6 +78,8 @@ class CompareSettings(CorpusStudy, UsesModels, UsesRecipes):
     """Seed of the resamples behind the intervals."""
     lm: TransformerSettings | None = None
     """Train transformers too. Without this, bits per byte come from a bigram model alone."""
+    bound: bool = False
+    """Prove how few tokens the training split can take, and give the gap of each tokenizer that the config makes."""
 
     _contestants: list[str] = []  # the tokenizers that the config makes
     _judge: RecipePlan | None = None  # the balanced tokenizer whose cost `worst_language` goes by

@@ -184,3 +184,22 @@ def transformers(findings: Findings) -> Iterator[Table]:
             rows.append([name, *sizes, by_seed, *map(_last_loss, (model.training_losses, model.validation_losses))])
     if rows:
         yield Table("compare-transformers", "The transformers", columns, rows)
+
+
+def gaps(findings: Findings) -> Iterator[Table]:
+    """A tokenizer whose pattern allows no bound has no row."""
+    columns = [
+        TOKENIZER,
+        Column("pattern"),
+        Column("size", ",d", unit="tokens"),
+        Column("training tokens", ",d"),
+        Column("bound", ",d", "On this text, no vocabulary of this pattern and size takes fewer.", unit="tokens"),
+        Column("gap", ".2%", "The share by which its training tokens exceed the bound."),
+    ]
+    rows = [
+        [name, bound.design, bound.vocab_size, each.tokens, bound.bound, each.gap]
+        for bound in findings.bounds
+        for name, each in bound.tokenizers.items()
+    ]
+    if rows:
+        yield Table("compare-bounds", "How far each is from the best possible, on the training split", columns, rows)

@@ -6,6 +6,7 @@ from mergelab.corpus.blocks import TextStream
 from mergelab.counting.counter import count_words
 from mergelab.counting.pre_tokenizer import PreTokenizer
 from mergelab.errors import InputError
+from mergelab.lm.encoding import count_tokens
 from mergelab.progress import streams_with_progress
 from mergelab.tokenizer.tokenizer import Tokenizer
 from mergelab.trainers.bound.dual import BYTES, fewest_possible_tokens
@@ -37,12 +38,6 @@ def _why_no_gap(
     return None
 
 
-def _tokens(tokenizer: Tokenizer, streams: Sequence[TextStream]) -> int:
-    from mergelab.corpus.blocks import whole_documents
-
-    return len(tokenizer.encode_each(map(bytes.decode, whole_documents(streams))).ids)
-
-
 def bound_text(
     streams: Sequence[TextStream],
     vocab_size: int,
@@ -57,7 +52,8 @@ def bound_text(
     bound = fewest_possible_tokens(words, vocab_size, threads)
     gaps = {}
     for name, tokenizer in tokenizers.items():
-        tokens, reason = _tokens(tokenizer, streams), _why_no_gap(tokenizer, pre_tokenizer, normalization, vocab_size)
+        tokens = count_tokens(tokenizer, streams, threads)
+        reason = _why_no_gap(tokenizer, pre_tokenizer, normalization, vocab_size)
         gaps[name] = Gap(tokens=tokens, gap=None if reason else tokens / bound - 1, reason=reason)
     return Bound(
         bound=bound,
