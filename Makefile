@@ -45,7 +45,7 @@ lint: .venv/development
 
 benchmarks: .venv/installed .venv-peers/installed
 	.venv-peers/bin/$(INSTALL) -r envs/benchmarks.txt
-	for suite in training methods editing reading encoding measuring studies fairness sentencepiece_training interfaces rules; \
+	for suite in training methods bound editing reading encoding measuring runtimes studies fairness sentencepiece_training interfaces rules; \
 	 do .venv/bin/python benchmarks/$$suite.py || exit; done
 
 # The files that follow from pyproject.toml, envs/*.in and the settings classes.
