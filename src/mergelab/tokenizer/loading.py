@@ -8,7 +8,10 @@ import hashlib
 import json
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
 
 from mergelab.counting.patterns import DESIGNS
 from mergelab.counting.pre_tokenizer import PreTokenizer
@@ -19,8 +22,10 @@ from mergelab.tokenizer.formats import rank_file, sentencepiece_model, vocab_mer
 from mergelab.tokenizer.formats.tokenizer_config import read_folder
 from mergelab.tokenizer.formats.tokenizer_json import is_byte_level, read_definition
 from mergelab.tokenizer.formats.transformers_classes import GENERIC, as_generic, with_class
+from mergelab.tokenizer.models import Unigram
 from mergelab.tokenizer.parts import Folder, Json, TokenizerParts
 from mergelab.tokenizer.published import TIKTOKEN_ENCODINGS, Encoding, published_encoding
+from mergelab.tokenizer.special_tokens import NO_SPECIAL_TOKENS
 from mergelab.tokenizer.specs import (
     COMMIT_FILE,
     PATTERN_MARK,
@@ -33,6 +38,7 @@ from mergelab.tokenizer.specs import (
 )
 from mergelab.tokenizer.tokenizer import Tokenizer
 
+PIECES_ON_TRIAL = 1000
 REFUSALS = {
     "tokenizer.json": "is a tokenizer.json, but tokenizers 1.x refuses a part of it, from which nothing equivalent can "
     "be built. Use the model's tokenizer.model or rank file, if it has one",
@@ -101,12 +107,22 @@ def _read_parts(path: Path, pattern: str | None, folder: Folder) -> TokenizerPar
     return parts
 
 
+def _on_trial(tokenizer: Tokenizer) -> Tokenizer:
+    """What the library must accept. It takes seconds to load XLM-R's pieces, and judges as well by the first few."""
+    model, origin = tokenizer.model, tokenizer.origin
+    if not isinstance(model, Unigram) or not origin or origin.definition.get("version") != "1.0":
+        return tokenizer
+    size = max(PIECES_ON_TRIAL, (model.unknown_id or 0) + 1)
+    first = Unigram(model.tokens[:size], np.array(model.scores, float)[:size].tolist(), model.unknown_id)
+    return replace(tokenizer, model=first, special_tokens=NO_SPECIAL_TOKENS) if size < len(model.scores) else tokenizer
+
+
 def _ready(parts: TokenizerParts) -> Tokenizer:
     """The tokenizer, once its library has accepted it."""
     tokenizer = Tokenizer(parts.model, parts.pre_tokenizer, parts.normalization, parts.special_tokens, parts.origin)
     if tokenizer.kind == "tokenizer.json" and len(max(tokenizer.tokens, key=len)) > MAX_TOKEN_BYTES:
         raise ValueError(f"no token may be longer than {MAX_TOKEN_BYTES:,} bytes")  # which it says with a panic
-    tokenizer.encode("")
+    _on_trial(tokenizer).encode("")
     return tokenizer
 
 

@@ -141,10 +141,11 @@ def read_serialized(serialized: bytes, folder: Folder) -> TokenizerParts:
 
 
 def _record_ids(proto: Any, tokens: Sequence[str]) -> None:
-    spec, ids = proto.trainer_spec, id_table(tokens)
+    spec = proto.trainer_spec
     spec.vocab_size = len(tokens)
     for role in ("unk", *ROLES):
-        setattr(spec, f"{role}_id", ids.get(getattr(spec, f"{role}_piece"), -1))
+        piece = getattr(spec, f"{role}_piece")
+        setattr(spec, f"{role}_id", tokens.index(piece) if piece in tokens else -1)
 
 
 def _with_tokens(proto: Any, tokenizer: TokenizerParts, tokens: Sequence[str]) -> bytes:
@@ -159,7 +160,7 @@ def _with_tokens(proto: Any, tokenizer: TokenizerParts, tokens: Sequence[str]) -
     }
     kinds = dict.fromkeys(tokenizer.added_tokens, USER_DEFINED_PIECE)
     kinds |= dict.fromkeys(tokenizer.special_tokens.texts, CONTROL_PIECE)
-    scores = dict(zip(model.tokens, model.scores, strict=False)) if isinstance(model, Unigram) else {}
+    scores = dict(zip(model.tokens[same:], model.scores[same:], strict=False)) if isinstance(model, Unigram) else {}
     del proto.pieces[same:]
     for token in tokens[same:]:
         if token not in old:
@@ -187,7 +188,7 @@ def updated_companion(serialized: bytes, tokenizer: TokenizerParts, origin: Orig
     except ValueError:
         return None
     old_ids, ids = id_table(origin.model.tokens), tokenizer.ids
-    pieces = [(piece.piece, piece.type == NORMAL_PIECE) for piece in proto.pieces]
+    pieces = [(text, kind == NORMAL_PIECE) for text, kind in map(attrgetter("piece", "type"), proto.pieces)]
     shifts = {old_ids.get(text, -1) - number for number, (text, is_normal) in enumerate(pieces) if is_normal}
     if shifts not in ({0}, {1}):
         return None

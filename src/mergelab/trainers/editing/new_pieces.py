@@ -8,6 +8,7 @@ much as the old pieces' lie below their frequencies here, or else short new piec
 """
 
 from collections.abc import Collection
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -26,6 +27,7 @@ from mergelab.trainers.unigram import CANDIDATES_PER_PIECE, LAST_STEPS, LEAST_CO
 SPACE, LETTER, OTHER, LONE = range(4)  # the kinds of character that a SentencePiece piece keeps apart
 QUOTED_SHARE = 1 / 20  # a script with fewer letters than this, beside the commonest script, is only quoted
 OLD_CANDIDATES = 100_000  # room for the substrings that are old pieces, or cannot be new ones
+THINNING, MANY_SINGLE_WORDS, SINGLE_WORDS_PER_PIECE = 5, 100_000, 25
 SURVIVING = 0.6  # the share of the new pieces that a round keeps
 
 
@@ -71,6 +73,15 @@ def _may_be_new(lattice: Lattice, codes: np.ndarray, is_own: np.ndarray) -> np.n
     return lattice.is_eligible & is_whole & has_own
 
 
+def _thinned(counts: WordCounts, wanted: int) -> WordCounts:
+    """Where very many words occur once, one in THINNING stands for them all. Its bytes choose it, and not its place."""
+    is_single = counts.counts == 1
+    if np.count_nonzero(is_single) < max(MANY_SINGLE_WORDS, SINGLE_WORDS_PER_PIECE * wanted):
+        return counts
+    sums = np.add.reduceat(counts.data[: counts.offsets[-1]], counts.offsets[:-1], dtype=np.int64)
+    return replace(counts, counts=np.where(is_single, THINNING * (sums % THINNING == 0), counts.counts))
+
+
 def _scores(counts: np.ndarray, old_scores: np.ndarray, is_old: np.ndarray) -> np.ndarray:
     scores = np.log(counts / counts.sum())
     lowering = np.average((scores - old_scores)[is_old], weights=counts[is_old]) if is_old.any() else 0
@@ -84,7 +95,8 @@ def extended_unigram(
 
     `reserved` tokens, such as special ones, are no pieces of a text.
     """
-    words, wanted = decode_words(counts), add - len(characters)
+    wanted = add - len(characters)
+    words = decode_words(_thinned(counts, wanted))
     lattice = build_lattice(words, CANDIDATES_PER_PIECE * wanted + OLD_CANDIDATES, wanted, 1, reserved, threads)
     texts, codes = lattice.texts(np.arange(len(lattice))), lattice.codes
     if counts.pre_tokenizer.marks_spaces:
