@@ -39,7 +39,7 @@ def _with_steps(name: str, source: Path, **parts: object) -> Path:
 
 
 def _other_bases() -> dict[str, Path]:
-    """Real Unigram and WordPiece bases, and GPT-2's vocabulary, or T5's pieces as BPE, behind other models' steps."""
+    """Real Unigram and WordPiece bases, and the steps of other models before GPT-2's vocabulary or one trained here."""
     spelling = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": False}
     words = r"[^\r\n\p{L}\p{P}\p{S}]?[\p{L}\p{M}]+| ?[\p{P}\p{S}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
     steps = {
@@ -57,10 +57,12 @@ def _other_bases() -> dict[str, Path]:
         for name, each in steps.items()
     }
     t5 = _saved("google-t5/t5-small")
-    ids = open_tokenizer(t5).ids
-    merges = [(t[:cut], t[cut:]) for t in ids for cut in range(1, len(t)) if t[:cut] in ids and t[cut:] in ids]
-    model = {"type": "BPE", "vocab": ids, "merges": merges, "unk_token": "<unk>", "fuse_unk": True}
-    bases["NLLB"] = _with_steps("NLLB", t5, model=model, pre_tokenizer={"type": "Metaspace", "replacement": "▁"})
+    characters = SCRATCH / "character-bpe"
+    whole_process(
+        [MERGELAB, "train", texts.english(), "--design", "metaspace", "--vocab-size", 32000, "--out", characters]
+    )
+    rules = json.loads(t5.read_bytes())["normalizer"]
+    bases["NLLB"] = _with_steps("NLLB", characters / "tokenizer.json", normalizer=rules)
     return bases | {
         "T5": t5,
         "XLM-R": _saved("FacebookAI/xlm-roberta-base"),

@@ -96,7 +96,7 @@ def _is_told_by_counts(tokenizer: Tokenizer) -> bool:
     if len(tokenizer.added_tokens) > len(tokenizer.special_tokens):
         return False
     if isinstance(tokenizer.model, BPE):
-        return tokenizer.model.alphabet == "bytes" and tokenizer.pre_tokenizer is not None
+        return tokenizer.model.alphabet == "bytes"
     return is_cut_into_words(tokenizer) and BYTE_TOKENS[0] not in tokenizer.ids
 
 
