@@ -78,10 +78,12 @@ def memory() -> None:
     index = {"weight_map": {tensor: name for name, shapes in shards.items() for tensor in shapes}}
     (model / "model.safetensors.index.json").write_text(json.dumps(index))
 
-    imports = whole_process([PEERS, "-c", "import mergelab.adapting.adapting, transformers.models.llama.modeling_llama"])
+    imports = whole_process(
+        [PEERS, "-c", "import mergelab.adapting.adapting, transformers.models.llama.modeling_llama"]
+    )
     whole = whole_process([MERGELAB, "adapt", model, tokenizer, "--out", out, "--threads", THREADS])
     size = sum(file.stat().st_size for file in out.glob("*.safetensors"))
-    print(f"{size / 1e9:.1f} GB in {whole.seconds:.0f} s and {whole.peak_mb:.0f} MB; imports take {imports.peak_mb:.0f} MB")
+    print(f"{size / 1e9:.1f} GB in {whole.seconds:.0f} s and {whole.peak_mb:.0f} MB; imports: {imports.peak_mb:.0f} MB")
     for folder in (model, out):
         shutil.rmtree(folder)
 

@@ -22,15 +22,23 @@ def test_pruned_gpt2_keeps_its_logits_and_stops(data, tmp_path):
     _, kept = pruned(name, data / "wiki_en", 20000, tmp_path)
     original, model = map(transformers.AutoModelForCausalLM.from_pretrained, (name, tmp_path / "model"))
     tokenizer = transformers.AutoTokenizer.from_pretrained(tmp_path / "model")
-    prompt = tokenizer("Copyright 2018 The Associated Press. All rights reserved. This material may not be published, broadcast, rewritten or redistributed.", return_tensors="pt")
-    torch.testing.assert_close(model(**prompt).logits, original(kept[prompt.input_ids]).logits[..., kept], rtol=0, atol=1e-4)
+    prompt = tokenizer(
+        "Thank you for reading. Copyright 2018. All rights reserved.",
+        return_tensors="pt",
+    )
+    torch.testing.assert_close(
+        model(**prompt).logits, original(kept[prompt.input_ids]).logits[..., kept], rtol=0, atol=1e-4
+    )
     written = model.generate(**prompt, max_new_tokens=40)[0, prompt.input_ids.shape[1] :].tolist()
     assert written[-1] == tokenizer.eos_token_id == 19999 and len(written) < 40
 
 
 @torch.no_grad()
 def test_pruned_xlm_roberta_has_the_same_hidden_states(data, tmp_path):
-    name, texts = "FacebookAI/xlm-roberta-base", [data / f"flores200/dev/{lang}.dev" for lang in ("hin_Deva", "eng_Latn")]
+    name, texts = (
+        "FacebookAI/xlm-roberta-base",
+        [data / f"flores200/dev/{lang}.dev" for lang in ("hin_Deva", "eng_Latn")],
+    )
     adaptation, kept = pruned(name, texts, 32000, tmp_path)
     lines = [line for text in texts for line in text.read_text().splitlines()[:3]]
     outputs = []
@@ -51,6 +59,8 @@ def test_extended_t5_translates_as_before(data, tmp_path):
     assert mergelab.adapt(f"hf:{name}", tmp_path / "tokenizer", out=tmp_path / "model").rows_after == 32640
     written = []
     for folder in (name, tmp_path / "model"):
-        prompt = transformers.AutoTokenizer.from_pretrained(folder)("translate English to German: The house is old.", return_tensors="pt")
+        prompt = transformers.AutoTokenizer.from_pretrained(folder)(
+            "translate English to German: The house is old.", return_tensors="pt"
+        )
         written.append(transformers.AutoModelForSeq2SeqLM.from_pretrained(folder).generate(**prompt).tolist())
     assert written[0] == written[1]

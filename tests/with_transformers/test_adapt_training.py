@@ -20,13 +20,15 @@ import mergelab
 from mergelab import InputError
 from mergelab.adapting import training
 from mergelab.adapting.adapting import Texts, adapt_model
+from mergelab.adapting.bigrams import DISCOUNT, Bigrams
 from mergelab.adapting.model import open_model
-from mergelab.adapting.network import WORD, load_network
+from mergelab.adapting.network import WORD, Example, load_network
 from mergelab.adapting.options import AdaptOptions
 from mergelab.adapting.texts import Excerpt
 from mergelab.corpus.blocks import blocks_of
 from mergelab.runtimes.checking import check
 
+pytestmark = pytest.mark.filterwarnings("ignore:The new tokens are untrained")
 LINES = {"documents": "lines", "threads": 1}
 WIDE = {"initializer_range": 0.2}  # so that a random model's tokens are not all equally likely
 MODELS = {
@@ -65,9 +67,9 @@ def test_only_the_new_rows_learn(base, tmp_path, name):
     kind, settings = MODELS[name]
     model = write_model(tmp_path / "model", base / "base", kind, **settings, **WIDE)
     given = {"heldout": base / "hi-test.txt", "served": base / "en-test.txt", **LINES}
-    untrained = mergelab.adapt(
-        model, base / "extended", base / "hi.txt", out=tmp_path / "start", train_tokens=1, **given
-    )
+    # One step sets how likely each new token is. That is all that a masked model with random weights can learn.
+    one_step = {} if name == "masked" else {"files": base / "hi.txt", "train_tokens": 1}
+    untrained = mergelab.adapt(model, base / "extended", out=tmp_path / "start", **one_step, **given)
     trained = mergelab.adapt(
         model, base / "extended", base / "hi.txt", out=tmp_path / "out", train_tokens=8000, **given
     )
@@ -100,9 +102,38 @@ def test_the_sampled_softmax_gives_the_models_own_loss(base):
     batch = network.examples([Excerpt(made_up_text("en", 3, 1))], np.random.default_rng(0), is_plain=True)
     trainer = training.Trainer(network, range(300, 320))
     trainer.chances[:] = 0.5
-    sampled = [trainer._text_loss(batch, np.random.default_rng(seed))[0].item() for seed in range(20)]
+    sampled = [
+        trainer._text_losses(training.Batch(batch, None), np.random.default_rng(seed))[0].mean().item()
+        for seed in range(20)
+    ]
     ids = torch.tensor([[network.start, *batch[0].targets]])
     assert np.mean(sampled) == pytest.approx(network.module(ids, labels=ids).loss.item(), rel=0.01)
+
+
+def test_bigrams_agree_with_counting_without_each_pair():
+    random = np.random.default_rng(0)
+    pairs = list(map(tuple, np.minimum(random.geometric(0.3, (80, 2)), 19).tolist()))
+
+    def probability(counted, before, after):
+        followers, distinct = [second for first, second in counted if first == before], set(counted)
+        share = sum(second == after for _, second in distinct) / len(set(pairs))
+        kept = max(followers.count(after) - DISCOUNT, 0)
+        return (kept + DISCOUNT * len(set(followers)) * share) / len(followers) if followers else share
+
+    before, after = np.array(pairs).T
+    bigrams = Bigrams([Example(before, after)], 20)
+    whole = [[probability(pairs, first, second) for second in range(20)] for first in before]
+    assert bigrams.probabilities(before, np.arange(20)) == pytest.approx(np.array(whole), abs=1e-6)
+    assert np.sum(whole, axis=1) == pytest.approx(1)
+    left_out = [probability(pairs[:number] + pairs[number + 1 :], *pair) for number, pair in enumerate(pairs)]
+    assert bigrams.left_out(before, after) == pytest.approx(left_out, abs=1e-6)
+
+
+def test_bigrams_give_way_to_a_better_model(base):
+    trainer = training.Trainer(load_network(open_model(str(base / "model")), torch.device("cpu")), [7])
+    for _ in range(200):  # the model is the better after the old token 3, and the worse after the new token 7
+        shares = trainer._bigram_shares(np.array([3, 7]), np.array([0.1, 0.1]), torch.tensor([0.5, 0.01]))
+    assert shares.tolist() == pytest.approx([0.01, training.MOST_BIGRAM_SHARE])
 
 
 @torch.no_grad()

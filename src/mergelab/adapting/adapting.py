@@ -12,7 +12,7 @@ from mergelab.adapting import english, texts
 from mergelab.adapting.configs import adapted_configs
 from mergelab.adapting.model import Model
 from mergelab.adapting.network import PROBE, CausalNetwork, Network, Scores, chosen_device, load_network, load_tokenizer
-from mergelab.adapting.options import CONFIG, GENERATION_CONFIG, MOST_DEFAULT_PASSES, WEIGHTS_INDEX, AdaptOptions
+from mergelab.adapting.options import CONFIG, GENERATION_CONFIG, WEIGHTS_INDEX, AdaptOptions
 from mergelab.adapting.results import Adaptation, Measurement, TextSource, Training
 from mergelab.adapting.texts import Excerpt
 from mergelab.adapting.training import Checkpoint, train_rows
@@ -33,6 +33,7 @@ MODEL = Contents(
     record=".mergelab-model",
 )
 MOST_BYTES_PER_TOKEN = 24
+FEWEST_SAMPLED_BYTES = 8 << 20  # the bigrams are counted on more text than the model need read
 WRITTEN_TEXTS = 72  # of which every third is measured, and the others are protected
 MASKED_READINGS = 6  # of the text to protect, as each scores only the tokens that it masks
 
@@ -126,13 +127,12 @@ class _Adapter:
         if not text:
             raise InputError("no text is left to train on beside what is measured. Give more text, or other text.")
         options, new_ids = self.options, self.rows.new_ids
-        tokens, most_passes = options.tokens_for(len(new_ids)), None if options.train_tokens else MOST_DEFAULT_PASSES
         if checkpoint:
             stamps = [file_stamp(self.model.folder / name)[:2] for name in self.model.weight_files]
-            run = digest_of([stamps, self.tokenizer.tokens, text, tokens, most_passes, options.seed])
+            run = digest_of([stamps, self.tokenizer.tokens, text, options.train_tokens, options.seed])
             checkpoint = checkpoint._replace(run=run)
         network = load_network(Model(self.model.name, self.folder), device)
-        training = train_rows(network, new_ids, text, protected, tokens, most_passes, options.seed, checkpoint)
+        training = train_rows(network, new_ids, text, protected, options, checkpoint)
         weights = {name_ending(name): weight for name, weight in network.module.state_dict().items()}
         return training, {
             tensor.name: weights[name_ending(tensor.name)].movedim(axis, 0)[new_ids].cpu()
@@ -151,7 +151,7 @@ class _Adapter:
         text = []
         if given.training:
             wanted = MOST_BYTES_PER_TOKEN * self.options.tokens_for(len(self.rows.new_ids)) + most_bytes
-            text = self._sample(given.training, wanted, "text to train on")
+            text = self._sample(given.training, max(wanted, FEWEST_SAMPLED_BYTES), "text to train on")
             measured.setdefault("heldout", _MeasuredText(texts.held_out_from(text, most_bytes), "sample"))
             text = texts.without(text, [excerpt for each in measured.values() for excerpt in each.excerpts])
 

@@ -1,5 +1,6 @@
 """The files of a model, and how it is adapted. Settings import this module, so it must stay light."""
 
+import math
 from dataclasses import dataclass
 
 from mergelab.errors import InputError, suggestion
@@ -42,6 +43,7 @@ class AdaptOptions:
         if self.device not in DEVICES:
             raise InputError(f"there is no device {self.device!r}. {suggestion(str(self.device), DEVICES)}")
 
-    def tokens_for(self, new_tokens: int) -> int:
-        """How many tokens to train on."""
-        return self.train_tokens or max(TOKENS_PER_NEW_TOKEN * new_tokens, FEWEST_DEFAULT_TOKENS)
+    def tokens_for(self, new_tokens: int, text_tokens: float = math.inf) -> int:
+        """How many tokens to train on, of a text that has `text_tokens`."""
+        wanted = max(TOKENS_PER_NEW_TOKEN * new_tokens, FEWEST_DEFAULT_TOKENS)
+        return self.train_tokens or int(min(wanted, MOST_DEFAULT_PASSES * text_tokens))

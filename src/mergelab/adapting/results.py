@@ -35,9 +35,9 @@ class Measurement(Record):
 class Training(Record):
     tokens: int
     passes: float
-    """How many times the text that was trained on was read."""
+    """Those tokens over the text's. Of a long text, that is a sample."""
     unseen_tokens: int
-    """The new tokens that were not in that text."""
+    """The new tokens that were not among them."""
     device: str
 
 

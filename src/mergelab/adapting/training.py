@@ -3,6 +3,9 @@
 A pass through the model is dear, and all else is cheap beside it. So the work goes into making each step count:
 
 - The new tokens start as likely as the text says that they are.
+- One true token says little about thousands of rows. So a causal model's target is mixed with what a bigram model of
+  the whole text expects there. The bigrams' share is their weight in the best mixture with the model, and so it
+  falls as the model overtakes them.
 - A model's hidden states lie almost in a line, so a plain step either overshoots along it or crawls across it. Steps
   are scaled by the covariance of the gradients, as in Shampoo (arXiv 1802.09568), and by each row's own history.
 - New tokens would draw probability in text that has none. The hidden states of such text do not depend on the new
@@ -12,8 +15,7 @@ A pass through the model is dear, and all else is cheap beside it. So the work g
 
 import logging
 import time
-from collections.abc import Sequence
-from itertools import count
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,7 +26,9 @@ import torch
 import torch.nn.functional as F
 from tqdm import tqdm
 
-from mergelab.adapting.network import SCORED_AT_ONCE, UNSCORED, Example, Network, in_batches
+from mergelab.adapting.bigrams import Bigrams
+from mergelab.adapting.network import SCORED_AT_ONCE, UNSCORED, CausalNetwork, Example, Network, in_batches
+from mergelab.adapting.options import AdaptOptions
 from mergelab.adapting.results import Training
 from mergelab.adapting.texts import Excerpt
 from mergelab.errors import InputError
@@ -40,6 +44,7 @@ STEPS_PER_BASIS = 4  # for each 1,000 columns
 FALLING_SHARE = 2 / 3  # of the steps, over which their size falls to zero
 FEWEST_BATCH_TOKENS, MOST_BATCH_TOKENS, STEPS_WANTED = 192, 4096, 2000
 CALIBRATION_BATCHES = 3
+MOST_BIGRAM_SHARE, BIGRAM_SHARE_DECAY = 0.9, 0.9
 SERVED_WEIGHT = 4  # of a position in served text, beside one in the new text
 SERVED_PER_STEP = 512  # positions
 SAMPLED_SHARE = 1 / 32  # of the unlikely old tokens
@@ -52,6 +57,11 @@ class Checkpoint(NamedTuple):
     file: Path
     seconds: float
     run: str = ""  # a digest of what is being trained. The state of another run is not resumed
+
+
+class Batch(NamedTuple):
+    examples: Sequence[Example]
+    bigrams: Bigrams | None  # of the text that the examples are from
 
 
 class Rows:
@@ -122,6 +132,7 @@ class Trainer:
         # The chance of each old token to be in a step's softmax.
         self.chances = torch.full([len(head.weight)], SAMPLED_SHARE, device=network.device)
         self.served_hidden = self.served_old = torch.empty(0)
+        self.bigram_shares = torch.full([2], MOST_BIGRAM_SHARE)  # after an old token, and after a new one
 
     def _new_logits(self, hidden: torch.Tensor) -> torch.Tensor:
         return self.network.logits(hidden, self.outputs.values, self.biases and self.biases.values)
@@ -139,9 +150,11 @@ class Trainer:
             self.served_old = torch.cat([self._old_logits(hidden).logsumexp(1) for hidden in states])
 
     @torch.no_grad()
-    def calibrate(self, batches: Sequence[Sequence[Example]], counts: torch.Tensor) -> None:
+    def calibrate(self, batches: Sequence[Batch], counts: torch.Tensor) -> None:
         """Find the likely old tokens, and make the new ones as likely as their `counts` say, on average."""
-        hidden = torch.cat([self.network.hidden_states(batch)[0] for batch in batches]).float()[:SCORED_AT_ONCE]
+        hidden = torch.cat([self.network.hidden_states(batch.examples)[0] for batch in batches])[
+            :SCORED_AT_ONCE
+        ].float()
         old = self._old_logits(hidden)
         self.chances = (old.softmax(1).mean(0) / LIKELY).clamp(SAMPLED_SHARE, 1)
         old_count = counts.sum() - counts[self.ids].sum()
@@ -155,35 +168,59 @@ class Trainer:
         self.outputs.values += (wanted - self._new_logits(hidden).mean(0))[:, None] * direction / slope
         self.outputs.put_into_model()
 
-    def _text_loss(self, batch: Sequence[Example], random: np.random.Generator) -> tuple[torch.Tensor, int]:
-        """The mean loss, and of how many positions. A sampled old token counts for all that it stands for."""
+    def _log_probabilities(
+        self, hidden: torch.Tensor, needed: torch.Tensor, random: np.random.Generator
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        """Of some tokens, which are returned too. A sampled old token counts for all that it stands for."""
         head = self.network.head
-        hidden, targets = self.network.hidden_states(batch)
-        chances = self.chances.index_fill(0, targets, 1).index_fill_(0, self.ids, 0)
+        chances = self.chances.index_fill(0, needed, 1).index_fill_(0, self.ids, 0)
         old = (torch.tensor(random.random(len(chances), np.float32), device=chances.device) < chances).nonzero()[:, 0]
-        old_logits = self.network.logits(
-            hidden, head.weight.detach()[old], None if head.bias is None else head.bias[old]
-        )
-        logits = torch.cat([old_logits - chances[old].log(), self._new_logits(hidden)], 1)
-        columns = torch.zeros_like(chances, dtype=torch.long)
-        columns[torch.cat([old, self.ids])] = torch.arange(logits.shape[1], device=columns.device)
-        return F.cross_entropy(logits, columns[targets]), len(targets)
+        biases = None if head.bias is None else head.bias[old]
+        old_logits = self.network.logits(hidden, head.weight.detach()[old], biases) - chances[old].log()
+        return torch.cat([old_logits, self._new_logits(hidden)], 1).log_softmax(1), torch.cat([old, self.ids])
+
+    def _bigram_shares(self, before: np.ndarray, by_bigrams: np.ndarray, by_model: torch.Tensor) -> torch.Tensor:
+        """For each position. A step of expectation maximisation moves them toward the best mixture's."""
+        is_new = torch.isin(torch.tensor(before), self.ids.cpu()).long()
+        shares = self.bigram_shares[is_new]
+        explained = shares * torch.tensor(by_bigrams, dtype=torch.float32)
+        explained /= explained + (1 - shares) * by_model.cpu() + 1e-30
+        best = self.bigram_shares.scatter_reduce(0, is_new, explained, "mean", include_self=False)
+        self.bigram_shares.lerp_(best, 1 - BIGRAM_SHARE_DECAY).clamp_(0.01, MOST_BIGRAM_SHARE)
+        return shares.to(by_model.device)
+
+    def _text_losses(self, batch: Batch, random: np.random.Generator) -> tuple[torch.Tensor, torch.Tensor]:
+        """At each scored position: the loss to train on, and the model's own."""
+        hidden, targets = self.network.hidden_states(batch.examples)
+        needed, bigrams = targets, batch.bigrams
+        if bigrams:
+            before, after = map(np.concatenate, zip(*batch.examples, strict=True))
+            needed = torch.tensor(bigrams.followers(before), dtype=torch.long, device=targets.device)
+        logs, candidates = self._log_probabilities(hidden, needed, random)
+        own = -logs[targets[:, None] == candidates]
+        if not bigrams:
+            return own, own
+        expected = torch.tensor(bigrams.probabilities(before, candidates.cpu().numpy()), dtype=torch.float32)
+        shares = self._bigram_shares(before, bigrams.left_out(before, after), (-own.detach()).exp())
+        return own.lerp(-(expected.to(logs.device) * logs).sum(1), shares), own
 
     def _served_loss(self, random: np.random.Generator) -> torch.Tensor:
         """By how much the new tokens raise the loss of served text."""
         drawn = torch.tensor(random.permutation(len(self.served_hidden))[:SERVED_PER_STEP])
         return F.softplus(self._new_logits(self.served_hidden[drawn]).logsumexp(1) - self.served_old[drawn]).mean()
 
-    def step(self, batch: Sequence[Example], number: int, steps: int, random: np.random.Generator) -> float:
-        loss, positions = self._text_loss(batch, random)
+    def step(self, batch: Batch, number: int, steps: int, random: np.random.Generator) -> float:
+        """Return the model's own mean loss."""
+        losses, own = self._text_losses(batch, random)
         served = self._served_loss(random) if len(self.served_hidden) else 0
-        (positions * (loss + SERVED_WEIGHT * served)).backward()
+        (losses + SERVED_WEIGHT * served).sum().backward()
         for rows in self.all_rows:
             rows.step(number, min((1 - number / steps) / FALLING_SHARE, 1))
-        return loss.item()
+        return own.mean().item()
 
     def _state(self) -> dict[str, torch.Tensor]:
-        return {f"{n}.{name}": each for n, rows in enumerate(self.all_rows) for name, each in rows.state().items()}
+        state = {f"{n}.{name}": each for n, rows in enumerate(self.all_rows) for name, each in rows.state().items()}
+        return state | {"bigram_shares": self.bigram_shares}
 
     def save(self, checkpoint: Checkpoint, steps_done: int) -> None:
         state = {name: tensor.cpu().clone() for name, tensor in self._state().items()}
@@ -205,22 +242,27 @@ class Trainer:
             return int(saved.metadata()["steps"])
 
 
-def _examples(
-    network: Network, excerpts: Sequence[Excerpt], tokens: int, most_passes: int | None, random: np.random.Generator
-) -> list[list[Example]]:
-    """About so many tokens of examples, for each pass over the excerpts."""
-    passes: list[list[Example]] = []
-    for _ in range(most_passes) if most_passes else count():
-        passes.append([])
-        for first in range(0, len(excerpts), 256):
-            for example in network.examples(excerpts[first : first + 256], random, is_plain=True):
-                passes[-1].append(example)
-                tokens -= len(example.inputs)
-                if tokens <= 0:
-                    return passes
-        if not passes[-1]:
-            raise InputError("the tokenizer finds no token in the text to train on. Give other text.")
-    return passes
+def _passes(
+    network: Network, excerpts: Sequence[Excerpt], first: list[Example], tokens: int, random: np.random.Generator
+) -> Iterator[list[Example]]:
+    """The examples of each pass over the text, until they hold `tokens`. A masked model's differ each time."""
+    examples = first
+    while tokens > (size := sum(len(example.inputs) for example in examples)):
+        yield examples
+        tokens, examples = tokens - size, network.examples(excerpts, random, is_plain=True)
+    ends = np.cumsum([len(example.inputs) for example in examples])
+    yield examples[: np.searchsorted(ends, tokens) + 1]
+
+
+def _shuffled_batches(
+    texts: Sequence[tuple[Sequence[Example], Bigrams | None]], tokens: int, random: np.random.Generator
+) -> list[Batch]:
+    batches = [
+        Batch([examples[number] for number in numbers], bigrams)
+        for examples, bigrams in texts
+        for numbers in in_batches(examples, tokens)
+    ]
+    return [batches[number] for number in random.permutation(len(batches))]
 
 
 def train_rows(
@@ -228,45 +270,45 @@ def train_rows(
     new_ids: Sequence[int],
     excerpts: Sequence[Excerpt],
     served: Sequence[Excerpt],
-    tokens: int,
-    most_passes: int | None,
-    seed: int,
+    options: AdaptOptions,
     checkpoint: Checkpoint | None,
 ) -> Training:
-    """Train the rows of `new_ids` in the network, on `tokens` tokens of the excerpts, which are in a random order."""
-    random = np.random.default_rng(seed)
-    passes = _examples(network, excerpts, tokens, most_passes, random)
-    sizes = [sum(len(example.inputs) for example in examples) for examples in passes]
-    targets = np.concatenate([example.targets for examples in passes for example in examples])
-    read = np.concatenate([example.inputs for example in passes[0]])
-    counts = np.bincount(targets[targets != UNSCORED], minlength=len(network.head.weight))
-    if not np.isin(new_ids, read).any() and not counts[new_ids].any():
+    """Train the rows of `new_ids` in the network. The excerpts are in a random order, and need not all be read."""
+    random, vocab_size = np.random.default_rng(options.seed), len(network.head.weight)
+    examples = network.examples(excerpts, random, is_plain=True)
+    if not any(np.isin(example, new_ids).any() for example in examples):
         raise InputError("none of the new tokens is in the text, so it cannot train them. Give text that has them.")
+    targets = np.concatenate([example.targets for example in examples])
+    counts = np.bincount(targets[targets != UNSCORED], minlength=vocab_size)
+    bigrams = Bigrams(examples, vocab_size) if isinstance(network, CausalNetwork) else None
+    tokens = options.tokens_for(len(new_ids), text_tokens=len(targets))
+    passes = list(_passes(network, excerpts, examples, tokens, random))
 
     # Served text that the new tokenizer cuts in another way has to be learned again, like the new text.
-    untouched = []
+    recut: list[Example] = []
+    untouched: list[Example] = []
     for example in network.examples(served, random, is_plain=False):
-        (passes[0] if np.isin(example, new_ids).any() else untouched).append(example)
-    batch_tokens = int(np.clip(sum(sizes) // STEPS_WANTED, FEWEST_BATCH_TOKENS, MOST_BATCH_TOKENS))
-    batches = []
-    for examples in passes:
-        groups = in_batches(examples, batch_tokens)
-        batches += [[examples[number] for number in groups[group]] for group in random.permutation(len(groups))]
+        (recut if np.isin(example, new_ids).any() else untouched).append(example)
+    batch_tokens = int(np.clip(tokens // STEPS_WANTED, FEWEST_BATCH_TOKENS, MOST_BATCH_TOKENS))
+    batches = [
+        batch for each in passes for batch in _shuffled_batches([(each, bigrams), (recut, None)], batch_tokens, random)
+    ]
 
     trainer = Trainer(network, new_ids)
     trainer.protect(untouched)
     trainer.calibrate(batches[:CALIBRATION_BATCHES], torch.tensor(counts, device=network.device))
     done, saved_at = trainer.resume(checkpoint) if checkpoint else 0, time.monotonic()
     for number in tqdm(range(done, len(batches)), "training", unit="step", leave=False, disable=None):
-        loss = trainer.step(batches[number], number, len(batches), np.random.default_rng([seed, number]))
+        loss = trainer.step(batches[number], number, len(batches), np.random.default_rng([options.seed, number]))
         if number % 20 == 0:
             log.info("step %d of %d: %.3f nats a token", number + 1, len(batches), loss)
         if checkpoint and time.monotonic() - saved_at >= checkpoint.seconds:
             trainer.save(checkpoint, number + 1)
             saved_at = time.monotonic()
+    read = np.concatenate([example for each in passes for example in each], axis=1)
     return Training(
-        tokens=sum(sizes),
-        passes=sum(sizes) / sizes[0],
-        unseen_tokens=int(np.sum(~np.isin(new_ids, read) & (counts[new_ids] == 0))),
+        tokens=read.shape[1],
+        passes=read.shape[1] / len(targets),
+        unseen_tokens=len(np.setdiff1d(new_ids, read)),
         device="cpu" if network.device.type == "cpu" else "gpu",
     )
