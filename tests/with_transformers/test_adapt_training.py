@@ -106,7 +106,7 @@ def test_the_sampled_softmax_gives_the_models_own_loss(base):
         trainer._text_losses(training.Batch(batch, None), np.random.default_rng(seed))[0].mean().item()
         for seed in range(20)
     ]
-    ids = torch.tensor([[network.start, *batch[0].targets]])
+    ids = torch.tensor([[batch[0].inputs[0], *batch[0].targets]])
     assert np.mean(sampled) == pytest.approx(network.module(ids, labels=ids).loss.item(), rel=0.01)
 
 

@@ -34,7 +34,7 @@ MODEL = Contents(
 )
 MOST_BYTES_PER_TOKEN = 24
 FEWEST_SAMPLED_BYTES = 8 << 20  # the bigrams are counted on more text than the model need read
-WRITTEN_TEXTS = 72  # of which every third is measured, and the others are protected
+WRITTEN_TEXTS = 60  # of which every third is measured, and the others are protected
 MASKED_READINGS = 6  # of the text to protect, as each scores only the tokens that it masks
 
 

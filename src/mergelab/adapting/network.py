@@ -18,10 +18,11 @@ from mergelab.errors import InputError
 
 UNSCORED = -1
 MASKED_SHARE = 0.15
+BARE_SHARE = 0.25  # of the examples, which lack the token that starts a text
 WORD = re.compile(r"\s*\S{1,16}\s*$|\s*\S{1,16}")  # a script without spaces is cut every so many characters
 WORD_STRIDE, WORD_PASSES = 6, 3  # a masked model is measured on every sixth word, from three starts
 SCORED_AT_ONCE = 512  # tokens
-WRITTEN_TOKENS = 40  # in each text that a model writes
+WRITTEN_TOKENS = 32  # in each text that a model writes
 PROBE = "One or two words, and 34."
 
 
@@ -164,16 +165,20 @@ class CausalNetwork(Network):
         return start
 
     def examples(self, excerpts: Sequence[Excerpt], random: np.random.Generator, is_plain: bool) -> list[Example]:
-        end = [] if self.tokenizer.eos_token_id is None else [self.tokenizer.eos_token_id]
+        """Unless the tokenizer adds it, users will leave out the start, and so some examples do."""
         encoded = self.encoded(excerpts, is_plain, add_special_tokens=False).input_ids
-        whole = (
-            np.array([self.start, *ids, *end * each.ends_document]) for ids, each in zip(encoded, excerpts, strict=True)
-        )
-        return [Example(ids[:-1], ids[1:]) for ids in whole if len(ids) > 1]
+        start, end, examples = self.start, self.tokenizer.eos_token_id, []
+        bare_share = 0 if self.tokenizer(PROBE).input_ids[0] == start else BARE_SHARE
+        for ids, excerpt in zip(encoded, excerpts, strict=True):
+            starts = [] if random.random() < bare_share else [start]
+            ends = [end] if excerpt.ends_document and end is not None else []
+            if len(whole := np.array(starts + ids + ends)) > 1:
+                examples.append(Example(whole[:-1], whole[1:]))
+        return examples
 
     def _measured(self, excerpt: Excerpt, is_plain: bool) -> Iterator[tuple[Example, np.ndarray, int]]:
-        for example in self.examples([Excerpt(excerpt.text)], np.random.default_rng(), is_plain):
-            yield example, np.ones(len(example.targets)), excerpt.bytes
+        if ids := self.encoded([excerpt], is_plain, add_special_tokens=False).input_ids[0]:
+            yield Example(np.array([self.start, *ids[:-1]]), np.array(ids)), np.ones(len(ids)), excerpt.bytes
 
     def write(self, count: int, seed: int) -> list[Excerpt]:
         """Samples of what the model writes. Most begin with a random token, or a chat model's would all be alike."""

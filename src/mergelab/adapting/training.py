@@ -36,7 +36,7 @@ from mergelab.files import atomic
 
 log = logging.getLogger(__name__)
 
-STEP_SIZE = 0.6  # of a row's first step, beside the spread of the old rows
+STEP_SIZE = 0.55  # of a row's first step, beside the spread of the old rows
 BIAS_STEP_SIZE = 0.2  # in nats
 WHITENING = 0.75  # the power of the gradients' covariance that a step is divided by
 COVARIANCE_DECAY, ROW_DECAY = 0.95, 0.99

@@ -21,7 +21,7 @@ class ModelToAdapt(CorpusStudy):
     languages: Languages | None = None
     """The languages to learn from and to measure. By default, all in the corpus."""
     train_tokens: Positive | None = None
-    """How many tokens to train on. By default 50 for each new token, at least 20,000, and at most the text twice."""
+    """How many tokens to train on. By default 30 for each new token, at least 20,000, and at most the text twice."""
     measure_bytes: Positive = AdaptOptions.measure_bytes
     """The most of the test split that is measured. Of more, a sample is taken."""
     seed: Seed = 0
