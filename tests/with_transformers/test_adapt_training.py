@@ -87,6 +87,18 @@ def test_only_the_new_rows_learn(base, tmp_path, name):
             assert measured.bits_per_byte_after == pytest.approx(bits_per_byte(tmp_path / "out", file), rel=1e-4)
 
 
+@torch.no_grad()
+def test_a_chat_model_is_measured_after_the_end_of_a_document(base, tmp_path):
+    special = {"bos": "<|im_start|>", "eos": "<|im_end|>", "extra": ["<|endoftext|>", "<mask>"]}
+    tokenizer = mergelab.train(base / "en.txt", "gpt2", 300, special_tokens=special)
+    tokenizer.save(tmp_path / "tokenizer")
+    folder = write_model(tmp_path / "model", tmp_path / "tokenizer", **WIDE)
+    network = load_network(open_model(str(folder)), torch.device("cpu"))
+    ids = torch.tensor([[tokenizer.ids["<|endoftext|>"], *tokenizer.encode("one tree")]])
+    nats = network.module(ids, labels=ids).loss.item() * (ids.shape[1] - 1)
+    assert network.score([Excerpt("one tree")], is_plain=True).bits[0] == pytest.approx(nats / math.log(2), rel=1e-4)
+
+
 def test_served_text_is_protected(base, tmp_path, monkeypatch):
     def change():
         options = {"out": tmp_path, "train_tokens": 4000, **LINES}

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,6 +24,7 @@ WORD = re.compile(r"\s*\S{1,16}\s*$|\s*\S{1,16}")  # a script without spaces is 
 WORD_STRIDE, WORD_PASSES = 6, 3  # a masked model is measured on every sixth word, from three starts
 SCORED_AT_ONCE = 512  # tokens
 WRITTEN_TOKENS = 32  # in each text that a model writes
+DOCUMENT_END = "<|endoftext|>"
 PROBE = "One or two words, and 34."
 
 
@@ -164,11 +166,20 @@ class CausalNetwork(Network):
             raise InputError("the tokenizer has no begin or end token to start a text with. Make it with one.")
         return start
 
+    @property
+    def _adds_start(self) -> bool:
+        return bool(self.tokenizer(PROBE).input_ids[0] == self.start)
+
+    @cached_property
+    def _measuring_start(self) -> int:
+        """A chat model's begin token may open a turn. Plain text is dear after that, which would flatter a change."""
+        return self.start if self._adds_start else self.tokenizer.get_added_vocab().get(DOCUMENT_END, self.start)
+
     def examples(self, excerpts: Sequence[Excerpt], random: np.random.Generator, is_plain: bool) -> list[Example]:
         """Unless the tokenizer adds it, users will leave out the start, and so some examples do."""
         encoded = self.encoded(excerpts, is_plain, add_special_tokens=False).input_ids
         start, end, examples = self.start, self.tokenizer.eos_token_id, []
-        bare_share = 0 if self.tokenizer(PROBE).input_ids[0] == start else BARE_SHARE
+        bare_share = 0 if self._adds_start else BARE_SHARE
         for ids, excerpt in zip(encoded, excerpts, strict=True):
             starts = [] if random.random() < bare_share else [start]
             ends = [end] if excerpt.ends_document and end is not None else []
@@ -178,7 +189,8 @@ class CausalNetwork(Network):
 
     def _measured(self, excerpt: Excerpt, is_plain: bool) -> Iterator[tuple[Example, np.ndarray, int]]:
         if ids := self.encoded([excerpt], is_plain, add_special_tokens=False).input_ids[0]:
-            yield Example(np.array([self.start, *ids[:-1]]), np.array(ids)), np.ones(len(ids)), excerpt.bytes
+            start = self._measuring_start if is_plain else self.start
+            yield Example(np.array([start, *ids[:-1]]), np.array(ids)), np.ones(len(ids)), excerpt.bytes
 
     def write(self, count: int, seed: int) -> list[Excerpt]:
         """Samples of what the model writes. Most begin with a random token, or a chat model's would all be alike."""
