@@ -119,7 +119,10 @@ def test_transformers_learn_the_same_text_and_the_bad_tokenizer_loses(finished, 
     assert bad.context > good.context
     assert study.comparisons.transformer.winner == "base-400"
     test_bytes = sum(len(document.text.encode()) for document in documents_of(tmp_path, "test"))
-    losses = (pq.read_table(path) for path in sorted(tmp_path.glob("results/compare/tokenizers/base-400/*/*losses*")))
+    losses = (
+        pq.read_table(path)
+        for path in sorted(tmp_path.glob("results/compare/tokenizers/base-400/*/test-losses.parquet"))
+    )
     by_seed = [sum(table["nats"].to_pylist()) / math.log(2) / test_bytes for table in losses]
     assert good.bits_per_byte_by_seed == pytest.approx(by_seed)
     estimate = study.tokenizers["base-400"].bits_per_byte
@@ -130,5 +133,5 @@ def test_transformers_learn_the_same_text_and_the_bad_tokenizer_loses(finished, 
     assert shown.answer.startswith("base-400 is shown to be best by bigram bits")
     assert "The transformers are undertrained" in shown.answer
     assert [losses[-1][0] for losses in good.training_losses] == [40, 40]
-    (models,) = (part for part in shown.parts if part.name == "compare-transformers")
+    (models,) = (part for part in shown.parts if part.caption == "The transformers")
     assert models.frame()["parameters"].tolist() == [good.parameters, bad.parameters]
