@@ -46,7 +46,7 @@ def encode_english(folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--steps", type=int, default=2400)
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--seeds", type=int, default=4)
     arguments = parser.parse_args()
     length = TrainingLength(steps=arguments.steps)
     with TemporaryDirectory() as scratch:

@@ -24,4 +24,4 @@ compare:
   lm:
     seeds: 3
     epochs: 3
-    model: {layers: 4, width: 256, heads: 4, context: 256, batch_size: 16, learning_rate: 0.002}
+    model: {layers: 4, width: 256, heads: 4, context: 256, batch_size: 16, learning_rate: 0.002, warmup: 0.05}

@@ -30,12 +30,19 @@ class TrainedOn(NamedTuple):
     languages: Sequence[str] | None
 
 
+class ComparedModelSettings(ModelSettings):
+    """A decoder-only transformer and how it is trained, with a longer warm-up than other sections give it."""
+
+    warmup: Annotated[float, Field(ge=0, lt=1)] = 0.25
+    """The share of all steps over which the rate rises. If they are only a few dozen, some seeds fall behind."""
+
+
 class TransformerSettings(Settings):
     """A transformer for each tokenizer and seed. All learn the same passages, in the same order and number of steps."""
 
     seeds: Annotated[int, Field(gt=0, le=100)] = 3
     """How many models each tokenizer gets, with the seeds from `model.seed` on. An interval needs at least two."""
-    model: ModelSettings = ModelSettings()
+    model: ComparedModelSettings = ComparedModelSettings()
     """The transformer and how it is trained."""
     epochs: Positive | None = None
     """How often a model reads the training split. By default, once."""
