@@ -72,7 +72,7 @@ def find_key(table: TableArrays, text: np.ndarray, start: int, length: int) -> i
         entry = table.entries[slot]
         is_match = (entry.head == head) & (entry.neck == neck) & (entry.length == length)
         if is_match and _same_tail(text, start, table.keys, table.offsets[entry.number], length):
-            return np.int64(entry.number)
+            return np.int64(entry.number)  # type: ignore[return-value]
         slot = (slot + np.uint64(1)) & np.uint64(len(table.entries) - 1)
     return -1
 

@@ -24,7 +24,7 @@ HEXADECIMAL[list(b"0123456789abcdefABCDEF")] = [*range(16), *range(10, 16)]
 @inline
 def _byte_at(data: np.ndarray, at: int) -> int:
     """A line ends where the data does."""
-    return np.int64(data[np.uint64(at)]) if at < len(data) else NEWLINE
+    return np.int64(data[np.uint64(at)]) if at < len(data) else NEWLINE  # type: ignore[return-value]
 
 
 @inline
