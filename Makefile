@@ -2,9 +2,9 @@ PYTHON ?= python3
 CORES ?= all
 KERNEL_TESTS = tests/counting tests/corpus/test_cleaning.py tests/corpus/test_streams.py tests/trainers/bpe \
 	tests/trainers/test_lattice.py tests/trainers/test_superword.py tests/metrics/test_measuring.py tests/metrics/test_bigram.py
-# All but the studies and the pipeline, and then one study that has every section, with its report.
-QUICK_TESTS = $(filter-out tests/studies/ tests/pipeline/ tests/with_transformers/,$(wildcard tests/*/ tests/test_*.py)) \
-	tests/pipeline/test_report.py
+# Those that lean most on libraries, and one study that has every section, with its report.
+QUICK_TESTS = tests/corpus tests/lm tests/tokenizer tests/test_api.py tests/test_kernels.py tests/metrics/test_command.py \
+	tests/trainers/editing/test_editing.py tests/pipeline/test_engine.py tests/pipeline/test_report.py
 # Run again beside transformers, under tokenizers 0.23.
 LIBRARY_TESTS = tests/tokenizer/test_tokenizer.py tests/tokenizer/test_encoding.py tests/lm/test_encoding.py
 export MERGELAB_WHEELS ?= .venv-peers/wheels
