@@ -74,7 +74,7 @@ def test_a_weight_equals_repeating_the_text(languages):
 @pytest.mark.parametrize("method", ["bpe", "fewest", "unigram", "superword", "sentencepiece"])
 def test_each_method_trains_from_the_command_as_from_python(languages, tmp_path, method):
     options = ["--method", method, "--vocab-size", 400, "--weights", "hi=3", "--eos", "<end>", "--out", "out"]
-    assert cli(tmp_path, "train", languages, *options).endswith(": 400 tokens\n")
+    assert cli(tmp_path, "train", languages, *options).splitlines()[0].endswith(": 400 tokens")
     trained = mergelab.train(
         languages, vocab_size=400, method=method, weights={"hi": 3}, special_tokens={"eos": "<end>"}
     )

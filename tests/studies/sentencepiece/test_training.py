@@ -167,4 +167,4 @@ def test_the_memory_request_of_unigram_covers_its_measured_use():
     """Half a megabyte of English took 76 MB more at weight 10, and 241 MB more at weight 30."""
     for weight, measured_mb in {10: 76, 30: 241}.items():
         needs = TrainingSettings(model_type="unigram", weights={"en": weight}).needs(text_mb=0.5)
-        assert measured_mb < needs["mem_per_mb"] * needs["size_mb"] < 2 * measured_mb
+        assert measured_mb < needs.mem_per_mb * needs.size_mb < 2 * measured_mb
