@@ -57,7 +57,9 @@ class _MeasuredText(NamedTuple):
         def per_byte(scores: Scores) -> float | None:
             return scores.bits.sum() / scores.bytes.sum() if scores.bits is not None and scores.bytes.any() else None
 
-        is_comparable = per_byte(before) and per_byte(after)
+        change = None
+        if before.bits is not None and after.bits is not None and before.bits.any():
+            change = ratio_estimate(after.bits - before.bits, before.bits)
         return Measurement(
             source=self.source,
             bytes=sum(excerpt.bytes for excerpt in self.excerpts),
@@ -65,7 +67,7 @@ class _MeasuredText(NamedTuple):
             tokens_after=after.tokens,
             bits_per_byte_before=per_byte(before),
             bits_per_byte_after=per_byte(after),
-            change=ratio_estimate(after.bits - before.bits, before.bits) if is_comparable else None,
+            change=change,
         )
 
 
