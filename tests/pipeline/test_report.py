@@ -67,7 +67,7 @@ def test_a_run_ends_with_the_answers_and_the_report(study):
     answers, _, recommendation = output.strip().rpartition("\n\n")
     answers, (headline, *facts, last) = answers.rpartition("\n\n")[2].split("\n"), recommendation.split("\n")
     by_study = dict(line.split(": ", 1) for line in answers)
-    assert list(by_study) == [name for name in STUDIES if name != "compare"]  # whose answer is among the facts
+    assert list(by_study) == [name for name in STUDIES if name not in ("compare", "adapt")]  # the facts hold compare's
     assert "invalid" in by_study["bias"]
     assert headline.split()[3].strip(":") == findings(study[0])["recommended"]["name"]
     assert (len(facts) > 4, last) == (True, "Report: results/report.html")

@@ -78,7 +78,7 @@ def test_it_allows_for_a_token_of_any_length(length):
     assert bound_of({stem + b"x": 1, stem + b"y": 1, b"z" + stem: 1}, 1) == (6 if length < 1000 else 3)
 
 
-@pytest.mark.parametrize(("lang", "lines", "places"), [("en", 30, 20), ("en", 30, 100), ("hi", 4, 25)])
+@pytest.mark.parametrize(("lang", "lines", "places"), [("en", 30, 20), ("en", 30, 100), ("hi", 4, 25), ("ja", 3, 10)])
 def test_it_is_close_to_the_linear_programme(lang, lines, places):
     counts = Counter(f" {word}".encode() for word in made_up_text(lang, 0, lines).split())
     best = programme(counts, places)

@@ -179,7 +179,7 @@ def test_the_supported_cutoff_holds_for_every_tokenizer(study, tmp_path):
         write_json(tmp_path / name, measures)
     grid = {"m000": (0, False), "m075": (75, False)}
     files = ([results / name / file for name in grid] for file in ("tokens.parquet", "model/tokenizer.json"))
-    absent = dict.fromkeys(["segmentation", "gold", "units", "overlap", "corpus"])
+    absent = dict.fromkeys(["segmentation", "gold", "overlap", "corpus"]) | {"units": []}
     settings = {"cutoff": CUTOFF, "half_width": WIDTH, "count_on": "train", "judged_on": "test", "is_imported": False}
     written = {"csv": tmp_path / "csv", "table": tmp_path / "table"}
     block = gather_windows([tmp_path / name for name in grid], *files, **absent, **written, grid=grid, **settings)

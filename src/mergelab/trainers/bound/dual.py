@@ -36,7 +36,7 @@ EDGE_VISITS = 100_000_000  # a small lattice gets as many rounds as this pays fo
 ROUNDS_PER_PROOF = 10
 STEP = 0.25
 MOMENTUM = 0.88
-BUDGET_STEP = 1
+SLOWING, QUICKENING = 0.6, 1.02  # of the budget's pace, when it turns round and when it goes on
 FIRST_BUDGET, LEAST_BUDGET = 0.85, 0.5  # as shares of what the last places save in BPE
 UNIT = 1 << 20  # a token, in the proof's whole numbers
 MOST_NEWTON_STEPS = 50  # two are usual
@@ -191,6 +191,7 @@ class Dual:
 
     def __init__(self, words: WordCounts, places: int, last_saving: float, threads: int) -> None:
         self.places, self.budget, self.threads = places, FIRST_BUDGET * last_saving, threads
+        self.pace, self.excess = 1.0, 1.0  # how fast the budget moves, and the last round's places over those allowed
         self.least_budget = int(LEAST_BUDGET * last_saving)
         self.lattice, self.occurrences = byte_lattice(words, self.least_budget, threads)
         self.edges_before_word = self.lattice.first_edges[self.lattice.offsets].astype(np.int64)
@@ -214,7 +215,9 @@ class Dual:
         # A level is a step of the log-odds that its candidate has a place.
         expected_places = np.sum(1 + np.tanh(self.tolls.levels / (2 * STEP * temperature))) / 2
         excess = float(np.clip(expected_places / self.places, 0.8, 1.25))
-        self.budget = max(self.budget * excess ** (BUDGET_STEP * temperature), self.least_budget)
+        self.pace *= SLOWING if (excess - 1) * (self.excess - 1) < 0 else QUICKENING
+        self.excess = excess
+        self.budget = max(self.budget * excess ** min(self.pace * temperature, FIRST_TEMPERATURE), self.least_budget)
 
     def proven(self) -> int:
         """The bound that the present tolls give. The budget is taken as the most that any candidate really spends."""
