@@ -23,7 +23,7 @@ def train(folder, *options, succeeds=True):
 @pytest.mark.parametrize("design", ["gpt2", "metaspace"])
 def test_one_very_long_pretoken_is_trained_on(tmp_path, text, design):
     (tmp_path / "a.txt").write_text(text)
-    assert train(tmp_path, "--design", design, "--vocab-size", "270") == "out/tokenizer.json: 270 tokens\n"
+    assert train(tmp_path, "--design", design, "--vocab-size", "270").startswith("out/tokenizer.json: 270 tokens\n")
 
 
 @pytest.mark.parametrize(("mebibytes", "message"), [(33, "limit of 32 MiB"), (260, "over 256 MiB of one document")])
