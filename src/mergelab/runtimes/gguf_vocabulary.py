@@ -9,8 +9,9 @@ from gguf import TokenType
 
 from mergelab.counting.spelling import spell
 from mergelab.errors import InputError
-from mergelab.runtimes.support import built_in_pattern, is_byte_level, sentencepiece_proto
+from mergelab.runtimes.support import built_in_pattern, is_byte_level
 from mergelab.tokenizer.encoders import BYTE, UNKNOWN
+from mergelab.tokenizer.formats.sentencepiece_model import parsed_model
 from mergelab.tokenizer.formats.tokenizer_json import flattened
 from mergelab.tokenizer.models import Unigram, WordPiece
 from mergelab.tokenizer.tokenizer import Tokenizer
@@ -41,7 +42,7 @@ def _pattern_name(tokenizer: Tokenizer) -> str:
 def _merge_scores(tokenizer: Tokenizer) -> list[float]:
     """llama.cpp joins the neighbours that spell the token with the highest score, as SentencePiece does."""
     if serialized := tokenizer.sentencepiece_model:
-        return [piece.score for piece in sentencepiece_proto(serialized).pieces]
+        return [piece.score for piece in parsed_model(serialized).pieces]
     scores = np.full(len(tokenizer), NEVER_MERGED)
     made, first_merge = np.unique(tokenizer.bpe.merges[:, 2], return_index=True)
     scores[made] = -first_merge
@@ -51,7 +52,7 @@ def _merge_scores(tokenizer: Tokenizer) -> list[float]:
 def _normalizer_rules(tokenizer: Tokenizer) -> bytes:
     """SentencePiece's compiled rules, if the tokenizer has any."""
     if serialized := tokenizer.sentencepiece_model:
-        return sentencepiece_proto(serialized).normalizer_spec.precompiled_charsmap
+        return parsed_model(serialized).normalizer_spec.precompiled_charsmap
     steps = flattened(tokenizer.origin.definition.get("normalizer")) if tokenizer.origin else []
     return next(
         (base64.b64decode(step["precompiled_charsmap"]) for step in steps if step["type"] == "Precompiled"), b""

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from mergelab.counting.patterns import GPT2, LLAMA3, O200K, QWEN, QWEN35
 from mergelab.runtimes.libraries import LOADERS, SENTENCEPIECE_FILES
+from mergelab.tokenizer.formats.sentencepiece_model import parsed_model
 from mergelab.tokenizer.formats.tokenizer_json import GPT2_WITH_SINGLE_DIGITS, flattened
 from mergelab.tokenizer.models import BPE, Unigram, WordPiece
 from mergelab.tokenizer.parts import Json, TokenizerParts
@@ -85,16 +86,10 @@ def _marks_spaces(tokenizer: TokenizerParts) -> bool:
     return tokenizer.pre_tokenizer.marks_spaces if tokenizer.pre_tokenizer else "▁" in tokenizer.model.tokens
 
 
-def sentencepiece_proto(serialized: bytes) -> Any:
-    from sentencepiece import sentencepiece_model_pb2
-
-    return sentencepiece_model_pb2.ModelProto.FromString(serialized)  # type: ignore[attr-defined]
-
-
 def _normalizes(tokenizer: TokenizerParts) -> bool:
     """Whether text is changed in more than the spelling of its spaces."""
     if tokenizer.origin and tokenizer.origin.serialized:
-        rules = sentencepiece_proto(tokenizer.origin.serialized).normalizer_spec
+        rules = parsed_model(tokenizer.origin.serialized).normalizer_spec
         return bool(rules.precompiled_charsmap or rules.remove_extra_whitespaces)
     steps = _loaded_steps(tokenizer, "normalizer")
     changes = [step for step in steps if step["type"] != "Prepend" and step.get("pattern") != {"String": " "}]
@@ -106,9 +101,9 @@ def _not_normalizing(tokenizer: TokenizerParts) -> Limit:
     return Limit(f"does not normalise, so {remedy}", is_obstacle=False)
 
 
-def _needs(*names: str, reason: str) -> Callable[[TokenizerParts, Path], Limit | None]:
-    """The limit of a runtime that takes whatever one of these files holds."""
-    return lambda _, folder: None if any((folder / name).is_file() for name in names) else Limit(reason)
+def _tokenizers_limit(tokenizer: TokenizerParts, folder: Path) -> Limit | None:
+    has_file = (folder / "tokenizer.json").is_file()
+    return None if has_file else Limit("needs a tokenizer.json, which this tokenizer lacks")
 
 
 def _tiktoken_limit(tokenizer: TokenizerParts, folder: Path) -> Limit | None:
@@ -117,6 +112,15 @@ def _tiktoken_limit(tokenizer: TokenizerParts, folder: Path) -> Limit | None:
     if not (folder / "tokenizer.tiktoken").is_file():
         return Limit("needs a tokenizer.tiktoken, which this tokenizer lacks")
     return _not_normalizing(tokenizer) if tokenizer.normalization else None
+
+
+def _sentencepiece_limit(tokenizer: TokenizerParts, folder: Path) -> Limit | None:
+    files = [folder / name for name in SENTENCEPIECE_FILES if (folder / name).is_file()]
+    if not files:
+        return Limit("takes only its own kind of model")
+    pieces = parsed_model(files[0].read_bytes()).pieces
+    is_shifted = tokenizer.ids.get(pieces[-1].piece, len(pieces) - 1) != len(pieces) - 1  # as in XLM-R
+    return Limit("numbers the tokens otherwise than the model does") if is_shifted else None
 
 
 def _gigatoken_limit(tokenizer: TokenizerParts, folder: Path) -> Limit | None:
@@ -159,9 +163,9 @@ def llama_cpp_limit(tokenizer: TokenizerParts, folder: Path | None = None) -> Li
 
 
 LIMITS: dict[str, Callable[[TokenizerParts, Path], Limit | None]] = {
-    "tokenizers": _needs("tokenizer.json", reason="needs a tokenizer.json, which this tokenizer lacks"),
+    "tokenizers": _tokenizers_limit,
     "tiktoken": _tiktoken_limit,
-    "sentencepiece": _needs(*SENTENCEPIECE_FILES, reason="takes only its own kind of model"),
+    "sentencepiece": _sentencepiece_limit,
     "gigatoken": _gigatoken_limit,
     LLAMA_CPP: llama_cpp_limit,
 }

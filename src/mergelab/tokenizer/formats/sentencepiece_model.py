@@ -35,7 +35,7 @@ NORMAL_PIECE, UNKNOWN_PIECE, CONTROL_PIECE, USER_DEFINED_PIECE, UNUSED_PIECE, BY
 AnyModel = TypeVar("AnyModel", bound=Model)
 
 
-def _parsed(serialized: bytes = b"") -> Any:
+def parsed_model(serialized: bytes = b"") -> Any:
     from google.protobuf.message import DecodeError
     from sentencepiece import sentencepiece_model_pb2
 
@@ -114,7 +114,7 @@ def _with_added_tokens(model: AnyModel, folder: Folder, added: Sequence[str]) ->
 
 def read_serialized(serialized: bytes, folder: Folder) -> TokenizerParts:
     """Raises ValueError if this is no SentencePiece model. The model normalises text by rules of its own."""
-    proto = _parsed(serialized)
+    proto = parsed_model(serialized)
     model, metaspace = read_model(proto), PreTokenizer.named("metaspace")
     if folder.loading_class in BUILT and (parts := _as_its_class_reads_it(proto, folder)):
         return parts
@@ -175,7 +175,7 @@ def updated(tokenizer: TokenizerParts, origin: Origin) -> bytes:
     """A loaded model with the tokens that it has now."""
     if tokenizer.tokens == origin.model.tokens:
         return origin.serialized
-    return _with_tokens(_parsed(origin.serialized), tokenizer, tokenizer.tokens)
+    return _with_tokens(parsed_model(origin.serialized), tokenizer, tokenizer.tokens)
 
 
 def updated_companion(serialized: bytes, tokenizer: TokenizerParts, origin: Origin) -> bytes | None:
@@ -184,7 +184,7 @@ def updated_companion(serialized: bytes, tokenizer: TokenizerParts, origin: Orig
     Its ids may all lie one below those of the tokenizer.json, as XLM-R's do.
     """
     try:
-        proto = _parsed(serialized)
+        proto = parsed_model(serialized)
     except ValueError:
         return None
     old_ids, ids = id_table(origin.model.tokens), tokenizer.ids
@@ -200,7 +200,7 @@ def updated_companion(serialized: bytes, tokenizer: TokenizerParts, origin: Orig
 
 def from_unigram(tokenizer: TokenizerParts, model: Unigram) -> bytes:
     """The file of a Unigram model with byte fallback under metaspace. It does not normalise."""
-    proto = _parsed()
+    proto = parsed_model()
     types = dict.fromkeys(BYTE_TOKENS, BYTE_PIECE) | dict.fromkeys(tokenizer.special_tokens.texts, CONTROL_PIECE)
     for number, token in enumerate(tokenizer.tokens):
         kind = UNKNOWN_PIECE if number == model.unknown_id else types.get(token, NORMAL_PIECE)
@@ -246,7 +246,7 @@ class SentencePieceEncoder(Encoder):
     def table(self) -> TokenTable:
         surfaces = [token.replace(METASPACE, " ").encode() for token in self._tokens]
         kinds = [TEXT] * len(surfaces)
-        for number, piece in enumerate(_parsed(self._serialized).pieces):
+        for number, piece in enumerate(parsed_model(self._serialized).pieces):
             if piece.type != NORMAL_PIECE:
                 surfaces[number], kinds[number] = _reserved_surface(piece, surfaces[number])
         return table_of(surfaces, kinds)
