@@ -197,6 +197,11 @@ class _CheckedHeader(tarfile.TarInfo):
     """tarfile would leave out, without a word, what follows a damaged header or the first of two joined archives."""
 
     @classmethod
+    def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> Self:
+        is_padding = buf and not any(buf)  # the zeros that end an archive need not fill their last block
+        return super().frombuf(bytes(tarfile.BLOCKSIZE) if is_padding else buf, encoding, errors)
+
+    @classmethod
     def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
         follows_end = False
         while True:
