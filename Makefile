@@ -30,10 +30,10 @@ test-exhaustive: .venv/development .venv-peers/installed $(MERGELAB_WHEELS)/fetc
 # The quick tests on the lowest versions that pyproject.toml allows, and on the newest that pip picks.
 test-versions: .venv/development .venv-peers/installed $(MERGELAB_WHEELS)/fetched
 	python3.11 -m venv --clear .venv-lowest
-	.venv/bin/uv pip install --quiet --python .venv-lowest --resolution lowest-direct --editable '.[dev,ime]'
+	.venv/bin/uv pip install --quiet --python .venv-lowest --resolution lowest-direct --editable '.[dev,ime,cluster]'
 	.venv-lowest/bin/pytest -n auto --dist loadfile $(QUICK_TESTS)
 	python3.13 -m venv --clear .venv-newest
-	.venv-newest/bin/$(INSTALL) --editable '.[dev,ime]'
+	.venv-newest/bin/$(INSTALL) --editable '.[dev,ime,cluster]'
 	.venv-newest/bin/pytest -n auto --dist loadfile $(QUICK_TESTS)
 
 lint: .venv/development

@@ -9,7 +9,8 @@ from support import TINY_MODEL, jobs_run, made_up_text, outputs, snakemake
 
 from mergelab.corpus import shards
 
-PIECE_RULES = ["read_shard", "count_piece", "hash_lines", "copy_heldout", "list_words"]
+# The jobs for each piece. The two recipes have other languages, and so a count each.
+PIECE_RULES = {"read_shard": 1, "count_piece": 2, "hash_lines": 1, "copy_heldout": 1, "list_words": 1}
 SECTIONS = {
     "fairness": {"corpus": "text", "languages": ["en", "hi", "ja"], "vocab_size": 500, "tokenizers": ["balanced"]},
     "tokenizers": {"base": {"corpus": "text", "vocab_size": 450, "weights": "balanced"}},
@@ -56,7 +57,8 @@ def test_pieces_give_the_results_of_one_and_only_a_new_one_is_read(tmp_path, by)
     targets = [*texts, *(f"results/{section}/findings.json" for section in ("fairness", "tokenizers", "efficiency"))]
     assert "copy_heldout" not in jobs_run(snakemake(one, config, *targets))
     jobs = jobs_run(snakemake(several, config, *targets))
-    assert {jobs[rule] for rule in [*PIECE_RULES, "encode_piece"]} == {3}
+    assert {rule: jobs[rule] / 3 for rule in PIECE_RULES} == PIECE_RULES
+    assert jobs["encode_piece"] == 3
     expected, found = contents(one), contents(several)
     compared = [name for name in expected if not name.startswith(("corpora", "fairness/counts", "efficiency/words"))]
     assert len(compared) > 20
@@ -64,4 +66,5 @@ def test_pieces_give_the_results_of_one_and_only_a_new_one_is_read(tmp_path, by)
 
     write_file(several / "text" / name_that_ends_a_shard("d"), 3)
     jobs = jobs_run(snakemake(several, config, *targets, "--dry-run"))
-    assert {jobs[rule] for rule in PIECE_RULES[: None if by == "hash" else 1]} == {1}
+    expected_jobs = PIECE_RULES if by == "hash" else {"read_shard": 1}
+    assert {rule: jobs[rule] for rule in expected_jobs} == expected_jobs

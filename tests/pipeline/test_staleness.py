@@ -24,7 +24,6 @@ from support import (
     write_articles,
     write_japanese,
 )
-from tokenizers import Tokenizer
 
 import mergelab
 from mergelab.counting.spelling import write_dict_txt
@@ -333,7 +332,7 @@ def write_inputs(folder):
         mergelab.train_bpe(counts := mergelab.count_texts(text, "gpt2"), size).save_all(folder / name)
         write_dict_txt(counts.to_counts(), folder / name / "dict.txt")
         save_benchmark(folder / name, [Case(name, "", "a", ["a"], ["a"])], {"sources": [], "converter": {}})
-    ids = Tokenizer.from_file(folder / "small/tokenizer.json").compile().encode(english).ids
+    ids = mergelab.load_tokenizer(folder / "small").encode(english).tolist()
     checksums = {}
     for number, stand_in in enumerate((ARCHIVE, OTHER_ARCHIVE), 1):
         log_probs = [-(place % (6 + number)) / 2 for place in range(len(ids))]
@@ -360,7 +359,8 @@ def changed(config, key, value):
 def test_every_key_has_a_trial():
     keys = {f"{path}.{key}".lstrip(".") for path, definition in sections() for key in definition["properties"]}
     leaves = {key for key in keys if not any(other.startswith((f"{key}.", f"{key}[")) for other in keys)}
-    assert leaves - ONE_VALUE_ONLY == CHANGES.keys()
+    needs_pytorch = {key for key in leaves if key.startswith("adapt.")}
+    assert leaves - ONE_VALUE_ONLY - needs_pytorch == CHANGES.keys()
 
 
 @pytest.mark.parametrize(
