@@ -167,7 +167,7 @@ def bound(declared: Any, *arguments: Any) -> Callable[[], int]:
     native, words = declared.native_for(arguments)
     with LLVM_LOCK:
         unpack = _unpacker(native.argtypes[2:])
-    array = (ctypes.c_int64 * (1 + len(words)))(ctypes.cast(native, ctypes.c_void_p).value, *words)  # type: ignore
+    array = (ctypes.c_int64 * (1 + len(words)))(ctypes.cast(native, ctypes.c_void_p).value, *words)  # type: ignore[misc]
 
     def call(kept_alive: Any = arguments) -> int:
         if (returned := unpack(array)) == FAILED:

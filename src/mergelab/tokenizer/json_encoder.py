@@ -113,7 +113,7 @@ class JsonEncoder(Encoder):
     def __init__(self, definition: Json) -> None:
         self._definition = definition
         pre_tokenizer = _for_long_spaces(definition.get("pre_tokenizer"))
-        self._library = Library(for_plain_text(definition) | {"pre_tokenizer": pre_tokenizer})
+        self._library = Library({**for_plain_text(definition), "pre_tokenizer": pre_tokenizer})
 
     def _encoded(self, encode: Callable[..., Any], text: str | list[str]) -> Any:
         try:

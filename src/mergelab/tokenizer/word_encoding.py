@@ -192,7 +192,7 @@ def _scan_for_winner(scanned: np.ndarray, first: int, leaves: int) -> int:
     own, best = scanned[first : first + leaves], np.uint32(0xFFFFFFFF)
     for leaf in range(len(own)):
         best = min(best, own[leaf])
-    return np.int64(best) >> 8 << 32 | first & ~0xFF | np.int64(best) & 0xFF
+    return np.int64(best) >> 8 << 32 | first & ~0xFF | np.int64(best) & 0xFF  # type: ignore[return-value]
 
 
 @inline
@@ -220,7 +220,7 @@ def _merge_in_turn(pairs: Pairs, space: Workspace, count: int, leaves: int, root
         count, earlier = 0, count
         for root in unfinished[:earlier]:
             if leaves <= SCANNED_LEAVES:
-                tree[root] = _scan_for_winner(space.scanned, (np.int64(root) - roots) * leaves, leaves)
+                tree[root] = _scan_for_winner(space.scanned, (np.int64(root) - roots) * leaves, leaves)  # type: ignore[arg-type]
             unfinished[np.uint64(count)] = root
             count += tree[root] < NO_MERGE
         if not count:
@@ -239,7 +239,7 @@ def _merge_in_turn(pairs: Pairs, space: Workspace, count: int, leaves: int, root
             links[np.uint64(link.next)].previous = place
             rank_before, links[previous].made = _finish_look_up(pairs, probe[0], probe[1])
             rank_after, link.made = _finish_look_up(pairs, probe[2], probe[3])
-            _set_rank(space, absorbed, np.int64(NO_RANK), leaves, roots, root)
+            _set_rank(space, absorbed, np.int64(NO_RANK), leaves, roots, root)  # type: ignore[arg-type]
             _set_rank(space, previous, rank_before, leaves, roots, root)
             _set_rank(space, place, rank_after, leaves, roots, root)
 
@@ -442,12 +442,12 @@ def _add_pieces(pairs: Pairs, codes: np.ndarray, offsets: np.ndarray) -> None:
     for piece in range(len(offsets) - 1):
         node = ROOT
         for position in range(offsets[piece], offsets[piece + 1]):
-            edge = _claim(pairs, node, np.int64(codes[position]))
+            edge = _claim(pairs, node, np.int64(codes[position]))  # type: ignore[arg-type]
             if edge.made == ROOT:
                 edge.made, nodes = nodes, nodes + 1
             if position + 1 == offsets[piece + 1]:
                 edge.rank = piece
-            node = np.int64(edge.made)
+            node = np.int64(edge.made)  # type: ignore[assignment]
 
 
 def _room_for_pairs(homes: int, most: int) -> Pairs:

@@ -180,11 +180,11 @@ def _find(table: Table, head: Any, neck: Any, text: np.ndarray, start: int, leng
 def _recall(table: Table, entry: Any, out: np.ndarray, written: int) -> int:
     if entry.high & SPILLED:
         size = np.int64(entry.high ^ SPILLED)
-        _copy(table.spill, np.int64(entry.low), out, written, size)
-        return written + size
+        _copy(table.spill, np.int64(entry.low), out, written, size)  # type: ignore[arg-type]
+        return written + size  # type: ignore[return-value]
     store_eight(out, written, entry.low)
     store_eight(out, written + 8, entry.high)
-    return written + np.int64(entry.high >> LAST_BYTE)
+    return written + np.int64(entry.high >> LAST_BYTE)  # type: ignore[return-value]
 
 
 @inline
@@ -277,7 +277,7 @@ def _encode_new_words(steps: Steps, table: Table, buffers: Buffers, count: int) 
         word, start = buffers.new_words[number], buffers.words.starts[number]
         word.slot, buffers.words.sizes[number] = -1, word.length
         if word.neck:
-            slot, is_known = _find(table, word.head, word.neck, buffers.new_text, start, np.int64(word.length))
+            slot, is_known = _find(table, word.head, word.neck, buffers.new_text, start, np.int64(word.length))  # type: ignore[arg-type]
             if is_known:
                 word.slot, buffers.words.sizes[number] = slot, 0
     encode_in_place(steps.model, buffers.space, buffers.new_text, buffers.words, count)
@@ -327,7 +327,7 @@ def _take_batch(table: Table, text: np.ndarray, cuts: np.ndarray, batch: np.ndar
         start = end
         long_keys += neck >> np.uint64(63)
     if long_keys > BATCH // 16:  # as in most scripts but Latin
-        for row in range(stop - first):
+        for row in range(stop - first):  # type: ignore[assignment]
             entry = _likely_entry(table, batch[3 * row + 2], batch[3 * row], batch[3 * row + 1])
             place = entry.low * (entry.high >> np.uint64(63))
             prefetch(table.spill, place)
@@ -348,7 +348,7 @@ def _copy_known(table: Table, batch: np.ndarray, row: int, stop: int, out: np.nd
             break
         store_eight(out, written, entry.low)
         store_eight(out, written + 8, high)
-        row, written = row + 1, written + np.int64(high >> LAST_BYTE)
+        row, written = row + 1, written + np.int64(high >> LAST_BYTE)  # type: ignore[assignment]
     return row, written
 
 
@@ -384,13 +384,13 @@ def _encode_chunks(steps: Steps, table: Table, buffers: Buffers, text: np.ndarra
     """Returns the bytes of ids that were written, or a fault."""
     document = chunk = written = np.int64(0)
     while document < buffers.state[DOCUMENTS]:
-        document, chunk, gaps = _look_up_chunks(table, buffers, text, count, (document, chunk))
+        document, chunk, gaps = _look_up_chunks(table, buffers, text, count, (document, chunk))  # type: ignore[assignment]
         words = _split_new_chunks(steps, table, buffers, text, buffers.gaps[:gaps])
         if words < 0:
             return words
         _encode_new_words(steps, table, buffers, words)
-        written = _fill_gaps(steps, table, buffers, text, buffers.gaps[:gaps], (out, written))
-    return written
+        written = _fill_gaps(steps, table, buffers, text, buffers.gaps[:gaps], (out, written))  # type: ignore[assignment]
+    return written  # type: ignore[return-value]
 
 
 @inline
@@ -412,7 +412,7 @@ def _merge_clauses(steps: Steps, buffers: Buffers) -> int:
             ends_document = position == buffers.ends[document]
             buffers.gaps[clauses].chunk = ~document if ends_document else 0
             clauses, document = clauses + 1, document + ends_document
-        merge_words(steps.clause_merges, buffers.space, words, clauses, ALL_MERGES)
+        merge_words(steps.clause_merges, buffers.space, words, clauses, ALL_MERGES)  # type: ignore[arg-type]
         for clause in range(clauses):
             written = _write_ids(steps, words, clause, buffers.ids, written)
             if buffers.gaps[clause].chunk < 0:

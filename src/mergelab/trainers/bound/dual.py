@@ -196,7 +196,8 @@ class Dual:
         self.lattice, self.occurrences = byte_lattice(words, self.least_budget, threads)
         self.edges_before_word = self.lattice.first_edges[self.lattice.offsets].astype(np.int64)
         levels = np.zeros(len(self.occurrences.offsets) - 1)
-        self.tolls = Tolls(*np.zeros((3, len(self.occurrences.edges)), np.float32), levels)
+        advantages, current, previous = np.zeros((3, len(self.occurrences.edges)), np.float32)
+        self.tolls = Tolls(advantages, current, previous, levels)
         self._move_tolls(np.array([(FIRST_TEMPERATURE, self.budget)], ROUND))
         self.tolls.previous[:] = self.tolls.current
 
