@@ -164,7 +164,7 @@ def test_all_of_a_chat_is_read(read, caplog, chat, name, pack):
 
 def test_a_chat_that_is_nested_too_deeply_is_refused(read):
     with pytest.raises(InputError, match="line 1"):
-        read({"a.jsonl": '{"messages": [{"role": "tool", "input": ' + "[" * 600 + "]" * 600 + "}]}"})
+        read({"a.jsonl": '{"messages": [{"role": "tool", "input": ' + "[" * 1200 + "]" * 1200 + "}]}"})
 
 
 def test_what_holds_no_text_in_a_chat_is_counted(read, caplog):

@@ -75,6 +75,8 @@ def test_a_hopeless_prediction_has_a_finite_loss_and_is_still_corrected():
 def test_the_step_lowers_for_cuda_without_a_scatter(batch):
     weights = network.initial_weights(SETTINGS, VOCAB_SIZE)
     step = jax.jit(jax.grad(lambda w, b: gpu_network.summed_loss(w, *b, SETTINGS)))
-    text = step.trace(weights, batch).lower(lowering_platforms=("cuda",)).as_text()
+    gpu = jax.sharding.AbstractDevice("NVIDIA H100", None, "gpu")
+    with jax.sharding.use_abstract_mesh(jax.sharding.AbstractMesh((), (), abstract_device=gpu)):
+        text = step.trace(weights, batch).lower(lowering_platforms=("cuda",)).as_text()
     assert "triton" in text
     assert "stablehlo.scatter" not in text
