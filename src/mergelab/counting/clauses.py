@@ -1,8 +1,10 @@
 """The pre-tokens of `superword`. A clause ends at a number, a run of punctuation, a line end or an extra space.
 
-The encoder relies on one fact of these patterns. Where a space follows a visible character, the text on each side has
-the pre-tokens that it has alone, except that a clause of words may go on from the one side into the other.
+The encoder relies on one fact of these patterns. Where a space follows a visible character, or punctuation a letter,
+the text on each side has the pre-tokens that it has alone, except that a clause may go on from one into the other.
 """
+
+import string
 
 import numpy as np
 
@@ -26,6 +28,7 @@ WORDS_OR_NUMBER = {
 }
 THE_REST = rf" ?{PUNCTUATION}+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
 CLAUSE_PATTERNS = {f"{start}|{THE_REST}" for start in WORDS_OR_NUMBER.values()}
+ASCII_LETTERS, ASCII_PUNCTUATION = list(string.ascii_letters.encode()), list(string.punctuation.encode())
 
 
 def clause_pre_tokenizer(first_stage: PreTokenizer) -> PreTokenizer:
@@ -38,7 +41,7 @@ def _whitespace() -> np.ndarray:
     return np.flatnonzero(character_classes() == SPACE)
 
 
-def cuts_within_clauses(pre_tokenizer: PreTokenizer) -> SafeCuts:
+def _cuts_before_spaces(pre_tokenizer: PreTokenizer) -> SafeCuts:
     """The safe cuts, and those between a visible character and a space."""
     safe = pre_tokenizer.safe_cuts(normalizes=False)
     is_visible = np.ones(len(safe.between), bool)
@@ -49,14 +52,30 @@ def cuts_within_clauses(pre_tokenizer: PreTokenizer) -> SafeCuts:
     return safe._replace(between=between, after_ascii=after_ascii)
 
 
-def first_stage_merges(merges: np.ndarray, spans: Spans, ids: np.ndarray, tokens: int) -> int:
-    """How many merges come before the first that may cross one of those cuts. `spans` are the bytes of `ids`."""
-    starts_with_space, ends_with_whitespace = np.zeros((2, tokens), bool)
-    starts_with_space[ids] = spans.text[spans.starts] == BLANK
+def _ends_with_whitespace(spans: Spans) -> np.ndarray:
+    ends_so = np.zeros(len(spans.starts), bool)
     for ending in (chr(code).encode() for code in _whitespace()):
         found = np.flatnonzero(spans.ends - spans.starts >= len(ending))
         for back, byte in enumerate(reversed(ending), 1):
             found = found[spans.text[spans.ends[found] - back] == byte]
-        ends_with_whitespace[ids[found]] = True
-    crosses = ~ends_with_whitespace[merges[:, 0]] & starts_with_space[merges[:, 1]]
-    return int(np.append(crosses, True).argmax())
+        ends_so[found] = True
+    return ends_so
+
+
+def first_stage_of(
+    pre_tokenizer: PreTokenizer, merges: np.ndarray, spans: Spans, ids: np.ndarray
+) -> tuple[int, SafeCuts]:
+    """How many merges come before the first that joins two words, and cuts that none of those can cross.
+
+    `spans` are the bytes of the tokens `ids`.
+    """
+    first_byte, last_byte, ends_with_whitespace = np.zeros((3, max(merges.max(initial=0), ids.max()) + 1), np.uint8)
+    first_byte[ids], last_byte[ids] = spans.text[spans.starts], spans.text[spans.ends - 1]
+    ends_with_whitespace[ids] = _ends_with_whitespace(spans)
+    left, right, _ = merges.T
+    count = int(np.append((first_byte[right] == BLANK) & (ends_with_whitespace[left] == 0), True).argmax())
+    is_joined = np.zeros((256, 256), bool)
+    is_joined[last_byte[left[:count]], first_byte[right[:count]]] = True
+    cuts, letter_and_punctuation = _cuts_before_spaces(pre_tokenizer), np.ix_(ASCII_LETTERS, ASCII_PUNCTUATION)
+    cuts.after_ascii[letter_and_punctuation] = ~is_joined[letter_and_punctuation]
+    return count, cuts

@@ -12,24 +12,26 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from mergelab.corpus.blocks import TextBlock, block_of
-from mergelab.counting.clauses import CLAUSE_PATTERNS, cuts_within_clauses, first_stage_merges
+from mergelab.counting.clauses import CLAUSE_PATTERNS, first_stage_of
 from mergelab.counting.cutting import NO_CUT, find_cut
 from mergelab.counting.pre_tokenizer import PreTokenizer
 from mergelab.counting.pretokens import METASPACE
 from mergelab.counting.spelling import BYTE_CHARACTERS
 from mergelab.errors import InputError
 from mergelab.tokenizer import exporting
+from mergelab.tokenizer.clause_merging import LaterMerges, later_merges
 from mergelab.tokenizer.encoders import Encoder, Encodings, TokenTable
 from mergelab.tokenizer.formats import rank_file
 from mergelab.tokenizer.formats.tokenizer_json import CUT_AT_MARKS, MARK_SPACES, flattened
 from mergelab.tokenizer.models import BPE, Unigram
+from mergelab.tokenizer.pair_table import merge_table
 from mergelab.tokenizer.parts import Json, TokenizerParts
 from mergelab.tokenizer.special_tokens import BYTE_TOKENS
 from mergelab.tokenizer.word_encoding import (
     WholeCharacters,
     WordModel,
     checked_merges,
-    merge_table,
+    in_order_of_use,
     rank_file_model,
     token_spans,
     with_whole_characters,
@@ -119,21 +121,14 @@ def _model_of(tokenizer: TokenizerParts, marks_spaces: bool) -> WordModel:
 def _in_two_stages(steps: Steps, model: BPE, pre_tokenizer: PreTokenizer) -> Steps:
     """The same steps, but with clauses that start from the ids of their words."""
     merges = checked_merges(model)
-    first_stage = first_stage_merges(merges, *token_spans(model, marks_spaces=False), len(model.tokens))
-    is_late = np.zeros(len(model.tokens), bool)
-    is_late[merges[first_stage:, 2]] = True
-    ranks = np.flatnonzero((np.arange(len(merges)) >= first_stage) | is_late[merges[:, :2]].any(axis=1))
-    if len(np.unique(merges[:, :2].astype(np.int64) @ [1 << 32, 1])) < len(merges):
-        return steps  # a pair that is listed twice has its later rank
+    if not in_order_of_use(merges, len(model.tokens)):
+        return steps
+    first_stage, chunk_cuts = first_stage_of(pre_tokenizer, merges, *token_spans(model, marks_spaces=False))
     for_words = steps.model._replace(pairs=merge_table(merges[:first_stage]), characters=WholeCharacters())
     if model.alphabet == "bytes":
         for_words = with_whole_characters(for_words, model, merges[:first_stage])
-    return steps._replace(
-        chunk_cuts=cuts_within_clauses(pre_tokenizer),
-        model=for_words,
-        has_clauses=1,
-        clause_merges=merge_table(merges[ranks], ranks),
-    )
+    later = later_merges(merges[first_stage:], len(model.tokens))
+    return steps._replace(chunk_cuts=chunk_cuts, model=for_words, has_clauses=1, later_merges=later)
 
 
 def _steps_of(tokenizer: TokenizerParts, cutting: Cutting) -> Steps:
@@ -146,7 +141,7 @@ def _steps_of(tokenizer: TokenizerParts, cutting: Cutting) -> Steps:
         program=pre_tokenizer.program,
         model=for_words,
         has_clauses=0,
-        clause_merges=for_words.pairs,
+        later_merges=LaterMerges(for_words.pairs, for_words.pairs),
         id_bytes=2 if len(tokenizer) < 1 << 16 else 4,
     )
     if pre_tokenizer.pattern in CLAUSE_PATTERNS and isinstance(model, BPE) and not model.ignore_merges:

@@ -16,22 +16,22 @@ from mergelab.counting.table import CountTable, Spans, TableArrays, find_key
 from mergelab.counting.word_counts import WordCounts
 from mergelab.errors import InputError
 from mergelab.kernels.calling import inline, kernel
-from mergelab.kernels.instructions import prefetch
 from mergelab.kernels.memory import sparse, zeroed
 from mergelab.limits import MAX_TOKEN_BYTES
 from mergelab.tokenizer.models import BPE, NO_PART, Unigram
+from mergelab.tokenizer.pair_table import (
+    NO_RANK,
+    Pairs,
+    claim,
+    finish_look_up,
+    merge_table,
+    room_for_pairs,
+    start_look_up,
+)
 from mergelab.tokenizer.spellings import code_points
 from mergelab.tokenizer.symbols import NONE, symbols_of
 
-# A slot of a hash table. For BPE it holds two tokens, and the rank and token of their merge. For Unigram it is an edge
-# of the pieces' trie: a node and a character, the piece that they spell or NO_RANK, and the node that they lead to.
-PAIR = np.dtype([("key", "i8"), ("rank", "i4"), ("made", "i4")])
-FILLED, PASSED = (
-    1 << 60,
-    1 << 61,
-)  # bits of a key. A slot is PASSED if a pair that hashes to it lies further on
 ROOT = 0
-NO_RANK = (1 << 24) - 1
 NO_MERGE = NO_RANK << 32
 # A symbol of a word in hand. BPE's `made` is the token that it makes with the next.
 LINK = np.dtype([("token", "i4"), ("previous", "i4"), ("next", "i4"), ("made", "i4")])
@@ -53,13 +53,6 @@ class EncodedWords(NamedTuple):
     ids: np.ndarray  # int32
     offsets: np.ndarray
     counts: np.ndarray
-
-
-class Pairs(NamedTuple):
-    """Most pairs that are looked up are absent. The filter is small enough to say so from the cache."""
-
-    slots: np.ndarray  # the first stays free, and stands for all that the filter rules out
-    filter: np.ndarray  # eight bits for each home slot
 
 
 class WholeCharacters(NamedTuple):
@@ -120,48 +113,6 @@ def workspace_for(text_bytes: int) -> Workspace:
 
 
 @inline
-def _hashed(pairs: Pairs, left: int, right: int) -> tuple[Any, Any, Any]:
-    """A pair's key, its home slot and its bit in the filter. No slot has the key of a pair with NONE in it."""
-    key = np.uint64(FILLED | (np.int64(left) & 0x3FFFFFFF) << 30 | right & 0x3FFFFFFF)
-    mixed = key * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)
-    return key, mixed * np.uint64(len(pairs.filter)) >> np.uint64(32), mixed & np.uint64(7)
-
-
-@inline
-def _start_look_up(pairs: Pairs, left: int, right: int) -> tuple[Any, Any]:
-    """A pair's key, and the first slot to try, which starts on its way from memory."""
-    key, home, bit = _hashed(pairs, left, right)
-    slot = (home + np.uint64(1)) * np.uint64(pairs.filter[home] >> bit & np.uint64(1))
-    prefetch(pairs.slots, slot)
-    return key, slot
-
-
-@inline
-def _finish_look_up(pairs: Pairs, key: Any, slot: Any) -> tuple[int, int]:
-    """A pair's `rank` and `made`, or NO_RANK and 0. Whether it is there cannot be predicted, so no branch asks."""
-    passed_key = np.int64(key) | PASSED
-    while pairs.slots[slot].key & PASSED and pairs.slots[slot].key != passed_key:
-        slot += np.uint64(1)
-    found = pairs.slots[slot]
-    absent = -((found.key | PASSED) ^ passed_key) >> 63  # all ones or all zeros
-    return found.rank | absent & NO_RANK, found.made & ~absent
-
-
-@inline
-def _claim(pairs: Pairs, left: int, right: int) -> Any:
-    """The slot of a pair. If it is new, its `rank` is NO_RANK and its `made` is 0."""
-    unsigned_key, home, bit = _hashed(pairs, left, right)
-    pairs.filter[home] |= np.uint64(1) << bit
-    key, slot = np.int64(unsigned_key), np.int64(home) + 1
-    while pairs.slots[slot].key and pairs.slots[slot].key | PASSED != key | PASSED:
-        pairs.slots[slot].key |= PASSED
-        slot += 1
-    if not pairs.slots[slot].key:
-        pairs.slots[slot].key, pairs.slots[slot].rank = key, NO_RANK
-    return pairs.slots[slot]
-
-
-@inline
 def _lay_out(pairs: Pairs, space: Workspace, words: Words, chosen: np.ndarray, leaves: int, roots: int) -> None:
     """Give each word `leaves` links, of which the first is NONE, and a tournament whose root follows node `roots`."""
     links, tree, used = space.links, space.tree, len(chosen) * leaves
@@ -174,8 +125,8 @@ def _lay_out(pairs: Pairs, space: Workspace, words: Words, chosen: np.ndarray, l
             link.previous, link.next = number * leaves + place - 1, number * leaves + place + 1
     links[used].token = NONE
     for place in range(used):
-        key, slot = _start_look_up(pairs, links[np.uint64(place)].token, links[np.uint64(place + 1)].token)
-        rank, links[np.uint64(place)].made = _finish_look_up(pairs, key, slot)
+        key, slot = start_look_up(pairs, links[np.uint64(place)].token, links[np.uint64(place + 1)].token)
+        rank, links[np.uint64(place)].made = finish_look_up(pairs, key, slot)
         if leaves <= SCANNED_LEAVES:
             space.scanned[np.uint64(place)] = rank << 8 | place & 0xFF
         else:
@@ -228,8 +179,8 @@ def _merge_in_turn(pairs: Pairs, space: Workspace, count: int, leaves: int, root
         for number in range(count):
             link, probe = links[np.uint64(tree[unfinished[number]] & 0xFFFFFFFF)], probes[number]
             following = links[np.uint64(links[np.uint64(link.next)].next)]
-            probe[0], probe[1] = _start_look_up(pairs, links[np.uint64(link.previous)].token, link.made)
-            probe[2], probe[3] = _start_look_up(pairs, link.made, following.token)
+            probe[0], probe[1] = start_look_up(pairs, links[np.uint64(link.previous)].token, link.made)
+            probe[2], probe[3] = start_look_up(pairs, link.made, following.token)
         for number in range(count):
             root, probe = unfinished[number], probes[number]
             place = np.uint64(tree[root] & 0xFFFFFFFF)
@@ -237,8 +188,8 @@ def _merge_in_turn(pairs: Pairs, space: Workspace, count: int, leaves: int, root
             previous, absorbed = np.uint64(link.previous), np.uint64(link.next)
             link.token, link.next = link.made, links[absorbed].next
             links[np.uint64(link.next)].previous = place
-            rank_before, links[previous].made = _finish_look_up(pairs, probe[0], probe[1])
-            rank_after, link.made = _finish_look_up(pairs, probe[2], probe[3])
+            rank_before, links[previous].made = finish_look_up(pairs, probe[0], probe[1])
+            rank_after, link.made = finish_look_up(pairs, probe[2], probe[3])
             _set_rank(space, absorbed, np.int64(NO_RANK), leaves, roots, root)  # type: ignore[arg-type]
             _set_rank(space, previous, rank_before, leaves, roots, root)
             _set_rank(space, place, rank_after, leaves, roots, root)
@@ -314,12 +265,12 @@ def _find_pieces(model: WordModel, space: Workspace, text: np.ndarray, count: in
         for number in range(count):
             walk = walks[number]
             code, length = character_at(text, walk.position)
-            probes[number, 0], probes[number, 1] = _start_look_up(model.pairs, walk.node, code)
+            probes[number, 0], probes[number, 1] = start_look_up(model.pairs, walk.node, code)
             walk.position += length
         count, earlier = 0, count
         for number in range(earlier):
             first, position, end = np.uint64(walks[number].first), walks[number].position, walks[number].end
-            piece, node = _finish_look_up(model.pairs, probes[number, 0], probes[number, 1])
+            piece, node = finish_look_up(model.pairs, probes[number, 0], probes[number, 1])
             pieces = np.uint64(space.firsts[first, 1])
             space.found[pieces, first, 0] = min(piece, unknown)
             space.found[pieces, first, 1] = position - space.firsts[first, 0]
@@ -424,16 +375,9 @@ def _find_last_merges(pairs: Pairs, space: Workspace, words: Words, symbols: int
     merge_words(pairs, space, words, len(parts), symbols - 2)
     for word in range(len(parts)):
         left, right = words.ids[words.starts[word]], words.ids[words.starts[word] + 1]
-        key, slot = _start_look_up(pairs, left, right)
-        if words.sizes[word] == 2 and _finish_look_up(pairs, key, slot)[0] != NO_RANK:
+        key, slot = start_look_up(pairs, left, right)
+        if words.sizes[word] == 2 and finish_look_up(pairs, key, slot)[0] != NO_RANK:
             parts[word, 0], parts[word, 1] = left, right
-
-
-@kernel
-def _add_merges(pairs: Pairs, merges: np.ndarray, ranks: np.ndarray) -> None:
-    for number in range(len(merges)):
-        slot = _claim(pairs, merges[number, 0], merges[number, 1])
-        slot.rank, slot.made = ranks[number], merges[number, 2]
 
 
 @kernel
@@ -442,24 +386,12 @@ def _add_pieces(pairs: Pairs, codes: np.ndarray, offsets: np.ndarray) -> None:
     for piece in range(len(offsets) - 1):
         node = ROOT
         for position in range(offsets[piece], offsets[piece + 1]):
-            edge = _claim(pairs, node, np.int64(codes[position]))  # type: ignore[arg-type]
+            edge = claim(pairs, node, np.int64(codes[position]))  # type: ignore[arg-type]
             if edge.made == ROOT:
                 edge.made, nodes = nodes, nodes + 1
             if position + 1 == offsets[piece + 1]:
                 edge.rank = piece
             node = np.int64(edge.made)  # type: ignore[assignment]
-
-
-def _room_for_pairs(homes: int, most: int) -> Pairs:
-    """Probes run on past the last home slot, and never round to the first."""
-    return Pairs(zeroed(homes + most + 2, PAIR), np.zeros(homes, np.uint8))
-
-
-def merge_table(merges: np.ndarray, ranks: np.ndarray | None = None) -> Pairs:
-    """The hash table of some merges. By default they rank in their order."""
-    pairs = _room_for_pairs(3 * len(merges) + 1, len(merges))
-    _add_merges(pairs, merges, np.arange(len(merges)) if ranks is None else ranks)
-    return pairs
 
 
 def checked_merges(model: BPE) -> np.ndarray:
@@ -538,7 +470,7 @@ def word_model(model: BPE | Unigram, marks_spaces: bool, special_ids: Collection
         codes, offsets = code_points(_as_in_text(model.tokens[: len(model.scores)], marks_spaces, left_out))
         if np.diff(offsets).max(initial=0) > MAX_TOKEN_BYTES:
             raise InputError(f"a token is longer than the limit of {MAX_TOKEN_BYTES:,} bytes. Leave it out.")
-        pairs = _room_for_pairs(len(codes) + 1, len(codes))
+        pairs = room_for_pairs(len(codes) + 1, len(codes))
         _add_pieces(pairs, codes, offsets)
         scores = np.append(np.array(model.scores, float), min(model.scores) - UNKNOWN_PENALTY)
         return WordModel(pairs, nothing, nothing, scores, whole_words.arrays, whole_word_ids)
@@ -559,7 +491,7 @@ def _last_merges(pairs: Pairs, symbols: np.ndarray, starts: np.ndarray, sizes: n
     return parts
 
 
-def _in_order_of_use(merges: np.ndarray, tokens: int) -> bool:
+def in_order_of_use(merges: np.ndarray, tokens: int) -> bool:
     """Whether each token is made once, before any merge uses it. The merges of any word then rise in rank."""
     made_at, ranks = np.full(tokens, NONE), np.arange(len(merges))
     made_at[merges[:, 2]] = ranks
@@ -571,7 +503,7 @@ def with_whole_characters(plain: WordModel, model: BPE, merges: np.ndarray) -> W
     spans, ids = token_spans(model, marks_spaces=False)
     starts, sizes = np.zeros((2, len(model.tokens)), np.int64)
     starts[ids], sizes[ids] = spans.starts, spans.ends - spans.starts
-    if NONE in plain.symbol_ids or not sizes[merges].all() or not _in_order_of_use(merges, len(model.tokens)):
+    if NONE in plain.symbol_ids or not sizes[merges].all() or not in_order_of_use(merges, len(model.tokens)):
         return plain
     first, last = spans.text[starts], spans.text[starts + sizes - 1]
     character_size = np.digitize(first, [0xC0, 0xE0, 0xF0]) + 1

@@ -7,8 +7,8 @@ those too. New chunks wait until there are enough for the model to take in turn,
 All threads read one table at once. An entry never changes, and shows only when it is whole. One thread at a time
 writes, and the others go on without noting what they have found.
 
-A `superword` clause is cut at its spaces too. The table then holds the ids of the first stage, with a barrier wherever
-a clause starts or ends. The later merges run over the tokens between barriers.
+A `superword` clause is cut between its words too. The table then holds the ids of the first stage, with a barrier
+wherever a clause starts or ends, and `clause_merging` does the rest.
 
 Ids are handled as bytes, two or four for each, so that one kernel serves every size of vocabulary.
 """
@@ -28,16 +28,8 @@ from mergelab.kernels.calling import bound, inline, kernel
 from mergelab.kernels.instructions import exchange, fence, load_eight, prefetch, store_eight
 from mergelab.kernels.memory import sparse, zeroed
 from mergelab.limits import MAX_PRETOKEN_BYTES
-from mergelab.tokenizer.word_encoding import (
-    ALL_MERGES,
-    Pairs,
-    WordModel,
-    Words,
-    Workspace,
-    encode_in_place,
-    merge_words,
-    workspace_for,
-)
+from mergelab.tokenizer.clause_merging import MOST_RUNS, LaterMerges, merge_clauses
+from mergelab.tokenizer.word_encoding import WordModel, Words, Workspace, encode_in_place, workspace_for
 
 # Half a cache line, which for most chunks is all that is read. `head` and `neck` hold up to 15 bytes of text, and in
 # their last byte its length. `low` and `high` hold up to 15 bytes of ids, and their length likewise. Whatever does not
@@ -73,7 +65,7 @@ class Steps(NamedTuple):
     program: Program
     model: WordModel  # for clauses, that of the first stage
     has_clauses: int
-    clause_merges: Pairs  # the later ones
+    later_merges: LaterMerges
     id_bytes: int
 
 
@@ -103,7 +95,6 @@ class Buffers(NamedTuple):
     new_words: np.ndarray
     words: Words  # the same, for the model. Those that the table holds are empty
     space: Workspace
-    first_stage: np.ndarray
     ids: np.ndarray
     ends: np.ndarray  # of each document: first among the chunks, and then in bytes of `ids`
     state: np.ndarray
@@ -284,9 +275,9 @@ def _encode_new_words(steps: Steps, table: Table, buffers: Buffers, count: int) 
 
 
 @inline
-def _fill_gaps(steps: Steps, table: Table, buffers: Buffers, text: np.ndarray, gaps: np.ndarray, to: Any) -> int:
-    """Write the copied ids and the new ones in their order, and remember the new. `to` is an array and a place."""
-    (out, written), may_write = to, not exchange(table.state, LOCK, 1)
+def _fill_gaps(steps: Steps, table: Table, buffers: Buffers, text: np.ndarray, gaps: np.ndarray, written: int) -> int:
+    """Write the copied ids and the new ones in their order, and remember the new."""
+    out, may_write = buffers.ids, not exchange(table.state, LOCK, 1)
     read = number = 0
     for gap in gaps:
         _copy(buffers.copied, read, out, written, gap.place - read)
@@ -380,7 +371,7 @@ def _look_up_chunks(table: Table, buffers: Buffers, text: np.ndarray, count: int
 
 
 @inline
-def _encode_chunks(steps: Steps, table: Table, buffers: Buffers, text: np.ndarray, count: int, out: np.ndarray) -> int:
+def _encode_chunks(steps: Steps, table: Table, buffers: Buffers, text: np.ndarray, count: int) -> int:
     """Returns the bytes of ids that were written, or a fault."""
     document = chunk = written = np.int64(0)
     while document < buffers.state[DOCUMENTS]:
@@ -389,35 +380,8 @@ def _encode_chunks(steps: Steps, table: Table, buffers: Buffers, text: np.ndarra
         if words < 0:
             return words
         _encode_new_words(steps, table, buffers, words)
-        written = _fill_gaps(steps, table, buffers, text, buffers.gaps[:gaps], (out, written))  # type: ignore[assignment]
+        written = _fill_gaps(steps, table, buffers, text, buffers.gaps[:gaps], written)  # type: ignore[assignment]
     return written  # type: ignore[return-value]
-
-
-@inline
-def _merge_clauses(steps: Steps, buffers: Buffers) -> int:
-    """Run the later merges over the first stage's ids, some hundreds of clauses at a time."""
-    words, barrier, documents = buffers.words, _barrier(steps), buffers.state[DOCUMENTS]
-    position = written = document = 0
-    while document < documents:
-        clauses = size = words.starts[0] = np.int64(0)
-        while document < documents and clauses < MOST_GAPS:
-            while position < buffers.ends[document]:
-                token = load_eight(buffers.first_stage, position) & barrier
-                position += steps.id_bytes
-                if token == barrier:
-                    break
-                words.ids[np.uint64(size)] = token
-                size += 1
-            words.sizes[clauses], words.starts[clauses + 1] = size - words.starts[clauses], size
-            ends_document = position == buffers.ends[document]
-            buffers.gaps[clauses].chunk = ~document if ends_document else 0
-            clauses, document = clauses + 1, document + ends_document
-        merge_words(steps.clause_merges, buffers.space, words, clauses, ALL_MERGES)  # type: ignore[arg-type]
-        for clause in range(clauses):
-            written = _write_ids(steps, words, clause, buffers.ids, written)
-            if buffers.gaps[clause].chunk < 0:
-                buffers.ends[~buffers.gaps[clause].chunk] = written
-    return written
 
 
 @kernel
@@ -434,9 +398,11 @@ def _encode(steps: Steps, table: Table, buffers: Buffers) -> int:
         count = cut_document(steps.chunk_cuts, text, start, end, buffers.chunk_cuts, count)
         buffers.ends[document] = count
     buffers.chunk_cuts[count] = offsets[documents]
-    has_clauses = steps.has_clauses != 0
-    written = _encode_chunks(steps, table, buffers, text, count, buffers.first_stage if has_clauses else buffers.ids)
-    return _merge_clauses(steps, buffers) if has_clauses and written >= 0 else written
+    written = _encode_chunks(steps, table, buffers, text, count)
+    if not steps.has_clauses or written < 0:
+        return written
+    ends = buffers.ends[:documents]
+    return merge_clauses(steps.later_merges, buffers.space, buffers.words, buffers.ids, ends, steps.id_bytes)
 
 
 @kernel
@@ -506,9 +472,8 @@ def _buffers_for(text_bytes: int, documents: int) -> Buffers:
         unused=sparse(size, np.int64),
         stack=sparse(FIRST_WAYS, WAY),
         new_words=sparse(size, WORD),
-        words=Words(sparse(size, np.int64), sparse(size, np.int64), sparse(size, np.int32)),
+        words=Words(sparse(size, np.int64), sparse(size + 2 * MOST_RUNS, np.int64), sparse(size, np.int32)),
         space=workspace_for(size),
-        first_stage=zeroed(ids_size, np.uint8),
         ids=zeroed(ids_size, np.uint8),
         ends=zeroed(documents, np.int64),
         state=np.zeros(2, np.int64),
