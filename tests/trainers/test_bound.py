@@ -18,8 +18,8 @@ from mergelab.trainers.bound import edges
 from mergelab.trainers.bound.dual import fewest_possible_tokens
 
 
-def bound_of(counts, places, threads=1):
-    return fewest_possible_tokens(mergelab.WordCounts.from_counts(counts, "gpt2"), 256 + places, threads)
+def bound_of(counts, places, threads=1, by_character=False):
+    return fewest_possible_tokens(mergelab.WordCounts.from_counts(counts, "gpt2"), 256 + places, by_character, threads)
 
 
 def spans(word):
@@ -62,12 +62,35 @@ def programme(counts, places):
 
 
 WORDS = st.text("abé", min_size=1, max_size=5).map(str.encode)
+WIDE_WORDS = st.text("aéĩक", min_size=1, max_size=4).map(str.encode)  # é and ĩ end in the same byte
 
 
 @settings(max_examples=25)
 @given(st.dictionaries(WORDS, st.sampled_from([1, 2, 3, 50, 10**9]), min_size=3, max_size=5), st.integers(1, 2))
 def test_it_never_exceeds_the_optimum(counts, places):
     assert sum(counts.values()) <= bound_of(counts, places) <= optimum(counts, places)
+
+
+@settings(max_examples=25)
+@given(st.dictionaries(WIDE_WORDS, st.sampled_from([1, 2, 50]), min_size=3, max_size=4), st.integers(1, 2))
+def test_by_character_it_never_exceeds_the_optimum(counts, places):
+    assert sum(counts.values()) <= bound_of(counts, places, by_character=True) <= optimum(counts, places)
+
+
+def test_by_character_it_allows_for_a_token_that_starts_inside_a_character():
+    """Both words are a first byte and then one token. Over whole characters, only one of them could be so short."""
+    counts = {"éabcdef".encode(): 1, "ĩabcdef".encode(): 1, b"xyz": 1}
+    assert optimum(counts, 1) == 2 + 2 + 3
+    assert bound_of(counts, 1, by_character=True) == 1 + 1 + 3
+
+
+def test_a_large_text_goes_by_character_and_the_bound_says_so(tmp_path, monkeypatch):
+    (tmp_path / "text.txt").write_text(made_up_text("hi", 0, 60))
+    by_byte = mergelab.bound(tmp_path / "text.txt", 300)
+    monkeypatch.setattr("mergelab.trainers.bound.gaps.MOST_BYTES_BY_BYTE", 100)
+    by_character = mergelab.bound(tmp_path / "text.txt", 300)
+    assert (by_byte.by_character, by_character.by_character) == (False, True)
+    assert by_byte.pre_tokens < by_character.bound < by_byte.bound
 
 
 @pytest.mark.parametrize("length", [40, 100, 1500])

@@ -28,6 +28,8 @@ def bound(files: tuple[str, ...], as_json: bool, reading: Reading, **given: Any)
         click.echo(result.model_dump_json(indent=2))
         return
     click.echo(result.claim)
+    if result.by_character:
+        click.echo("The text is large, so the proof gives single characters no place. That lowers the bound.")
     for name, each in result.tokenizers.items():
         distance = f"no gap, because {each.reason}" if each.gap is None else f"{each.gap:.2%} over the bound"
         click.echo(f"  {name}: {each.tokens:,} tokens, {distance}")

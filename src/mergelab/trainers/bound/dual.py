@@ -24,7 +24,7 @@ from mergelab.kernels.calling import inline, kernel
 from mergelab.kernels.instructions import prefetch
 from mergelab.kernels.threads import thread_count
 from mergelab.limits import MAX_BOUND_BYTES, MAX_VOCAB_SIZE
-from mergelab.trainers.bound.edges import LONGEST_WORD, ByteLattice, Occurrences, byte_lattice, check_edges
+from mergelab.trainers.bound.edges import LONGEST_WORD, Lattices, Occurrences, check_edges, lattices_of
 from mergelab.trainers.bpe.training import BpeTrainer
 from mergelab.trainers.options import whole_number
 from mergelab.trainers.shares import in_shares
@@ -71,12 +71,12 @@ def _look_ahead(
     """The soft minimum of the cost from each position to the end. Each toll becomes that cost by way of its edge."""
     ahead[size] = 0
     for start in range(size - 1, -1, -1):
-        best = by_byte = token + ahead[start + 1]
+        best = by_one = token + ahead[start + 1]
         leaving = range(np.uint64(edges[start]), np.uint64(edges[start + 1]))
         for edge in leaving:
             values[edge] = token * (1 + values[edge]) + ahead[np.uint64(start + lengths[edge])]
             best = min(best, values[edge])
-        total = PROBABILITY[_entry(by_byte - best)]
+        total = PROBABILITY[_entry(by_one - best)]
         for edge in leaving:
             total += PROBABILITY[_entry(values[edge] - best)]
         ahead[start] = best - math.log(total)
@@ -84,7 +84,7 @@ def _look_ahead(
 
 @kernel
 def _find_advantages(
-    lattice: ByteLattice, tolls: Tolls, now: np.ndarray, scratch: np.ndarray, first: int, stop: int
+    lattice: Lattices, tolls: Tolls, now: np.ndarray, scratch: np.ndarray, first: int, stop: int
 ) -> None:
     """An edge's advantage is the rise in its toll that would leave it even odds of being used."""
     values = tolls.advantages  # which holds each edge's toll first, and then its cost to the word's end
@@ -159,7 +159,7 @@ def _whole(toll: float) -> np.int64:
 
 
 @kernel
-def _cheapest_paths(lattice: ByteLattice, tolls: np.ndarray, ahead: np.ndarray, first: int, stop: int) -> int:
+def _cheapest_paths(lattice: Lattices, tolls: np.ndarray, ahead: np.ndarray, first: int, stop: int) -> int:
     total = 0
     for word in range(first, stop):
         size = lattice.offsets[word + 1] - lattice.offsets[word] - 1
@@ -187,13 +187,13 @@ def _most_spent(occurrences: Occurrences, counts: np.ndarray, tolls: np.ndarray,
 
 
 class Dual:
-    """The tolls, which start out even."""
+    """The tolls, which start out even. `saving` is what `last_saving` gives."""
 
-    def __init__(self, words: WordCounts, places: int, last_saving: float, threads: int) -> None:
-        self.places, self.budget, self.threads = places, FIRST_BUDGET * last_saving, threads
+    def __init__(self, words: WordCounts, places: int, saving: float, by_character: bool, threads: int) -> None:
+        self.places, self.budget, self.threads = places, FIRST_BUDGET * saving, threads
         self.pace, self.excess = 1.0, 1.0  # how fast the budget moves, and the last round's places over those allowed
-        self.least_budget = int(LEAST_BUDGET * last_saving)
-        self.lattice, self.occurrences = byte_lattice(words, self.least_budget, threads)
+        self.least_budget = int(LEAST_BUDGET * saving)
+        self.lattice, self.occurrences = lattices_of(words, self.least_budget, by_character, threads)
         self.edges_before_word = self.lattice.first_edges[self.lattice.offsets].astype(np.int64)
         levels = np.zeros(len(self.occurrences.offsets) - 1)
         advantages, current, previous = np.zeros((3, len(self.occurrences.edges)), np.float32)
@@ -232,7 +232,7 @@ class Dual:
         return -((self.places * budget - cost) // UNIT)  # rounded up, since tokens are whole
 
 
-def _last_saving(words: WordCounts, vocab_size: int) -> float:
+def last_saving(words: WordCounts, vocab_size: int) -> float:
     """The tokens that each of the last places saves in BPE, which is near the best budget."""
     last_places = (vocab_size - BYTES) // 50 + 1
     trainer = BpeTrainer([replace(words, pre_tokenizer=PreTokenizer.named("gpt2"))], vocab_size)  # over bytes
@@ -242,7 +242,7 @@ def _last_saving(words: WordCounts, vocab_size: int) -> float:
     return max((before - int(trainer.lane_tokens[0])) / last_places, 1)
 
 
-def fewest_possible_tokens(words: WordCounts, vocab_size: int, threads: int | None = None) -> int:
+def fewest_possible_tokens(words: WordCounts, vocab_size: int, by_character: bool, threads: int | None = None) -> int:
     """No vocabulary of the 256 bytes and `vocab_size - 256` longer tokens encodes these pre-tokens in fewer."""
     places = whole_number("vocab_size", vocab_size, BYTES + 1, MAX_VOCAB_SIZE) - BYTES
     if words.weighted_size() > MAX_BOUND_BYTES:
@@ -252,7 +252,7 @@ def fewest_possible_tokens(words: WordCounts, vocab_size: int, threads: int | No
         return pre_tokens
     check_edges(int(words.offsets[-1]))
     words = words.sorted()  # the one order that does not depend on the threads that counted them
-    dual = Dual(words, places, _last_saving(words, vocab_size), thread_count(threads))
+    dual = Dual(words, places, last_saving(words, vocab_size), by_character, thread_count(threads))
     overlong = int(words.counts[np.diff(words.offsets) > LONGEST_WORD].sum())
     rounds = int(np.clip(EDGE_VISITS // (len(dual.lattice.lengths) + 1), FEWEST_ROUNDS, MOST_ROUNDS))
     best = pre_tokens

@@ -12,6 +12,8 @@ from mergelab.tokenizer.tokenizer import Tokenizer
 from mergelab.trainers.bound.dual import BYTES, fewest_possible_tokens
 from mergelab.trainers.bound.results import Bound, Gap
 
+MOST_BYTES_BY_BYTE = 4_000_000  # of distinct pre-tokens. With more, lattices by byte could take many minutes
+
 
 def why_unbounded(tokenizer: Tokenizer) -> str | None:
     """Why no bound holds for a tokenizer, whatever its pattern and size."""
@@ -49,7 +51,8 @@ def bound_text(
     words = count_words(streams_with_progress(streams, "counting"), pre_tokenizer, normalization, threads)
     if not len(words):
         raise InputError("there is no text to bound.")
-    bound = fewest_possible_tokens(words, vocab_size, threads)
+    by_character = bool(words.offsets[-1] > MOST_BYTES_BY_BYTE)
+    bound = fewest_possible_tokens(words, vocab_size, by_character, threads)
     gaps = {}
     for name, tokenizer in tokenizers.items():
         tokens = count_tokens(tokenizer, streams, threads)
@@ -61,5 +64,6 @@ def bound_text(
         design=pre_tokenizer.name,
         normalization=normalization,
         pre_tokens=int(words.counts.sum()),
+        by_character=by_character,
         tokenizers=gaps,
     )

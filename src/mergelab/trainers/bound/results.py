@@ -23,6 +23,8 @@ class Bound(Record):
     normalization: str | None
     pre_tokens: int
     """What a vocabulary without a limit would take."""
+    by_character: bool
+    """Whether the proof took the shortcut for large texts, which lowers the bound."""
     tokenizers: dict[str, Gap]
 
     @property
