@@ -255,6 +255,7 @@ def test_a_study_resumes_after_a_kill(base, tmp_path):
     assert "resumed after step" in (tmp_path / "results/logs/adapt_model/hindi.log").read_text()
     adapted = findings(tmp_path)["adapt"]["hindi"]
     assert adapted["heldout"]["source"] == "given" and adapted["heldout"]["change"]["upper"] < 0
+    assert adapted["versions"]["transformers"] == transformers.__version__
     assert not adapted["is_seen_by_tokenizer"] and str(base) not in json.dumps(adapted)
     assert f"{-adapted['heldout']['change']['mean']:.1%} fewer bits" in (tmp_path / "results/report.html").read_text()
     assert transformers.AutoModelForCausalLM.from_pretrained(tmp_path / "results/adapt/hindi").config.vocab_size == 460

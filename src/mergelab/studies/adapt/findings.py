@@ -12,6 +12,8 @@ class AdaptedModel(Adaptation):
     corpus: str
     is_seen_by_tokenizer: bool = False
     """Whether the tokenizer may have been trained on the test split."""
+    versions: dict[str, str] = {}
+    """Of the libraries that ran the model."""
 
 
 class Findings(RootModel[dict[str, AdaptedModel]]):

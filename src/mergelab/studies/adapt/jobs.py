@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from importlib.metadata import version
 from pathlib import Path
 
 from mergelab.adapting import require_libraries
@@ -63,7 +64,8 @@ def adapt(
         replace(options, threads=threads),
         Checkpoint(out.with_name(f".{out.name}.checkpoint"), checkpoint_seconds),
     )
-    return AdaptedModel(**dict(adaptation) | names, is_seen_by_tokenizer=is_seen_by_tokenizer)
+    versions = {name: version(name) for name in ("torch", "transformers")}
+    return AdaptedModel(**dict(adaptation) | names, is_seen_by_tokenizer=is_seen_by_tokenizer, versions=versions)
 
 
 def gather_models(names: list[str], records: list[Path]) -> Findings:
