@@ -19,7 +19,7 @@ from tokenizer_support import CHAT, TRAINING, added_token, counted, written
 
 import mergelab
 from mergelab.counting import normalizing
-from mergelab.counting.clauses import CLAUSE_PATTERNS
+from mergelab.counting.clauses import CLAUSE_PATTERNS, clause_pre_tokenizer
 from mergelab.counting.patterns import DESIGNS, NORMALIZATIONS
 from mergelab.counting.pre_tokenizer import PreTokenizer
 from mergelab.errors import InputError
@@ -28,6 +28,8 @@ from mergelab.tokenizer.formats.tokenizer_json import MARK_SPACES
 from mergelab.tokenizer.loading import load_tokenizer, open_tokenizer
 from mergelab.tokenizer.models import BPE, Unigram
 from mergelab.tokenizer.word_encoder import WordEncoder
+from mergelab.tokenizer.word_encoding import encode_words
+from mergelab.trainers.bpe.continuing import continue_bpe
 from mergelab.trainers.bpe.training import train_bpe
 
 PHRASES = [" of the", " in the", " the", " a", "word", ", and", " (", "),", " 12", "“", " कि", "\xa0 ", "<unk>", "</s>"]
@@ -100,6 +102,17 @@ def test_clauses_whose_merges_cross_words_from_the_start_and_in_any_order(patter
     np.random.default_rng(0).shuffle(shuffled[40:])
     check_against_the_library(tokenizer, texts_to_try(3))
     check_against_the_library(replace(tokenizer, model=replace(tokenizer.bpe, listed_merges=shuffled)), texts_to_try(3))
+
+
+def test_clauses_of_code_are_cut_at_punctuation_unless_the_first_stage_joins_it():
+    pieces = ["self", "x", "é", "1", " ", "\n", *'.,:"_()[']
+    code = random_texts(random.Random(0), 300, pieces, 60)
+    for first_stage in ("qwen35", PreTokenizer(r" ?[a-z]+[(.]?|[\s\S]")):
+        words = train_bpe(counted(code, PreTokenizer.of(first_stage)), 300)
+        clauses = counted(code, clause_pre_tokenizer(PreTokenizer.named("qwen35")))
+        model = continue_bpe(words.bpe, encode_words(words.bpe, clauses), 200)
+        tokenizer = mergelab.Tokenizer(model, clauses.pre_tokenizer)
+        check_against_the_library(tokenizer, [*random_texts(random.Random(1), 150, pieces, 60), "".join(code)])
 
 
 def test_characters_start_whole_only_where_no_merge_could_take_them_apart():

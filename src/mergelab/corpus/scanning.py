@@ -8,6 +8,7 @@ import numpy as np
 
 from mergelab.corpus.blocks import TextBlock
 from mergelab.kernels.calling import inline, kernel
+from mergelab.kernels.instructions import bits_set, match_mask
 
 NEWLINE, RETURN, SPACE = b"\n\r "
 INVALID, HAS_RETURN, HAS_BLANK = 1, 2, 4
@@ -42,11 +43,12 @@ def _is_utf8(data: np.ndarray) -> bool:
 
 @inline
 def _count(data: np.ndarray, byte: int) -> int:
-    """`data` is under 4 GiB: a 32-bit count fits twice as many bytes in a vector."""
-    count, wanted = np.uint32(0), np.uint8(byte)
-    for at in range(len(data)):
-        count = np.uint32(count + np.uint32(data[at] == wanted))
-    return int(count)
+    whole, count = len(data) - len(data) % 64, 0
+    for block in range(0, whole, 64):
+        count += bits_set(match_mask(data, block, byte))
+    for at in range(whole, len(data)):
+        count += data[at] == byte
+    return count
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 from mergelab.counting.checks import check_type_count
 from mergelab.counting.pretokens import PADDING
 from mergelab.kernels.calling import inline, kernel
-from mergelab.kernels.instructions import load_eight, prefetch, store_eight
+from mergelab.kernels.instructions import load_eight, prefetch, signed, store_eight
 from mergelab.kernels.memory import zeroed
 
 # Half a cache line. `head` and `neck` are the key's first 16 bytes, so most look-ups never touch `keys`.
@@ -72,7 +72,7 @@ def find_key(table: TableArrays, text: np.ndarray, start: int, length: int) -> i
         entry = table.entries[slot]
         is_match = (entry.head == head) & (entry.neck == neck) & (entry.length == length)
         if is_match and _same_tail(text, start, table.keys, table.offsets[entry.number], length):
-            return np.int64(entry.number)  # type: ignore[return-value]
+            return signed(entry.number)
         slot = (slot + np.uint64(1)) & np.uint64(len(table.entries) - 1)
     return -1
 

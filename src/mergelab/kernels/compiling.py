@@ -12,6 +12,7 @@ from numba.extending import lower_builtin, register_jitable, type_callable
 
 from mergelab.kernels.instructions import (
     below_mask,
+    bits_set,
     exchange,
     fence,
     load_eight,
@@ -64,6 +65,7 @@ type_callable(below_mask)(lambda context: lambda data, index, byte: types.uint64
 type_callable(exchange)(lambda context: lambda array, index, value: types.int64)
 type_callable(fence)(lambda context: lambda: types.void)
 type_callable(lowest_bit)(lambda context: lambda mask: types.int64)
+type_callable(bits_set)(lambda context: lambda mask: types.int64)
 
 
 @lower_builtin(prefetch, types.Array, types.Integer)
@@ -111,6 +113,11 @@ def _below_mask(*lowering: Any) -> Any:
 @lower_builtin(lowest_bit, types.uint64)
 def _lowest_bit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.cttz(arguments[0], cgutils.true_bit)
+
+
+@lower_builtin(bits_set, types.uint64)
+def _bits_set(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.ctpop(arguments[0])
 
 
 @lower_builtin(exchange, types.Array, types.Integer, types.Integer)

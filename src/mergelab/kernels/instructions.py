@@ -1,8 +1,11 @@
 """What the few machine instructions in kernels mean. `compiling` replaces each function with its instruction."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 import numpy as np
+
+signed = cast(Callable[[Any], int], np.int64)  # in a kernel, an `int` is just that
 
 
 def prefetch(array: np.ndarray, index: Any) -> None:
@@ -30,6 +33,10 @@ def below_mask(data: np.ndarray, index: Any, byte: int) -> np.uint64:
 def lowest_bit(mask: np.uint64) -> int:
     """The position of the lowest set bit of a mask that is not zero."""
     return (int(mask) & -int(mask)).bit_length() - 1
+
+
+def bits_set(mask: np.uint64) -> int:
+    return int(mask).bit_count()
 
 
 def exchange(array: np.ndarray, index: Any, value: int) -> int:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mergelab.kernels.calling import inline, kernel
-from mergelab.kernels.instructions import prefetch
+from mergelab.kernels.instructions import prefetch, signed
 from mergelab.kernels.memory import zeroed
 
 # For BPE a slot holds two tokens, and the rank and token of their merge. For Unigram it is an edge of the pieces' trie:
@@ -25,7 +25,7 @@ class Pairs(NamedTuple):
 @inline
 def _hashed(pairs: Pairs, left: int, right: int) -> tuple[Any, Any, Any]:
     """A pair's key, its home slot and its bit in the filter. No slot has the key of a pair with NONE in it."""
-    key = np.uint64(FILLED | (np.int64(left) & 0x3FFFFFFF) << 30 | right & 0x3FFFFFFF)
+    key = np.uint64(FILLED | (signed(left) & 0x3FFFFFFF) << 30 | right & 0x3FFFFFFF)
     mixed = key * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)
     return key, mixed * np.uint64(len(pairs.filter)) >> np.uint64(32), mixed & np.uint64(7)
 
@@ -34,7 +34,7 @@ def _hashed(pairs: Pairs, left: int, right: int) -> tuple[Any, Any, Any]:
 def may_hold(pairs: Pairs, left: int, right: int) -> int:
     """1 for every pair in the table, and for about one in 25 of the others."""
     _, home, bit = _hashed(pairs, left, right)
-    return np.int64(pairs.filter[home] >> bit & np.uint64(1))
+    return signed(pairs.filter[home] >> bit & np.uint64(1))
 
 
 @inline
@@ -49,7 +49,7 @@ def start_look_up(pairs: Pairs, left: int, right: int) -> tuple[Any, Any]:
 @inline
 def finish_look_up(pairs: Pairs, key: Any, slot: Any) -> tuple[int, int]:
     """A pair's `rank` and `made`, or NO_RANK and 0. Whether it is there cannot be predicted, so no branch asks."""
-    passed_key = np.int64(key) | PASSED
+    passed_key = signed(key) | PASSED
     while pairs.slots[slot].key & PASSED and pairs.slots[slot].key != passed_key:
         slot += np.uint64(1)
     found = pairs.slots[slot]
@@ -62,7 +62,7 @@ def claim(pairs: Pairs, left: int, right: int) -> Any:
     """The slot of a pair. If it is new, its `rank` is NO_RANK and its `made` is 0."""
     unsigned_key, home, bit = _hashed(pairs, left, right)
     pairs.filter[home] |= np.uint64(1) << bit
-    key, slot = np.int64(unsigned_key), np.int64(home) + 1
+    key, slot = signed(unsigned_key), signed(home) + 1
     while pairs.slots[slot].key and pairs.slots[slot].key | PASSED != key | PASSED:
         pairs.slots[slot].key |= PASSED
         slot += 1

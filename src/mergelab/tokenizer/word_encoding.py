@@ -16,6 +16,7 @@ from mergelab.counting.table import CountTable, Spans, TableArrays, find_key
 from mergelab.counting.word_counts import WordCounts
 from mergelab.errors import InputError
 from mergelab.kernels.calling import inline, kernel
+from mergelab.kernels.instructions import signed
 from mergelab.kernels.memory import sparse, zeroed
 from mergelab.limits import MAX_TOKEN_BYTES
 from mergelab.tokenizer.models import BPE, NO_PART, Unigram
@@ -121,7 +122,7 @@ def _lay_out(pairs: Pairs, space: Workspace, words: Words, chosen: np.ndarray, l
         for place in range(leaves):
             link = links[np.uint64(number * leaves + place)]
             is_outside = (place == 0) | (place > size)
-            link.token = words.ids[np.uint64(before + min(max(place, 1), size))] | -np.int64(is_outside)
+            link.token = words.ids[np.uint64(before + min(max(place, 1), size))] | -signed(is_outside)
             link.previous, link.next = number * leaves + place - 1, number * leaves + place + 1
     links[used].token = NONE
     for place in range(used):
@@ -143,17 +144,17 @@ def _scan_for_winner(scanned: np.ndarray, first: int, leaves: int) -> int:
     own, best = scanned[first : first + leaves], np.uint32(0xFFFFFFFF)
     for leaf in range(len(own)):
         best = min(best, own[leaf])
-    return np.int64(best) >> 8 << 32 | first & ~0xFF | np.int64(best) & 0xFF  # type: ignore[return-value]
+    return signed(best) >> 8 << 32 | first & ~0xFF | signed(best) & 0xFF
 
 
 @inline
 def _set_rank(space: Workspace, link: Any, rank: int, leaves: int, roots: int, root: Any) -> None:
     """In a tournament, the matches on the way to the root are played again."""
     if leaves <= SCANNED_LEAVES:
-        space.scanned[link] = rank << 8 | np.int64(link) & 0xFF
+        space.scanned[link] = rank << 8 | signed(link) & 0xFF
         return
     tree, one = space.tree, np.uint64(1)
-    node, entry = np.uint64(roots * leaves) + link, rank << 32 | np.int64(link)
+    node, entry = np.uint64(roots * leaves) + link, rank << 32 | signed(link)
     while node > root:
         tree[node] = entry
         entry = min(entry, tree[node ^ one])
@@ -171,7 +172,7 @@ def _merge_in_turn(pairs: Pairs, space: Workspace, count: int, leaves: int, root
         count, earlier = 0, count
         for root in unfinished[:earlier]:
             if leaves <= SCANNED_LEAVES:
-                tree[root] = _scan_for_winner(space.scanned, (np.int64(root) - roots) * leaves, leaves)  # type: ignore[arg-type]
+                tree[root] = _scan_for_winner(space.scanned, (signed(root) - roots) * leaves, leaves)
             unfinished[np.uint64(count)] = root
             count += tree[root] < NO_MERGE
         if not count:
@@ -190,7 +191,7 @@ def _merge_in_turn(pairs: Pairs, space: Workspace, count: int, leaves: int, root
             links[np.uint64(link.next)].previous = place
             rank_before, links[previous].made = finish_look_up(pairs, probe[0], probe[1])
             rank_after, link.made = finish_look_up(pairs, probe[2], probe[3])
-            _set_rank(space, absorbed, np.int64(NO_RANK), leaves, roots, root)  # type: ignore[arg-type]
+            _set_rank(space, absorbed, signed(NO_RANK), leaves, roots, root)
             _set_rank(space, previous, rank_before, leaves, roots, root)
             _set_rank(space, place, rank_after, leaves, roots, root)
 
@@ -244,7 +245,7 @@ def _spell(model: WordModel, text: np.ndarray, ids: np.ndarray, start: int, size
                 ids[np.uint64(written)] = token
                 position, written = position + length, written + 1
                 continue
-        code, length = (np.int64(text[np.uint64(position)]), 1) if by_byte else character_at(text, position)
+        code, length = (signed(text[np.uint64(position)]), 1) if by_byte else character_at(text, position)
         symbol = model.symbol_ids[np.uint64(code)]
         if symbol != NONE or not len(model.byte_ids):
             ids[np.uint64(written)] = symbol
@@ -291,7 +292,7 @@ def _extend_paths(model: WordModel, space: Workspace, count: int) -> None:
         for number in range(space.firsts[first, 1]):
             piece, length = space.found[number, first, 0], space.found[number, first, 1]
             path, total = space.paths[np.uint64(start + length - 1)], score + model.scores[np.uint64(piece)]
-            better = -np.int64(total > path.score)
+            better = -signed(total > path.score)
             path.score = max(path.score, total)
             path.piece += piece - path.piece & better
             path.length += length - path.length & better
@@ -386,12 +387,12 @@ def _add_pieces(pairs: Pairs, codes: np.ndarray, offsets: np.ndarray) -> None:
     for piece in range(len(offsets) - 1):
         node = ROOT
         for position in range(offsets[piece], offsets[piece + 1]):
-            edge = claim(pairs, node, np.int64(codes[position]))  # type: ignore[arg-type]
+            edge = claim(pairs, node, signed(codes[position]))
             if edge.made == ROOT:
                 edge.made, nodes = nodes, nodes + 1
             if position + 1 == offsets[piece + 1]:
                 edge.rank = piece
-            node = np.int64(edge.made)  # type: ignore[assignment]
+            node = signed(edge.made)
 
 
 def checked_merges(model: BPE) -> np.ndarray:

@@ -25,7 +25,7 @@ from mergelab.counting.pretokens import BLANK, PADDING, copy_with_marked_spaces
 from mergelab.counting.scanner import FIRST_WAYS, MOST_WAYS, STACK_FULL, WAY, backtracks_too_much, scan_documents
 from mergelab.counting.table import FIRST_BYTES, MIX
 from mergelab.kernels.calling import bound, inline, kernel
-from mergelab.kernels.instructions import exchange, fence, load_eight, prefetch, store_eight
+from mergelab.kernels.instructions import exchange, fence, load_eight, prefetch, signed, store_eight
 from mergelab.kernels.memory import sparse, zeroed
 from mergelab.limits import MAX_PRETOKEN_BYTES
 from mergelab.tokenizer.clause_merging import MOST_RUNS, LaterMerges, merge_clauses
@@ -144,7 +144,7 @@ def _fetch_probed(table: Table, head: Any, neck: Any) -> None:
 
 @inline
 def _has_text(table: Table, entry: Any, text: np.ndarray, start: int, length: int) -> bool:
-    place = np.int64(entry.low + (entry.high ^ SPILLED))
+    place = signed(entry.low + (entry.high ^ SPILLED))
     difference = load_eight(text, start + length - 8) ^ load_eight(table.spill, place + length - 8)
     for done in range(0, length - 8, 8):
         difference |= load_eight(text, start + done) ^ load_eight(table.spill, place + done)
@@ -170,12 +170,12 @@ def _find(table: Table, head: Any, neck: Any, text: np.ndarray, start: int, leng
 @inline
 def _recall(table: Table, entry: Any, out: np.ndarray, written: int) -> int:
     if entry.high & SPILLED:
-        size = np.int64(entry.high ^ SPILLED)
-        _copy(table.spill, np.int64(entry.low), out, written, size)  # type: ignore[arg-type]
-        return written + size  # type: ignore[return-value]
+        size = signed(entry.high ^ SPILLED)
+        _copy(table.spill, signed(entry.low), out, written, size)
+        return written + size
     store_eight(out, written, entry.low)
     store_eight(out, written + 8, entry.high)
-    return written + np.int64(entry.high >> LAST_BYTE)  # type: ignore[return-value]
+    return written + signed(entry.high >> LAST_BYTE)
 
 
 @inline
@@ -268,7 +268,7 @@ def _encode_new_words(steps: Steps, table: Table, buffers: Buffers, count: int) 
         word, start = buffers.new_words[number], buffers.words.starts[number]
         word.slot, buffers.words.sizes[number] = -1, word.length
         if word.neck:
-            slot, is_known = _find(table, word.head, word.neck, buffers.new_text, start, np.int64(word.length))  # type: ignore[arg-type]
+            slot, is_known = _find(table, word.head, word.neck, buffers.new_text, start, signed(word.length))
             if is_known:
                 word.slot, buffers.words.sizes[number] = slot, 0
     encode_in_place(steps.model, buffers.space, buffers.new_text, buffers.words, count)
@@ -293,7 +293,7 @@ def _fill_gaps(steps: Steps, table: Table, buffers: Buffers, text: np.ndarray, g
             else:
                 written = _write_ids(steps, buffers.words, number, out, written)
                 if word.neck and may_write:
-                    key = buffers.new_text, buffers.words.starts[number], np.int64(word.length)
+                    key = buffers.new_text, buffers.words.starts[number], signed(word.length)
                     _remember(table, word.head, word.neck, key, (out, first, written - first))
             store_eight(out, written, _barrier(steps))
             number, written = number + 1, written + word.ends_clause * steps.id_bytes
@@ -318,8 +318,8 @@ def _take_batch(table: Table, text: np.ndarray, cuts: np.ndarray, batch: np.ndar
         start = end
         long_keys += neck >> np.uint64(63)
     if long_keys > BATCH // 16:  # as in most scripts but Latin
-        for row in range(stop - first):  # type: ignore[assignment]
-            entry = _likely_entry(table, batch[3 * row + 2], batch[3 * row], batch[3 * row + 1])
+        for key in range(0, 3 * (stop - first), 3):
+            entry = _likely_entry(table, batch[key + 2], batch[key], batch[key + 1])
             place = entry.low * (entry.high >> np.uint64(63))
             prefetch(table.spill, place)
             prefetch(table.spill, place + np.uint64(40))
@@ -339,7 +339,7 @@ def _copy_known(table: Table, batch: np.ndarray, row: int, stop: int, out: np.nd
             break
         store_eight(out, written, entry.low)
         store_eight(out, written + 8, high)
-        row, written = row + 1, written + np.int64(high >> LAST_BYTE)  # type: ignore[assignment]
+        row, written = row + 1, written + signed(high >> LAST_BYTE)
     return row, written
 
 
@@ -373,15 +373,15 @@ def _look_up_chunks(table: Table, buffers: Buffers, text: np.ndarray, count: int
 @inline
 def _encode_chunks(steps: Steps, table: Table, buffers: Buffers, text: np.ndarray, count: int) -> int:
     """Returns the bytes of ids that were written, or a fault."""
-    document = chunk = written = np.int64(0)
+    document = chunk = written = signed(0)
     while document < buffers.state[DOCUMENTS]:
-        document, chunk, gaps = _look_up_chunks(table, buffers, text, count, (document, chunk))  # type: ignore[assignment]
+        document, chunk, gaps = _look_up_chunks(table, buffers, text, count, (document, chunk))
         words = _split_new_chunks(steps, table, buffers, text, buffers.gaps[:gaps])
         if words < 0:
             return words
         _encode_new_words(steps, table, buffers, words)
-        written = _fill_gaps(steps, table, buffers, text, buffers.gaps[:gaps], written)  # type: ignore[assignment]
-    return written  # type: ignore[return-value]
+        written = _fill_gaps(steps, table, buffers, text, buffers.gaps[:gaps], written)
+    return written
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 
 from mergelab.corpus.blocks import TextBlock
 from mergelab.kernels.calling import inline, kernel
-from mergelab.kernels.instructions import below_mask, load_eight, lowest_bit, match_mask, store_eight
+from mergelab.kernels.instructions import below_mask, load_eight, lowest_bit, match_mask, signed, store_eight
 
 FAULT = -1
 QUOTE, BACKSLASH, COLON, COMMA, NEWLINE, RETURN, TAB, SPACE = b'"\\:,\n\r\t '
@@ -24,7 +24,7 @@ HEXADECIMAL[list(b"0123456789abcdefABCDEF")] = [*range(16), *range(10, 16)]
 @inline
 def _byte_at(data: np.ndarray, at: int) -> int:
     """A line ends where the data does."""
-    return np.int64(data[np.uint64(at)]) if at < len(data) else NEWLINE  # type: ignore[return-value]
+    return signed(data[np.uint64(at)]) if at < len(data) else NEWLINE
 
 
 @inline
