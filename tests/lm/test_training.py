@@ -11,8 +11,8 @@ from mergelab.errors import InputError
 from mergelab.lm.batches import Batches, SameTextBatches
 from mergelab.lm.checkpoints import load_checkpoint
 from mergelab.lm.heldout import document_losses, sampled_loss
-from mergelab.lm.network import NO_TARGET
-from mergelab.lm.optimizing import Optimizer
+from mergelab.lm.network import NO_TARGET, initial_weights
+from mergelab.lm.optimizing import Optimizer, Schedule
 from mergelab.lm.plans import TrainingLength
 from mergelab.lm.runs import train_model
 from mergelab.lm.scoring import LanguageModel
@@ -63,6 +63,15 @@ def test_two_tokenizers_get_the_same_text_at_every_step(token_file, batch_size):
         assert (halves[inside] == rows.tokens[inside] + 1).all()
         predicted += halves[halves != NO_TARGET].tolist()
     assert sorted(predicted) == [*range(6000), *[fine.eos] * 61]
+
+
+def test_the_layers_take_their_share_of_the_first_step_and_the_embeddings_all_of_it(text):
+    settings = SETTINGS.model_copy(update={"layer_rate": 0.25, "weight_decay": 0})
+    optimizer = Optimizer(settings, text.vocab_size, Schedule(1, None))
+    optimizer.take_step(Batches(text, settings)[0])
+    for name, first in initial_weights(settings, text.vocab_size).items():
+        rate = settings.learning_rate * (1 if name in ("embedding", "gain") else 0.25)
+        assert np.abs(optimizer.weights[name] - first).max() == pytest.approx(rate, rel=0.02)  # as Adam's first step is
 
 
 def test_training_gives_the_first_releases_weights_and_losses_without_the_end_token(text, tmp_path):

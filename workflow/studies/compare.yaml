@@ -24,4 +24,5 @@ compare:
   lm:
     seeds: 3
     epochs: 3
-    model: {layers: 4, width: 256, heads: 4, context: 256, batch_size: 16, learning_rate: 0.002, warmup: 0.05}
+    # The last two are as in the run that docs/compare.md reports. Leave them out for the gentler defaults.
+    model: {layers: 4, width: 256, heads: 4, context: 256, batch_size: 16, learning_rate: 0.002, warmup: 0.05, layer_rate: 1}

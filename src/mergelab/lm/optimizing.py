@@ -43,8 +43,11 @@ def _adamw(settings: ModelSettings, schedule: Schedule) -> optax.GradientTransfo
     def matrices(weights: Any) -> Any:
         return {name: weight.ndim > 1 for name, weight in weights.items()}
 
+    def slow_the_layers(changes: Any, _: Any) -> Any:
+        return {name: change * (settings.layer_rate if "." in name else 1) for name, change in changes.items()}
+
     adamw = optax.adamw(rate, b2=0.98, weight_decay=settings.weight_decay, mask=matrices)
-    return optax.chain(optax.clip_by_global_norm(1.0), adamw)
+    return optax.chain(optax.clip_by_global_norm(1.0), adamw, optax.stateless(slow_the_layers))
 
 
 class Optimizer:

@@ -30,6 +30,8 @@ class ModelSettings(Settings):
     """AdamW's peak rate. It rises over `warmup`, and then falls in a line to zero."""
     warmup: Annotated[float, Field(ge=0, lt=1)] = 0.05
     """The share of all steps over which the rate rises."""
+    layer_rate: Annotated[float, Field(gt=0, le=1)] = 1
+    """The share of `learning_rate` at which the layers learn. The embeddings learn at all of it."""
     weight_decay: Annotated[float, Field(ge=0)] = 0.1
     """AdamW's decay of matrices."""
     seed: Seed = 0

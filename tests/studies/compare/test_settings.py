@@ -74,9 +74,9 @@ def test_each_tokenizer_and_seed_has_a_model(load):
     assert len({plan.folder for plan in plans}) == 4
 
 
-def test_its_models_warm_up_for_longer_unless_the_config_says_otherwise(load):
-    warmups = [load(lm={"model": model}).model_plans()[0].model.warmup for model in ({"layers": 1}, {"warmup": 0.05})]
-    assert warmups == [0.25, 0.05]
+def test_its_models_learn_gently_unless_the_config_says_otherwise(load):
+    models = [load(lm={"model": model}).model_plans()[0].model for model in ({"layers": 1}, {"warmup": 0.05})]
+    assert [(model.warmup, model.layer_rate) for model in models] == [(0.25, 0.25), (0.05, 0.25)]
 
 
 def test_it_holds_out_the_lines_that_sentencepiece_does(tmp_path):

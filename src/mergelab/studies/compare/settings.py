@@ -31,10 +31,12 @@ class TrainedOn(NamedTuple):
 
 
 class ComparedModelSettings(ModelSettings):
-    """A decoder-only transformer and how it is trained, with a longer warm-up than other sections give it."""
+    """A decoder-only transformer and how it is trained, more gently than in other sections, so that seeds agree."""
 
     warmup: Annotated[float, Field(ge=0, lt=1)] = 0.25
     """The share of all steps over which the rate rises. If they are only a few dozen, some seeds fall behind."""
+    layer_rate: Annotated[float, Field(gt=0, le=1)] = 0.25
+    """The share of `learning_rate` at which the layers learn. The embeddings learn at all of it."""
 
 
 class TransformerSettings(Settings):
