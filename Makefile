@@ -1,5 +1,6 @@
 PYTHON ?= python3
 CORES ?= all
+# Run with bounds checks.
 KERNEL_TESTS = tests/counting tests/corpus/test_cleaning.py tests/corpus/test_streams.py tests/trainers/bpe \
 	tests/trainers/test_lattice.py tests/trainers/test_superword.py tests/metrics/test_measuring.py tests/metrics/test_bigram.py
 # Those that lean most on libraries, and one study that has every section, with its report.
@@ -13,14 +14,20 @@ unexport PYTHONDONTWRITEBYTECODE
 INSTALL = pip install --quiet --no-compile
 LOCK = .venv/bin/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: study test test-exhaustive test-versions lint benchmarks generated
+.PHONY: study test test-main test-beside-transformers test-kernels test-exhaustive test-versions lint benchmarks generated
 
 study: .venv/installed
 	.venv/bin/snakemake --cores $(CORES)
 
-test: .venv/development .venv-peers/installed $(MERGELAB_WHEELS)/fetched
-	.venv/bin/pytest -n auto --dist loadfile
+test: test-main test-beside-transformers test-kernels
+
+test-main: .venv/development .venv-peers/installed $(MERGELAB_WHEELS)/fetched
+	.venv/bin/pytest -n auto --dist loadfile $(addprefix --ignore=,$(KERNEL_TESTS))
+
+test-beside-transformers: .venv-peers/installed $(MERGELAB_WHEELS)/fetched
 	.venv-peers/bin/pytest -n auto --dist loadfile tests/with_transformers $(LIBRARY_TESTS)
+
+test-kernels: .venv/development .venv-peers/installed $(MERGELAB_WHEELS)/fetched
 	NUMBA_BOUNDSCHECK=1 .venv/bin/pytest -n auto --dist loadfile $(KERNEL_TESTS)
 
 test-exhaustive: .venv/development .venv-peers/installed $(MERGELAB_WHEELS)/fetched
@@ -59,12 +66,11 @@ generated: .venv/development
 
 .venv/installed: envs/pipeline.txt pyproject.toml
 	$(PYTHON) -m venv .venv
-	.venv/bin/pip install --quiet -r envs/pipeline.txt
-	.venv/bin/$(INSTALL) --no-deps --editable .
+	.venv/bin/$(INSTALL) --no-deps -r envs/pipeline.txt --editable .
 	touch $@
 
 .venv/development: .venv/installed envs/development.txt
-	.venv/bin/$(INSTALL) -r envs/development.txt
+	.venv/bin/$(INSTALL) --no-deps -r envs/development.txt
 	touch $@
 
 .venv-peers/installed: envs/peers.txt pyproject.toml

@@ -27,10 +27,11 @@ def fill(folder):
 
 def test_the_installed_wheel_runs_a_study_in_another_folder(local, tmp_path):
     run([sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", ROOT], tmp_path)
-    run([sys.executable, "-m", "venv", "clean"], tmp_path)
+    run([sys.executable, "-m", "venv", "--without-pip", "clean"], tmp_path)
     programs = tmp_path / "clean/bin"
     pins = ["--constraint", ROOT / "envs/pipeline.txt"]
-    run([programs / "pip", "install", "--quiet", "--no-compile", *pins, *tmp_path.glob("*.whl")], tmp_path)
+    install = [sys.executable, "-m", "uv", "pip", "install", "--quiet", "--python", "clean"]
+    run([*install, *pins, *tmp_path.glob("*.whl")], tmp_path)
     options = {"env": {key: value for key, value in os.environ.items() if not key.startswith("PYTHON")}}
     run([programs / "mergelab", "init", "my study"], tmp_path, **options)
     study = tmp_path / "my study"
