@@ -131,7 +131,7 @@ class _Adapter:
         options, new_ids = self.options, self.rows.new_ids
         if checkpoint:
             stamps = [file_stamp(self.model.folder / name)[:2] for name in self.model.weight_files]
-            run = digest_of([stamps, self.tokenizer.tokens, text, options.train_tokens, options.seed])
+            run = digest_of([stamps, self.tokenizer.files(), text, options.train_tokens, options.seed])
             checkpoint = checkpoint._replace(run=run)
         network = load_network(Model(self.model.name, self.folder), device)
         training = train_rows(network, new_ids, text, protected, options, checkpoint)

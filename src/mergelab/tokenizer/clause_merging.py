@@ -9,7 +9,7 @@ import numpy as np
 
 from mergelab.kernels.calling import inline
 from mergelab.kernels.instructions import load_eight, signed, store_eight
-from mergelab.tokenizer.pair_table import Pairs, may_hold, merge_table
+from mergelab.tokenizer.pair_table import NO_RANK, Pairs, finish_look_up, may_hold, merge_table, start_look_up
 from mergelab.tokenizer.symbols import NONE
 from mergelab.tokenizer.word_encoding import ALL_MERGES, Words, Workspace, merge_words
 
@@ -35,7 +35,13 @@ def later_merges(merges: np.ndarray, tokens: int) -> LaterMerges:
 def _merge_runs(later: LaterMerges, space: Workspace, runs: Words, count: int) -> None:
     """The places that a run no longer needs become NONE. Its first size is noted after the sizes of all."""
     for run in range(count):
-        runs.sizes[MOST_RUNS + run] = runs.sizes[run]
+        start, runs.sizes[MOST_RUNS + run] = runs.starts[run], runs.sizes[run]
+        if runs.sizes[run] == 2:  # as most are
+            key, slot = start_look_up(later.pairs, runs.ids[start], runs.ids[start + 1])
+            rank, made = finish_look_up(later.pairs, key, slot)
+            if rank != NO_RANK:
+                runs.ids[start], runs.ids[start + 1] = made, NONE
+            runs.sizes[run] = runs.sizes[MOST_RUNS + run] = 0
     merge_words(later.pairs, space, runs, count, ALL_MERGES)
     for run in range(count):
         for place in range(runs.starts[run] + runs.sizes[run], runs.starts[run] + runs.sizes[MOST_RUNS + run]):

@@ -101,13 +101,13 @@ class Recipe(CorpusStudy):
     seed: Seed = 0
     """Seed of any sample."""
     extend: InputPath | None = None
-    """A BPE tokenizer to add tokens to. Its old tokens keep their ids."""
+    """A BPE or Unigram tokenizer to add tokens to. Its old tokens keep their ids."""
     add: VocabSize | None = None
     """For `extend`: how many tokens to add."""
     keep_pattern: bool = False
     """For `extend`: whether to keep the pattern as it is, even if it cuts the new text's words at vowel signs."""
     prune: InputPath | None = None
-    """A BPE tokenizer to cut down to `vocab_size`."""
+    """A BPE, Unigram or WordPiece tokenizer to cut down to `vocab_size`."""
 
     @property
     def base(self) -> str | None:
