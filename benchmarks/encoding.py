@@ -13,7 +13,7 @@ from harness import MERGELAB, PEERS, SCRATCH, THREADS, Timing, compare, run_chos
 import mergelab
 
 FOLDER = SCRATCH / "encoding"
-METHODS = ("fewest", "unigram", "superword")
+METHODS = ("bpe", "fewest", "unigram", "superword")
 GIGATOKEN = """import sys, awkward, gigatoken, numpy
 tokenizer, text, out = sys.argv[1:]
 ids = gigatoken.Tokenizer.from_json(open(tokenizer, "rb").read()).encode_files(gigatoken.JsonlFileSource([text]))
@@ -41,13 +41,12 @@ def _gigatoken(tokenizer: Path, text: Path) -> Timing:
 
 
 def _beside_gigatoken(training: Path, text: Path, methods: tuple[str, ...] = METHODS) -> None:
-    bpe, peer = _trained(training, "bpe"), "gigatoken, bpe"
-    compare(text.name, {"bpe": partial(_ours, bpe, text), peer: partial(_gigatoken, bpe, text)})
-    ours = np.concatenate([np.load(shard) for shard in sorted(FOLDER.glob("shards-bpe/tokens-*.npy"))])
-    print(f"  the {len(ours):,} ids are {'' if np.array_equal(ours, np.load(FOLDER / 'peer.npy')) else 'NOT '}the same")
-    if methods:
-        others = {method: partial(_ours, _trained(training, method), text) for method in methods}
-        compare(text.name, {peer: partial(_gigatoken, bpe, text), **others}, rounds=1)
+    ours = {method: partial(_ours, _trained(training, method), text) for method in methods}
+    for encode in ours.values():
+        encode()  # compiles its kernels
+    compare(text.name, {"gigatoken, bpe": partial(_gigatoken, _trained(training, "bpe"), text), **ours})
+    ids = np.concatenate([np.load(shard) for shard in sorted(FOLDER.glob("shards-bpe/tokens-*.npy"))])
+    print(f"  the {len(ids):,} ids are {'' if np.array_equal(ids, np.load(FOLDER / 'peer.npy')) else 'NOT '}the same")
 
 
 def english() -> None:
@@ -67,7 +66,7 @@ def code() -> None:
 
 
 def japanese() -> None:
-    _beside_gigatoken(texts.japanese(), texts.json_lines(texts.spliced_japanese(100), 100), ())
+    _beside_gigatoken(texts.japanese(), texts.json_lines(texts.spliced_japanese(100), 100), ("bpe",))
 
 
 def memory() -> None:

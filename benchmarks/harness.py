@@ -38,6 +38,7 @@ def in_process(work: Callable[[], Any]) -> Timing:
 
 def whole_process(command: Sequence[Any], folder: Path | None = None) -> Timing:
     """Start-up included. The peak is that of the largest process."""
+    os.sync()  # so that no run pays for writing out the files of the one before
     start = time.perf_counter()
     launch = [sys.executable, "-S", "-c", LAUNCHER, *map(str, command)]
     peak = subprocess.run(launch, cwd=folder, check=True, stdout=subprocess.PIPE).stdout
