@@ -67,6 +67,7 @@ class _ThreadCounter:
             self.hand_in()
 
     def hand_in(self) -> None:
+        self.types.reserve(self.chunks.size)
         self._add_types(*self.chunks.drain())
 
     def _add_types(self, chunks: np.ndarray, chunk_offsets: np.ndarray, chunk_counts: np.ndarray) -> None:

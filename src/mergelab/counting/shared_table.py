@@ -44,6 +44,12 @@ class SharedCountTable:
         self.tables = [CountTable() for _ in range(threads)]
         self.locks = [Lock() for _ in range(threads)]
 
+    def reserve(self, types: int) -> None:
+        """Make room for about this many keys in all."""
+        for table, lock in zip(self.tables, self.locks, strict=True):
+            with lock:
+                table.reserve(types // len(self.tables))
+
     def add(self, text: np.ndarray, cuts: np.ndarray, counts: np.ndarray) -> None:
         """Add each count to the key `text[cuts[i]:cuts[i + 1]]`, which is not empty, of padded text."""
         bounds, spans = np.zeros(len(self.tables) + 1, np.int64), np.empty((3, len(counts)), np.int64)

@@ -11,7 +11,6 @@ import os
 import sys
 from array import array
 from collections.abc import Callable, Iterable
-from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -26,11 +25,17 @@ def sentencepiece_file(folder: Path) -> Path | None:
     return next((folder / name for name in SENTENCEPIECE_FILES if (folder / name).is_file()), None)
 
 
+def _version(library: str) -> str:
+    from importlib.metadata import version  # slow to import, and every command that saves imports this file
+
+    return version(library)
+
+
 def _tokenizers(folder: Path) -> Encode:
     from tokenizers import Tokenizer
 
     tokenizer: Any = Tokenizer.from_file(str(folder / "tokenizer.json"))
-    if version("tokenizers").startswith("0."):
+    if _version("tokenizers").startswith("0."):
         tokenizer.no_padding()
         tokenizer.no_truncation()
     else:
@@ -93,7 +98,7 @@ def main(library: str, folder: str, texts: str, ids: str) -> None:
     """Prints the library's version. If the library fails, exits with its message."""
     if not find_spec(library):
         sys.exit(NOT_INSTALLED)
-    print(version(library), flush=True)
+    print(_version(library), flush=True)
     gc.disable()  # vocabularies are many small objects, and hold no cycles
     try:
         encode = LOADERS[library](Path(folder))

@@ -8,6 +8,7 @@ with `▁` for a space under metaspace.
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import add
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -66,10 +67,12 @@ def merge_array(merges: Sequence[Sequence[int]]) -> np.ndarray:
 
 def _merges_in(entry: Json, prefix: str = "") -> np.ndarray:
     """The merges of a tokenizer.json, as ids. The right part loses any `prefix`."""
-    ids, skipped = entry["vocab"], len(prefix)
-    pairs = (merge.split(" ") if isinstance(merge, str) else merge for merge in entry["merges"])
+    ids = entry["vocab"]
+    pairs = [merge.split(" ") if isinstance(merge, str) else merge for merge in entry["merges"]]
+    lefts, rights = [left for left, _ in pairs], [right for _, right in pairs]
+    made = map(add, lefts, [right[len(prefix) :] for right in rights] if prefix else rights)
     try:
-        return merge_array([(ids[left], ids[right], ids[left + right[skipped:]]) for left, right in pairs])
+        return np.column_stack([np.fromiter(map(ids.__getitem__, each), np.int32) for each in (lefts, rights, made)])
     except KeyError as error:
         raise ValueError(f"a merge needs the token {error}, which is not in its vocab") from None
 
@@ -147,8 +150,8 @@ class BPE:
         return [token for token in self.tokens if len(token) == 1]
 
     def merge_strings(self) -> list[tuple[str, str]]:
-        tokens = self.tokens
-        return [(tokens[left], tokens[right]) for left, right in zip(*self.merges[:, :2].T.tolist(), strict=True)]
+        lefts, rights = np.array(self.tokens, object)[self.merges[:, :2].T].tolist()
+        return list(zip(lefts, rights, strict=True))
 
     def without(self, dropped: Collection[int]) -> Self:
         """The model without some ids, and without the merges that use or make them. The other ids close up."""

@@ -163,7 +163,8 @@ def can_hold(tokenizer: TokenizerParts, model: BPE) -> bool:
 
 
 def as_lines(ranks: Mapping[bytes, int]) -> bytes:
-    return b"".join([b"%b %d\n" % (b2a_base64(token, newline=False), rank) for token, rank in ranks.items()])
+    template = b"".join(map(b2a_base64, ranks)).replace(b"\n", b" %d\n")  # base 64 has no percent sign
+    return template % tuple(ranks.values())
 
 
 def _surely_suits(pattern: str) -> bool:
