@@ -2,7 +2,8 @@ PYTHON ?= python3
 CORES ?= all
 # Run with bounds checks.
 KERNEL_TESTS = tests/counting tests/corpus/test_cleaning.py tests/corpus/test_streams.py tests/trainers/bpe \
-	tests/trainers/test_lattice.py tests/trainers/test_superword.py tests/metrics/test_measuring.py tests/metrics/test_bigram.py
+	tests/trainers/test_lattice.py tests/trainers/test_superword.py tests/metrics/test_measuring.py tests/metrics/test_bigram.py \
+	tests/tokenizer/test_pair_table.py
 # Those that lean most on libraries, and one study that has every section, with its report.
 QUICK_TESTS = tests/corpus tests/lm tests/tokenizer tests/test_api.py tests/test_kernels.py tests/metrics/test_command.py \
 	tests/trainers/editing/test_editing.py tests/pipeline/test_engine.py tests/pipeline/test_report.py

@@ -12,7 +12,7 @@ from support import run
 from mergelab.errors import InputError
 from mergelab.kernels.cache import cached_bytes
 from mergelab.kernels.calling import kernel
-from mergelab.kernels.instructions import load_eight, lowest_bit, match_mask
+from mergelab.kernels.instructions import least_of_sixteen, load_eight, lowest_bit, match_mask
 
 COUNT = "import sys, mergelab.counting.units as units; print(units.count_units(b'a b'), 'numba' in sys.modules)"
 
@@ -29,13 +29,19 @@ def total(arguments) -> int:
     return -result if is_negated else result
 
 
-compiled_find, compiled_total = kernel(find), kernel(total)
+def least(numbers, start) -> int:
+    return np.int64(least_of_sixteen(numbers, start))
+
+
+compiled_find, compiled_total, compiled_least = kernel(find), kernel(total), kernel(least)
 
 
 @given(st.binary(min_size=80, max_size=80), st.integers(0, 16), st.integers(0, 79))
 def test_instructions_equal_their_definitions(raw, start, place):
     arguments = np.frombuffer(raw, np.uint8), start, raw[place]
     assert compiled_find(*arguments) == find(*arguments)
+    numbers = np.frombuffer(raw, np.uint32)
+    assert compiled_least(numbers, start // 4) == least(numbers, start // 4)
 
 
 def test_each_layout_and_type_of_array_is_passed_rightly():

@@ -15,6 +15,7 @@ from mergelab.kernels.instructions import (
     bits_set,
     exchange,
     fence,
+    least_of_sixteen,
     load_eight,
     lowest_bit,
     match_mask,
@@ -62,6 +63,7 @@ type_callable(load_eight)(lambda context: lambda data, index: types.uint64)
 type_callable(store_eight)(lambda context: lambda data, index, value: types.void)
 type_callable(match_mask)(lambda context: lambda data, index, byte: types.uint64)
 type_callable(below_mask)(lambda context: lambda data, index, byte: types.uint64)
+type_callable(least_of_sixteen)(lambda context: lambda numbers, index: types.uint32)
 type_callable(exchange)(lambda context: lambda array, index, value: types.int64)
 type_callable(fence)(lambda context: lambda: types.void)
 type_callable(lowest_bit)(lambda context: lambda mask: types.int64)
@@ -108,6 +110,15 @@ def _match_mask(*lowering: Any) -> Any:
 @lower_builtin(below_mask, types.Array, types.Integer, types.Integer)
 def _below_mask(*lowering: Any) -> Any:
     return _comparison_mask("<", *lowering)
+
+
+@lower_builtin(least_of_sixteen, types.Array, types.Integer)
+def _least_of_sixteen(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    vector = ir.VectorType(cgutils.int32_t, 16)
+    address = _address(context, builder, signature, arguments, 16)
+    shape = ir.FunctionType(cgutils.int32_t, [vector])
+    instruction = cgutils.get_or_insert_function(builder.module, shape, "llvm.vector.reduce.umin.v16i32")
+    return builder.call(instruction, [builder.load(builder.bitcast(address, vector.as_pointer()), align=4)])
 
 
 @lower_builtin(lowest_bit, types.uint64)

@@ -30,6 +30,10 @@ def below_mask(data: np.ndarray, index: Any, byte: int) -> np.uint64:
     return np.packbits(data[index : index + 64] < byte, bitorder="little").view("<u8")[0]
 
 
+def least_of_sixteen(numbers: np.ndarray, index: Any) -> np.uint32:
+    return numbers[index : index + 16].min()
+
+
 def lowest_bit(mask: np.uint64) -> int:
     """The position of the lowest set bit of a mask that is not zero."""
     return (int(mask) & -int(mask)).bit_length() - 1

@@ -9,7 +9,7 @@ import numpy as np
 
 from mergelab.kernels.calling import inline
 from mergelab.kernels.instructions import load_eight, signed, store_eight
-from mergelab.tokenizer.pair_table import NO_RANK, Pairs, finish_look_up, may_hold, merge_table, start_look_up
+from mergelab.tokenizer.pair_table import NO_RANK, Pairs, finish_look_up, holds, merge_table, start_look_up
 from mergelab.tokenizer.symbols import NONE
 from mergelab.tokenizer.word_encoding import ALL_MERGES, Words, Workspace, merge_words
 
@@ -64,7 +64,7 @@ def merge_clauses(
         while document < len(ends) and count < MOST_RUNS:
             ends_document = position == ends[np.uint64(document)]
             token = barrier if ends_document else signed(load_eight(ids, position)) & barrier
-            joins = may_hold(later.joinable, previous, token) & (previous != barrier) & (token != barrier)
+            joins = holds(later.joinable, previous, token) & (previous != barrier) & (token != barrier)
             runs.starts[np.uint64(count)], runs.sizes[np.uint64(count)] = run_start, size - run_start
             count += (1 - joins) & (size - run_start > 1)
             run_start += (size - run_start) * (1 - joins)

@@ -1,5 +1,10 @@
-"""A hash table from two numbers to two others, whose look-ups come in two halves so that many can be under way."""
+"""A perfect hash table from two numbers to two others, whose look-ups come in two halves so that many can be under way.
 
+Whether a pair is there cannot be predicted, so a look-up has no branch: a pair can lie in only one slot. Pairs are
+hashed into buckets of a few, and each bucket has a pilot, which is chosen to steer its pairs to free slots.
+"""
+
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,81 +15,126 @@ from mergelab.kernels.memory import zeroed
 
 # For BPE a slot holds two tokens, and the rank and token of their merge. For Unigram it is an edge of the pieces' trie:
 # a node and a character, the piece that they spell or NO_RANK, and the node that they lead to.
-PAIR = np.dtype([("key", "i8"), ("rank", "i4"), ("made", "i4")])
-FILLED, PASSED = 1 << 60, 1 << 61  # bits of a key. A slot is PASSED if a pair that hashes to it lies further on
+PAIR = np.dtype([("key", "u8"), ("rank", "i4"), ("made", "i4")])
+FILLED = 1 << 60  # a bit of every key, as a free slot has the key 0
 NO_RANK = (1 << 24) - 1
+SLOTS_BY_PAIR, PAIRS_BY_BUCKET = 1.4, 2
+LAST_PILOT = 0xFFFF
+END = -1  # of a bucket's chain
+MIX = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD93)
+HALF = np.uint64(32)  # as a shift
 
 
 class Pairs(NamedTuple):
-    """Most pairs that are looked up are absent. The filter is small enough to say so from the cache."""
+    slots: np.ndarray
+    pilots: np.ndarray  # by bucket
+    multiplier: Any  # hashes a key
 
-    slots: np.ndarray  # the first stays free, and stands for all that the filter rules out
-    filter: np.ndarray  # eight bits for each home slot
+
+class Buckets(NamedTuple):
+    """Each bucket's merges as a chain, while the table is built."""
+
+    sizes: np.ndarray
+    firsts: np.ndarray
+    following: np.ndarray  # by merge
 
 
 @inline
-def _hashed(pairs: Pairs, left: int, right: int) -> tuple[Any, Any, Any]:
-    """A pair's key, its home slot and its bit in the filter. No slot has the key of a pair with NONE in it."""
-    key = np.uint64(FILLED | (signed(left) & 0x3FFFFFFF) << 30 | right & 0x3FFFFFFF)
-    mixed = key * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)
-    return key, mixed * np.uint64(len(pairs.filter)) >> np.uint64(32), mixed & np.uint64(7)
+def _key(left: int, right: int) -> Any:
+    """No slot has the key of a pair with NONE in it."""
+    return np.uint64(FILLED | (signed(left) & 0x3FFFFFFF) << 30 | right & 0x3FFFFFFF)
 
 
 @inline
-def may_hold(pairs: Pairs, left: int, right: int) -> int:
-    """1 for every pair in the table, and for about one in 25 of the others."""
-    _, home, bit = _hashed(pairs, left, right)
-    return signed(pairs.filter[home] >> bit & np.uint64(1))
+def _bucket(pairs: Pairs, key: Any) -> Any:
+    return (key * pairs.multiplier >> HALF) * np.uint64(len(pairs.pilots)) >> HALF
+
+
+@inline
+def _slot(pairs: Pairs, key: Any) -> Any:
+    steered = key * pairs.multiplier ^ pairs.pilots[_bucket(pairs, key)] * MIX[0]
+    return (steered * MIX[1] >> HALF) * np.uint64(len(pairs.slots)) >> HALF
+
+
+@inline
+def holds(pairs: Pairs, left: int, right: int) -> bool:
+    key = _key(left, right)
+    return pairs.slots[_slot(pairs, key)].key == key
 
 
 @inline
 def start_look_up(pairs: Pairs, left: int, right: int) -> tuple[Any, Any]:
-    """A pair's key, and the first slot to try, which starts on its way from memory."""
-    key, home, bit = _hashed(pairs, left, right)
-    slot = (home + np.uint64(1)) * np.uint64(pairs.filter[home] >> bit & np.uint64(1))
+    """A pair's key and its slot, which starts on its way from memory."""
+    key = _key(left, right)
+    slot = _slot(pairs, key)
     prefetch(pairs.slots, slot)
     return key, slot
 
 
 @inline
 def finish_look_up(pairs: Pairs, key: Any, slot: Any) -> tuple[int, int]:
-    """A pair's `rank` and `made`, or NO_RANK and 0. Whether it is there cannot be predicted, so no branch asks."""
-    passed_key = signed(key) | PASSED
-    while pairs.slots[slot].key & PASSED and pairs.slots[slot].key != passed_key:
-        slot += np.uint64(1)
+    """A pair's `rank` and `made`, or NO_RANK and 0."""
     found = pairs.slots[slot]
-    absent = -((found.key | PASSED) ^ passed_key) >> 63  # all ones or all zeros
+    absent = -signed(found.key ^ key) >> 63  # all ones or all zeros
     return found.rank | absent & NO_RANK, found.made & ~absent
 
 
 @inline
-def claim(pairs: Pairs, left: int, right: int) -> Any:
-    """The slot of a pair. If it is new, its `rank` is NO_RANK and its `made` is 0."""
-    unsigned_key, home, bit = _hashed(pairs, left, right)
-    pairs.filter[home] |= np.uint64(1) << bit
-    key, slot = signed(unsigned_key), signed(home) + 1
-    while pairs.slots[slot].key and pairs.slots[slot].key | PASSED != key | PASSED:
-        pairs.slots[slot].key |= PASSED
-        slot += 1
-    if not pairs.slots[slot].key:
-        pairs.slots[slot].key, pairs.slots[slot].rank = key, NO_RANK
-    return pairs.slots[slot]
+def _chain(pairs: Pairs, merges: np.ndarray, buckets: Buckets) -> int:
+    """Of the merges of one pair, only the last is kept. Returns the size of the largest bucket."""
+    largest = 0
+    for number in range(len(merges) - 1, -1, -1):
+        left, right = merges[number, 0], merges[number, 1]
+        bucket = _bucket(pairs, _key(left, right))
+        other = buckets.firsts[bucket]
+        while other != END and (merges[other, 0] != left or merges[other, 1] != right):
+            other = buckets.following[other]
+        if other == END:
+            buckets.following[number], buckets.firsts[bucket] = buckets.firsts[bucket], number
+            buckets.sizes[bucket] += 1
+            largest = max(largest, buckets.sizes[bucket])
+    return largest
+
+
+@inline
+def _try_pilot(pairs: Pairs, merges: np.ndarray, ranks: np.ndarray, first: int, following: np.ndarray) -> bool:
+    """Fill the slots of a bucket's merges, or none of them if one is taken."""
+    number = first
+    while number != END:
+        key = _key(merges[number, 0], merges[number, 1])
+        slot = pairs.slots[_slot(pairs, key)]
+        if slot.key:
+            while first != number:
+                pairs.slots[_slot(pairs, _key(merges[first, 0], merges[first, 1]))].key = 0
+                first = following[first]
+            return False
+        slot.key, slot.rank, slot.made = key, ranks[number], merges[number, 2]
+        number = following[number]
+    return True
 
 
 @kernel
-def _add_merges(pairs: Pairs, merges: np.ndarray, ranks: np.ndarray) -> None:
-    for number in range(len(merges)):
-        slot = claim(pairs, merges[number, 0], merges[number, 1])
-        slot.rank, slot.made = ranks[number], merges[number, 2]
-
-
-def room_for_pairs(homes: int, most: int) -> Pairs:
-    """Probes run on past the last home slot, and never round to the first."""
-    return Pairs(zeroed(homes + most + 2, PAIR), np.zeros(homes, np.uint8))
+def _fill(pairs: Pairs, merges: np.ndarray, ranks: np.ndarray, buckets: Buckets) -> bool:
+    """The largest buckets go first, while most slots are free. False if no pilot serves for one."""
+    for size in range(_chain(pairs, merges, buckets), 0, -1):
+        for bucket in range(len(pairs.pilots)):
+            if buckets.sizes[bucket] != size:
+                continue
+            while not _try_pilot(pairs, merges, ranks, buckets.firsts[bucket], buckets.following):
+                if pairs.pilots[bucket] == LAST_PILOT:
+                    return False
+                pairs.pilots[bucket] += 1
+    return True
 
 
 def merge_table(merges: np.ndarray, ranks: np.ndarray | None = None) -> Pairs:
-    """The hash table of some merges. By default they rank in their order."""
-    pairs = room_for_pairs(3 * len(merges) + 1, len(merges))
-    _add_merges(pairs, merges, np.arange(len(merges)) if ranks is None else ranks)
+    """The table of rows that are each a pair and what it makes. By default they rank in their order."""
+    ranks = np.arange(len(merges)) if ranks is None else ranks
+    slots, size = int(SLOTS_BY_PAIR * len(merges)) + 16, len(merges) // PAIRS_BY_BUCKET + 1
+    for attempt in count():  # the first all but surely succeeds
+        multiplier = np.uint64(pow(int(MIX[0]), attempt + 1, 1 << 64))
+        pairs = Pairs(zeroed(slots, PAIR), np.zeros(size, np.uint16), multiplier)
+        buckets = Buckets(np.zeros(size, np.int32), np.full(size, END, np.int32), np.empty(len(merges), np.int32))
+        if _fill(pairs, merges, ranks, buckets):
+            break
     return pairs

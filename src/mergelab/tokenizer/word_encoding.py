@@ -16,19 +16,11 @@ from mergelab.counting.table import CountTable, Spans, TableArrays, find_key
 from mergelab.counting.word_counts import WordCounts
 from mergelab.errors import InputError
 from mergelab.kernels.calling import inline, kernel
-from mergelab.kernels.instructions import signed
+from mergelab.kernels.instructions import least_of_sixteen, signed
 from mergelab.kernels.memory import sparse, zeroed
 from mergelab.limits import MAX_TOKEN_BYTES
 from mergelab.tokenizer.models import BPE, NO_PART, Unigram
-from mergelab.tokenizer.pair_table import (
-    NO_RANK,
-    Pairs,
-    claim,
-    finish_look_up,
-    merge_table,
-    room_for_pairs,
-    start_look_up,
-)
+from mergelab.tokenizer.pair_table import NO_RANK, Pairs, finish_look_up, merge_table, start_look_up
 from mergelab.tokenizer.spellings import code_points
 from mergelab.tokenizer.symbols import NONE, symbols_of
 
@@ -42,6 +34,7 @@ PATH = np.dtype([("score", "f8"), ("piece", "i4"), ("length", "i4")])
 WALK = np.dtype([("first", "i8"), ("node", "i8"), ("position", "i8"), ("end", "i8")])
 MOST_IN_TURN, LINKS_IN_TURN = 32, 1024  # words that are merged in turn, and their symbols, which stay in the cache
 SCANNED_LEAVES = 256  # among so few pairs, vector instructions find the best faster than a tournament does
+FEWEST_LEAVES = 16  # as many as one of those instructions scans
 WALKS_IN_TURN = 256
 WORDS_AT_ONCE = 2048
 ALL_MERGES = 1 << 62
@@ -114,24 +107,28 @@ def workspace_for(text_bytes: int) -> Workspace:
 
 
 @inline
+def _set_leaf(space: Workspace, link: int, rank: int, leaves: int, roots: int) -> None:
+    if leaves <= SCANNED_LEAVES:
+        space.scanned[np.uint64(link)] = rank << 8 | link & 0xFF
+    else:
+        space.tree[np.uint64(roots * leaves + link)] = rank << 32 | link
+
+
+@inline
 def _lay_out(pairs: Pairs, space: Workspace, words: Words, chosen: np.ndarray, leaves: int, roots: int) -> None:
-    """Give each word `leaves` links, of which the first is NONE, and a tournament whose root follows node `roots`."""
-    links, tree, used = space.links, space.tree, len(chosen) * leaves
+    """Give each word `leaves` links, with NONE at both ends, and a tournament whose root follows node `roots`."""
+    links, tree = space.links, space.tree
+    for place in range(len(chosen) * leaves):
+        _set_leaf(space, place, NO_RANK, leaves, roots)
     for number in range(len(chosen)):
-        before, size = words.starts[chosen[number]] - 1, words.sizes[chosen[number]]
-        for place in range(leaves):
-            link = links[np.uint64(number * leaves + place)]
-            is_outside = (place == 0) | (place > size)
-            link.token = words.ids[np.uint64(before + min(max(place, 1), size))] | -signed(is_outside)
-            link.previous, link.next = number * leaves + place - 1, number * leaves + place + 1
-    links[used].token = NONE
-    for place in range(used):
-        key, slot = start_look_up(pairs, links[np.uint64(place)].token, links[np.uint64(place + 1)].token)
-        rank, links[np.uint64(place)].made = finish_look_up(pairs, key, slot)
-        if leaves <= SCANNED_LEAVES:
-            space.scanned[np.uint64(place)] = rank << 8 | place & 0xFF
-        else:
-            tree[np.uint64(roots * leaves + place)] = rank << 32 | place
+        start, size, first = words.starts[chosen[number]], words.sizes[chosen[number]], number * leaves + 1
+        links[np.uint64(first - 1)].token = links[np.uint64(first + size)].token = NONE
+        for place in range(first, first + size):
+            link = links[np.uint64(place)]
+            link.token, link.previous, link.next = words.ids[np.uint64(start + place - first)], place - 1, place + 1
+            key, slot = start_look_up(pairs, links[np.uint64(place - 1)].token, link.token)
+            rank, links[np.uint64(place - 1)].made = finish_look_up(pairs, key, slot)
+            _set_leaf(space, place - 1, rank, leaves, roots)
     nodes = leaves if leaves > SCANNED_LEAVES else 0  # that each word has at one level
     while nodes > 1:
         nodes //= 2
@@ -141,9 +138,9 @@ def _lay_out(pairs: Pairs, space: Workspace, words: Words, chosen: np.ndarray, l
 
 @inline
 def _scan_for_winner(scanned: np.ndarray, first: int, leaves: int) -> int:
-    own, best = scanned[first : first + leaves], np.uint32(0xFFFFFFFF)
-    for leaf in range(len(own)):
-        best = min(best, own[leaf])
+    best = least_of_sixteen(scanned, np.uint64(first))
+    for block in range(first + FEWEST_LEAVES, first + leaves, FEWEST_LEAVES):
+        best = min(best, least_of_sixteen(scanned, np.uint64(block)))
     return signed(best) >> 8 << 32 | first & ~0xFF | signed(best) & 0xFF
 
 
@@ -151,7 +148,7 @@ def _scan_for_winner(scanned: np.ndarray, first: int, leaves: int) -> int:
 def _set_rank(space: Workspace, link: Any, rank: int, leaves: int, roots: int, root: Any) -> None:
     """In a tournament, the matches on the way to the root are played again."""
     if leaves <= SCANNED_LEAVES:
-        space.scanned[link] = rank << 8 | signed(link) & 0xFF
+        _set_leaf(space, signed(link), rank, leaves, roots)
         return
     tree, one = space.tree, np.uint64(1)
     node, entry = np.uint64(roots * leaves) + link, rank << 32 | signed(link)
@@ -199,14 +196,14 @@ def _merge_in_turn(pairs: Pairs, space: Workspace, count: int, leaves: int, root
 @inline
 def merge_words(pairs: Pairs, space: Workspace, words: Words, count: int, most_merges: int) -> None:
     """Make up to `most_merges` in each word's ids. Words of about one length are taken together."""
-    leaves, longest = 4, 0
+    shortest, leaves, longest = 2, FEWEST_LEAVES, 0
     for size in words.sizes[:count]:
         longest = max(longest, size)
-    while leaves // 2 <= longest:
+    while shortest <= longest:
         taken, roots = 0, max(min(MOST_IN_TURN, LINKS_IN_TURN // leaves), 1)
         for word in range(count):
             space.chosen[np.uint64(taken)] = word
-            taken += (leaves // 2 <= words.sizes[word]) & (words.sizes[word] < leaves)
+            taken += (shortest <= words.sizes[word]) & (words.sizes[word] < leaves)
         for first in range(0, taken, roots):
             chosen = space.chosen[first : min(first + roots, taken)]
             _lay_out(pairs, space, words, chosen, leaves, roots)
@@ -217,7 +214,7 @@ def merge_words(pairs: Pairs, space: Workspace, words: Words, count: int, most_m
                     words.ids[np.uint64(start + size)] = space.links[np.uint64(link)].token
                     size, link = size + 1, space.links[np.uint64(link)].next
                 words.sizes[chosen[number]] = size
-        leaves *= 2
+        shortest, leaves = leaves, 2 * leaves
 
 
 @inline
@@ -381,18 +378,20 @@ def _find_last_merges(pairs: Pairs, space: Workspace, words: Words, symbols: int
             parts[word, 0], parts[word, 1] = left, right
 
 
-@kernel
-def _add_pieces(pairs: Pairs, codes: np.ndarray, offsets: np.ndarray) -> None:
-    nodes = ROOT + 1
-    for piece in range(len(offsets) - 1):
-        node = ROOT
-        for position in range(offsets[piece], offsets[piece + 1]):
-            edge = claim(pairs, node, signed(codes[position]))
-            if edge.made == ROOT:
-                edge.made, nodes = nodes, nodes + 1
-            if position + 1 == offsets[piece + 1]:
-                edge.rank = piece
-            node = signed(edge.made)
+def _trie_of(codes: np.ndarray, offsets: np.ndarray) -> Pairs:
+    """The trie of the pieces that are not empty, built a level at a time."""
+    lengths = np.diff(offsets)
+    pieces = np.flatnonzero(lengths)  # those that go deeper
+    nodes, last_node = np.full(len(pieces), ROOT), ROOT
+    edges, spelled = [np.empty((0, 3), np.int64)], [np.empty(0, np.int64)]
+    for depth in range(lengths.max(initial=0)):
+        keys, edge_of = np.unique(nodes * CODE_POINTS + codes[offsets[pieces] + depth], return_inverse=True)
+        children, ends_here = last_node + 1 + np.arange(len(keys)), lengths[pieces] == depth + 1
+        edges.append(np.column_stack([*np.divmod(keys, CODE_POINTS), children]))
+        spelled.append(np.full(len(keys), NO_RANK))
+        spelled[-1][edge_of[ends_here]] = pieces[ends_here]
+        pieces, nodes, last_node = pieces[~ends_here], children[edge_of[~ends_here]], children[-1]
+    return merge_table(np.concatenate(edges, dtype=np.int32), np.concatenate(spelled))
 
 
 def checked_merges(model: BPE) -> np.ndarray:
@@ -471,10 +470,8 @@ def word_model(model: BPE | Unigram, marks_spaces: bool, special_ids: Collection
         codes, offsets = code_points(_as_in_text(model.tokens[: len(model.scores)], marks_spaces, left_out))
         if np.diff(offsets).max(initial=0) > MAX_TOKEN_BYTES:
             raise InputError(f"a token is longer than the limit of {MAX_TOKEN_BYTES:,} bytes. Leave it out.")
-        pairs = room_for_pairs(len(codes) + 1, len(codes))
-        _add_pieces(pairs, codes, offsets)
         scores = np.append(np.array(model.scores, float), min(model.scores) - UNKNOWN_PENALTY)
-        return WordModel(pairs, nothing, nothing, scores, whole_words.arrays, whole_word_ids)
+        return WordModel(_trie_of(codes, offsets), nothing, nothing, scores, whole_words.arrays, whole_word_ids)
     if model.ignore_merges:
         whole_words, whole_word_ids = _table_of_tokens(*token_spans(model, marks_spaces, special_ids))
     pairs, symbol_ids = merge_table(checked_merges(model)), symbols_of(model.tokens, model.alphabet, marks_spaces).ids
