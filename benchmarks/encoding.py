@@ -44,7 +44,10 @@ def _beside_gigatoken(training: Path, text: Path, methods: tuple[str, ...] = MET
     ours = {method: partial(_ours, _trained(training, method), text) for method in methods}
     for encode in ours.values():
         encode()  # compiles its kernels
-    compare(text.name, {"gigatoken, bpe": partial(_gigatoken, _trained(training, "bpe"), text), **ours})
+    peer = {"gigatoken, bpe": partial(_gigatoken, _trained(training, "bpe"), text)}
+    compare(text.name, peer | ours)
+    for alone in (peer, {"bpe": ours["bpe"]}):  # fresh memory can then be cheaper, and gigatoken needs much
+        compare("Each run straight after the last", alone)
     ids = np.concatenate([np.load(shard) for shard in sorted(FOLDER.glob("shards-bpe/tokens-*.npy"))])
     print(f"  the {len(ids):,} ids are {'' if np.array_equal(ids, np.load(FOLDER / 'peer.npy')) else 'NOT '}the same")
 

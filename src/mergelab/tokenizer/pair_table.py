@@ -1,7 +1,7 @@
 """A perfect hash table from two numbers to two others, whose look-ups come in two halves so that many can be under way.
 
 Whether a pair is there cannot be predicted, so a look-up has no branch: a pair can lie in only one slot. Pairs are
-hashed into buckets of a few, and each bucket has a pilot, which is chosen to steer its pairs to free slots.
+hashed into as many buckets, and each bucket has a pilot, which is chosen to steer its pairs to free slots.
 """
 
 from itertools import count
@@ -18,7 +18,7 @@ from mergelab.kernels.memory import zeroed
 PAIR = np.dtype([("key", "u8"), ("rank", "i4"), ("made", "i4")])
 FILLED = 1 << 60  # a bit of every key, as a free slot has the key 0
 NO_RANK = (1 << 24) - 1
-SLOTS_BY_PAIR, PAIRS_BY_BUCKET = 1.4, 2
+SLOTS_BY_PAIR = 1.4
 LAST_PILOT = 0xFFFF
 END = -1  # of a bucket's chain
 MIX = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD93)
@@ -130,7 +130,7 @@ def _fill(pairs: Pairs, merges: np.ndarray, ranks: np.ndarray, buckets: Buckets)
 def merge_table(merges: np.ndarray, ranks: np.ndarray | None = None) -> Pairs:
     """The table of rows that are each a pair and what it makes. By default they rank in their order."""
     ranks = np.arange(len(merges)) if ranks is None else ranks
-    slots, size = int(SLOTS_BY_PAIR * len(merges)) + 16, len(merges) // PAIRS_BY_BUCKET + 1
+    slots, size = int(SLOTS_BY_PAIR * len(merges)) + 16, len(merges) + 1
     for attempt in count():  # the first all but surely succeeds
         multiplier = np.uint64(pow(int(MIX[0]), attempt + 1, 1 << 64))
         pairs = Pairs(zeroed(slots, PAIR), np.zeros(size, np.uint16), multiplier)
