@@ -1,7 +1,7 @@
 """A perfect hash table from two numbers to two others, whose look-ups come in two halves so that many can be under way.
 
 Whether a pair is there cannot be predicted, so a look-up has no branch: a pair can lie in only one slot. Pairs are
-hashed into as many buckets, and each bucket has a pilot, which is chosen to steer its pairs to free slots.
+hashed into buckets, and each bucket has a pilot: a number that is chosen to steer its pairs to free slots.
 """
 
 from itertools import count
@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mergelab.counting.table import MIX
 from mergelab.kernels.calling import inline, kernel
 from mergelab.kernels.instructions import prefetch, signed
 from mergelab.kernels.memory import zeroed
@@ -21,7 +22,6 @@ NO_RANK = (1 << 24) - 1
 SLOTS_BY_PAIR = 1.4
 LAST_PILOT = 0xFFFF
 END = -1  # of a bucket's chain
-MIX = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD93)
 HALF = np.uint64(32)  # as a shift
 
 
